@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sgdlaws.sim.experiments import Bits, Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.coupling import coupled_processes, squared_errors
 from sgdlaws.sim.simulators.fast import Batches
 

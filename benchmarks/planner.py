@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 import sgdlaws
 from sgdlaws.planning import frontier
-from sgdlaws.sim.experiments import stability_threshold
 from sgdlaws.sim.moments import alpha, beta
 from sgdlaws.sim.moments.forms import Rotated
+from sgdlaws.sim.stability import stability_threshold
 
 REGIMES = {"nothing": (0, 0), "forward": (1, 0), "backward": (0, 1), "both": (1, 1)}
 

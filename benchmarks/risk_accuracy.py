@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from sgdlaws import Experiment, Explicit, PowerLaw, learning_curve
-from sgdlaws.sim.experiments import Piecewise, stability_threshold
+from sgdlaws.sim.experiments import Piecewise
 from sgdlaws.sim.moments.recursion import PARTS
+from sgdlaws.sim.stability import stability_threshold
 
 SMOOTH = ("linear", "cosine", "power", "wsd")
 

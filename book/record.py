@@ -16,11 +16,11 @@ from book import ROOT
 from sgdlaws import cli
 from sgdlaws.derivations.checker import check
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.evidence.ledger import select
+from sgdlaws.ledger import select
 from sgdlaws.publishing.accounts import account_of
 from sgdlaws.publishing.dependence import dependencies
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.writing import write_whole
+from sgdlaws.sim.storage import write_whole
 
 # The ledger as `sgdlaws verify --json` prints it. Each claim has the fields of its `Account` too, and `uses`.
 Record = dict[str, Any]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.kernel import formula
@@ -29,6 +29,7 @@ class Claim:
     mistake: str  # that mistake in words
     counterexample: Point | None = None  # where the variant fails, if not at the witness
     instances: tuple[Point, ...] = ()  # where a claim without a proof is checked
+    topic: str = field(default="", kw_only=True)  # its heading in the ledger
 
     def __post_init__(self) -> None:
         if not isinstance(self.given, tuple | list):

@@ -30,7 +30,6 @@ from sgdlaws.derivations.checker.values import (
 )
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.model.process import saw
 
 
 class Sample(NamedTuple):
@@ -150,7 +149,7 @@ class Integrator:
                 spreads[symbol.sample].append(symbol.spread)
             else:
                 raise NoValueError("the evaluator knows only the first two moments of a noise")
-        if any(spread.function is not saw.function for group in spreads.values() for spread in group):
+        if any(spread.function not in sawtooth.FUNCTIONS for group in spreads.values() for spread in group):
             raise NoValueError("the only variance that the evaluator can integrate is the sawtooth")
         return multiply(
             self._gaussian(

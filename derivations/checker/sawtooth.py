@@ -15,7 +15,10 @@ from sympy import hermite_prob_poly
 
 from sgdlaws.derivations.checker.values import ZERO, NoValueError, Value, enclosed
 from sgdlaws.derivations.kernel.clock import check_time
+from sgdlaws.derivations.kernel.terms import Term
 
+# The noise variances that are this sawtooth. Whoever defines one adds it here.
+FUNCTIONS: set[Term] = set()
 MOST_BITS_BY_CELL = 6  # beyond this the cells are too many to visit
 _BINADES = range(-16, 5)  # counted from that of σ; the two tails are only bounded
 _PARTS = 12  # integrations by parts on each binade

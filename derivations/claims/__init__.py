@@ -1,79 +1,10 @@
-"""The claims, one module a topic, in reading order."""
+"""The claims by subject, in reading order. Each subject uses only those before it."""
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims import (
-    averaging,
-    batches,
-    bit_schedules,
-    bits,
-    budget,
-    closed_form,
-    coupling,
-    diagonal,
-    few_bits,
-    gaussian,
-    growth,
-    interaction,
-    last_bias,
-    layers,
-    leading,
-    limits,
-    log_plan,
-    matched,
-    mean,
-    noise,
-    outputs,
-    plans,
-    published,
-    rate_schedules,
-    rates,
-    ratios,
-    rounding,
-    sawtooth_ranges,
-    second_moment,
-    served,
-    split,
-    stability,
-    steady,
-    steady_rounding,
-    where,
-)
+from sgdlaws.derivations.claims import bounds, foundations, moments, scaling, schedules, served
 
-_TOPICS = (
-    rounding,
-    gaussian,
-    sawtooth_ranges,
-    mean,
-    second_moment,
-    diagonal,
-    averaging,
-    coupling,
-    split,
-    stability,
-    noise,
-    matched,
-    ratios,
-    steady,
-    steady_rounding,
-    outputs,
-    closed_form,
-    published,
-    batches,
-    interaction,
-    last_bias,
-    growth,
-    layers,
-    rates,
-    leading,
-    plans,
-    log_plan,
-    limits,
-    where,
-    bits,
-    budget,
-    bit_schedules,
-    rate_schedules,
-    few_bits,
-    served,
-)
-CLAIMS: dict[str, Claim] = {claim.id: claim for topic in _TOPICS for claim in topic.CLAIMS}
+CLAIMS: dict[str, Claim] = {
+    claim.id: claim
+    for subject in (foundations, moments, bounds, scaling, schedules, served)
+    for claim in subject.CLAIMS
+}

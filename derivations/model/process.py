@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from sgdlaws.derivations import kernel
+from sgdlaws.derivations.checker import sawtooth
 from sgdlaws.derivations.kernel import Parameter
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.grid import DOWN, RELATIVE, UP, chance, fairness, p, x
@@ -30,6 +31,7 @@ K = named(_K, "K_{{{0}{1}}}", "covariance of the features")
 epsilon = named(kernel.standard_normals("epsilon"), r"\varepsilon_{{{0},{1}}}", "standard normal residual")
 xi = named(_xi, r"\xi^{{{3},{4}}}_{{{0},{1},{2}}}", "error in rounding that feature: f forward, b backward")
 saw = named(_saw, "s_{{{0}}}({1})", "variance of the error in rounding x to p bits")
+sawtooth.FUNCTIONS.add(saw.function)
 
 FORWARD, BACKWARD = 0, 1  # the two independent copies
 

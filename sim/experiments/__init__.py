@@ -1,6 +1,5 @@
 """The description of an experiment: all that the simulators and the moment recursions have in common."""
 
-from sgdlaws.sim.experiments.errors import InputError, StabilityWarning
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.files import load, save
 from sgdlaws.sim.experiments.formats import describe_bits
@@ -15,8 +14,8 @@ from sgdlaws.sim.experiments.schedules import (
     Step,
     WarmupStableDecay,
 )
-from sgdlaws.sim.experiments.stability import stability_threshold
 from sgdlaws.sim.experiments.training import Bits, Training
+from sgdlaws.sim.validation.errors import InputError, StabilityWarning
 
 __all__ = [
     "Bits",
@@ -40,5 +39,4 @@ __all__ = [
     "describe_bits",
     "load",
     "save",
-    "stability_threshold",
 ]

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator
 
-from sgdlaws.sim.experiments.description import Description, described, require_known_keys
-from sgdlaws.sim.experiments.fields import checked
 from sgdlaws.sim.experiments.problems import Problem, read_problem
 from sgdlaws.sim.experiments.training import Training
+from sgdlaws.sim.validation.description import Description, described, require_known_keys
+from sgdlaws.sim.validation.fields import checked
 
 
 class Experiment(Description):

@@ -7,14 +7,14 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from sgdlaws.sim.experiments.description import Description, described
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, whole
 from sgdlaws.sim.experiments.problems import Explicit, PowerLaw
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import Training
-from sgdlaws.sim.experiments.writing import write_whole
+from sgdlaws.sim.storage import write_whole
+from sgdlaws.sim.validation.description import Description, described
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, whole
 
 _MAX_MEGABYTES = 128
 _TABLE_OF = {

@@ -6,11 +6,11 @@ A precision counts significand bits with the leading one, so FP4 has 2 and it is
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from sgdlaws.sim.experiments.description import described
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import refusal, spelling, suggestion, whole
-from sgdlaws.sim.experiments.limits import MAX_BITS
 from sgdlaws.sim.experiments.roundings import FORMATS, NAMES, SHORT_NAMES, Rounding, grid_of
+from sgdlaws.sim.validation.description import described
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import refusal, spelling, suggestion, whole
+from sgdlaws.sim.validation.limits import MAX_BITS
 
 Precision: TypeAlias = int | Rounding | None
 """A number of bits, rounded as the theory assumes; any other rounding; or None for no rounding."""

@@ -11,10 +11,10 @@ import mpmath
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, Array, Real, arithmetic, seconds_per_operation
-from sgdlaws.sim.experiments.description import Description, described
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import (
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real, arithmetic, seconds_per_operation
+from sgdlaws.sim.validation.description import Description, described
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import (
     finite,
     list_of,
     non_negative,
@@ -24,7 +24,7 @@ from sgdlaws.sim.experiments.fields import (
     spelling,
     whole,
 )
-from sgdlaws.sim.experiments.limits import (
+from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_LAYER_ENTRIES,
     MAX_MATRIX_FEATURES,

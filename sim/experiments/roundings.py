@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias, cast
 import numpy as np
 from pydantic import BeforeValidator, model_serializer, model_validator
 
-from sgdlaws.sim.experiments.description import Description
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, one_of, optional, refusal, spelling, whole
-from sgdlaws.sim.experiments.limits import MAX_BITS, MAX_FEATURES
+from sgdlaws.sim.validation.description import Description
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, one_of, optional, refusal, spelling, whole
+from sgdlaws.sim.validation.limits import MAX_BITS, MAX_FEATURES
 
 Mode: TypeAlias = Literal["stochastic", "nearest", "toward_zero", "error_feedback"]
 Scheme: TypeAlias = Literal["corrected", "fast", "fastest"]

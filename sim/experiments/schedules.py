@@ -14,10 +14,12 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, Array, Real
-from sgdlaws.sim.experiments.description import Description, described
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import (
+from sgdlaws.sim.experiments.formats import read_pass_precision
+from sgdlaws.sim.experiments.spans import RateSpan
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
+from sgdlaws.sim.validation.description import Description, described
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import (
     checked,
     is_list,
     list_of,
@@ -26,9 +28,7 @@ from sgdlaws.sim.experiments.fields import (
     positive,
     real,
 )
-from sgdlaws.sim.experiments.formats import read_pass_precision
-from sgdlaws.sim.experiments.limits import MAX_SPANS, require_at_most
-from sgdlaws.sim.experiments.spans import RateSpan
+from sgdlaws.sim.validation.limits import MAX_SPANS, require_at_most
 
 _duration = real("a whole number of steps, or a fraction below 1", lambda x: x >= 0 and (x < 1 or x % 1 == 0))
 Duration = Annotated[float, BeforeValidator(_duration)]

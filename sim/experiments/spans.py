@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sgdlaws.sim.experiments.arithmetic import Real
+from sgdlaws.sim.numerics.arithmetic import Real
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, SkipValidation, model_validator
 
-from sgdlaws.sim.experiments.arithmetic import Array, arithmetic
-from sgdlaws.sim.experiments.description import Description
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, flag, one_of, optional, real, spelling, whole
 from sgdlaws.sim.experiments.formats import Nickname, Precision, bits_of, read_weight_precision
-from sgdlaws.sim.experiments.limits import MAX_STEPS, require_at_most
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import (
     Piecewise,
@@ -23,6 +18,11 @@ from sgdlaws.sim.experiments.schedules import (
     read_rates,
 )
 from sgdlaws.sim.experiments.spans import RateSpan, runs_of
+from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
+from sgdlaws.sim.validation.description import Description
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, flag, one_of, optional, real, spelling, whole
+from sgdlaws.sim.validation.limits import MAX_STEPS, require_at_most
 
 Bits: TypeAlias = int | None
 """Significand bits with the leading one, or None for no rounding."""

@@ -5,10 +5,10 @@ uncorrelated with the past, so Cov(u_t, v_{t+1}) = (I − η_t K) Cov(u_t, v_t),
 diagonals are needed.
 """
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, Array, Real
 from sgdlaws.sim.experiments.training import Training
 from sgdlaws.sim.moments.forms import Form
 from sgdlaws.sim.moments.recursion import BIAS, State
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
 
 
 class RunningOutput:

@@ -6,12 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real, arithmetic
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, list_of, whole
-from sgdlaws.sim.experiments.limits import Progress, require_affordable
-from sgdlaws.sim.experiments.stability import warn_if_unstable, warn_of_overflow
 from sgdlaws.sim.moments.averaging import RunningOutput
 from sgdlaws.sim.moments.methods import (
     STEPWISE,
@@ -23,6 +18,11 @@ from sgdlaws.sim.moments.methods import (
 )
 from sgdlaws.sim.moments.recursion import PARTS, states
 from sgdlaws.sim.moments.scale.solution import solve
+from sgdlaws.sim.numerics.arithmetic import Array, Real, arithmetic
+from sgdlaws.sim.stability import warn_if_unstable, warn_of_overflow
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, list_of, whole
+from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 TERMS = ("approximation", *PARTS, "rounding", "excess", "total")
 

@@ -16,9 +16,9 @@ from functools import cache
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real
 from sgdlaws.sim.experiments.problems import PowerLaw, Problem, hadamard_transform
 from sgdlaws.sim.moments.sawtooth import alpha, beta, cross_matrix, mehler_sum, product_mean
+from sgdlaws.sim.numerics.arithmetic import Array, Real
 
 
 class Form:

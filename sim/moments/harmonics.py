@@ -18,7 +18,7 @@ from functools import lru_cache
 import mpmath
 from flint import acb, acb_mat, arb, ctx, fmpq, fmpq_poly
 
-from sgdlaws.sim.experiments.arithmetic import Real
+from sgdlaws.sim.numerics.arithmetic import Real
 
 FREQUENCY = 2 * math.pi / math.log(2)
 

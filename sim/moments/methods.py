@@ -3,11 +3,16 @@
 import math
 from dataclasses import dataclass
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, seconds_per_operation
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, one_of
-from sgdlaws.sim.experiments.limits import (
+from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum
+from sgdlaws.sim.experiments.training import Training
+from sgdlaws.sim.moments.forms import Aligned, Dense, Form, Rotated, nearest_power_of_two
+from sgdlaws.sim.moments.scale.solution import Solution, seconds_to_solve
+from sgdlaws.sim.moments.scale.stages import stages_of
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, seconds_per_operation
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, one_of
+from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_MATRIX_FEATURES,
     MAX_SCALE_FEATURES,
@@ -16,11 +21,6 @@ from sgdlaws.sim.experiments.limits import (
     require_affordable,
     require_at_most,
 )
-from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum
-from sgdlaws.sim.experiments.training import Training
-from sgdlaws.sim.moments.forms import Aligned, Dense, Form, Rotated, nearest_power_of_two
-from sgdlaws.sim.moments.scale.solution import Solution, seconds_to_solve
-from sgdlaws.sim.moments.scale.stages import stages_of
 
 STEPWISE = ("diagonal", "dense")
 _METHODS = ("auto", *STEPWISE, "collocation", "leap", "estimate")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, Array
 from sgdlaws.sim.experiments.training import Bits, Training
 from sgdlaws.sim.moments.forms import Form, RoundedForm
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array
 
 PARTS = ("bias", "variance", "forward", "backward", "cross")
 BIAS, VARIANCE, FORWARD, BACKWARD, CROSS = range(len(PARTS))

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Arithmetic, Array, Real, arithmetic
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, whole
-from sgdlaws.sim.experiments.limits import MAX_BITS
 from sgdlaws.sim.moments.harmonics import FREQUENCY, gaussian_harmonics
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real, arithmetic
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, whole
+from sgdlaws.sim.validation.limits import MAX_BITS
 
 MAX_MEHLER_ORDER = 2048
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, arithmetic
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked
 from sgdlaws.sim.experiments.formats import read_bits
-from sgdlaws.sim.experiments.limits import require_affordable
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
-from sgdlaws.sim.experiments.stability import warn_if_unstable
 from sgdlaws.sim.experiments.training import Training
 from sgdlaws.sim.moments.forms import RoundedForm
 from sgdlaws.sim.moments.methods import choose_form, choose_method
 from sgdlaws.sim.moments.recursion import states
+from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
+from sgdlaws.sim.stability import warn_if_unstable
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked
+from sgdlaws.sim.validation.limits import require_affordable
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, one_of
 from sgdlaws.sim.moments.forms import Aligned, Rotated
 from sgdlaws.sim.moments.sawtooth import alpha, beta
 from sgdlaws.sim.moments.sensitivity import rounded_form
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, one_of
 
 
 class NoiseOfRates:

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sgdlaws.sim.compiled import quantising
 from sgdlaws.sim.compiled.streams import LANES, fill_words, key_of, new_stream, open_stream
 from sgdlaws.sim.compiled.words import Words
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, one_of, optional, refusal, whole
 from sgdlaws.sim.rounding.formats import Format, read_format
 from sgdlaws.sim.rounding.inputs import flat, read_random, read_values
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, one_of, optional, refusal, whole
 
 _SCHEMES = {"corrected": quantising.CORRECTED, "fast": quantising.FAST, "fastest": quantising.FASTEST}
 _DEFAULT_RANDOM_BITS, _MAX_RANDOM_BITS = 52, 62

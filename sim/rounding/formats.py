@@ -8,7 +8,7 @@ from typing import Any, cast
 import ml_dtypes
 import numpy as np
 
-from sgdlaws.sim.experiments.fields import one_of, refusal, whole
+from sgdlaws.sim.validation.fields import one_of, refusal, whole
 
 _TYPES: dict[str, Any] = {
     **{name: getattr(np, name) for name in ("float16", "float32", "float64")},

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import refusal
 from sgdlaws.sim.rounding.formats import Format, is_float
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import refusal
 
 _FLOAT64 = np.finfo(np.float64)
 

@@ -11,9 +11,9 @@ excess of the rounded run less that of the unrounded one, is measured as well.
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.errors import InputError
 
 
 class Process(NamedTuple):

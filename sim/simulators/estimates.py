@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, one_of, whole
-from sgdlaws.sim.experiments.limits import MAX_MATRIX_FEATURES, MAX_RUNS, Progress, require_at_most
-from sgdlaws.sim.experiments.stability import warn_if_unstable, warn_of_overflow
 from sgdlaws.sim.simulators.coupling import coupled_processes
 from sgdlaws.sim.simulators.fast import FastSimulator, require_resolved
 from sgdlaws.sim.simulators.features import require_matrix
 from sgdlaws.sim.simulators.precise import PreciseSimulator, working_digits
 from sgdlaws.sim.simulators.tally import Tally, dominant_share
 from sgdlaws.sim.simulators.workers import Tallies, read_workers, tally_runs
+from sgdlaws.sim.stability import warn_if_unstable, warn_of_overflow
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, one_of, whole
+from sgdlaws.sim.validation.limits import MAX_MATRIX_FEATURES, MAX_RUNS, Progress, require_at_most
 
 if TYPE_CHECKING:
     from sgdlaws.sim.simulators.rows import Rows

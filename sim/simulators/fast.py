@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.formats import describe_bits
-from sgdlaws.sim.experiments.limits import Progress, require_affordable
 from sgdlaws.sim.experiments.problems import Geometry, has_closed_spectrum
 from sgdlaws.sim.experiments.training import Bits
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import timetable
 from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, samples_of
 from sgdlaws.sim.simulators.fast_formats import RealRuns, export_uniforms, needs_real_runs
 from sgdlaws.sim.simulators.features import Features
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 if TYPE_CHECKING:
     from sgdlaws.sim.compiled.descent import State, Stretch

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked
 from sgdlaws.sim.experiments.formats import Precision, as_rounding, read_rounding
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import PLACES, Training
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import timetable
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked
 
 if TYPE_CHECKING:
     from sgdlaws.sim.compiled.descent import Setting, State

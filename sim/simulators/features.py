@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.limits import MAX_LAYER_ENTRIES, require_at_most
 from sgdlaws.sim.experiments.problems import PowerLaw, Problem, hadamard_transform, has_closed_spectrum
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.limits import MAX_LAYER_ENTRIES, require_at_most
 
 
 def require_matrix(problem: Problem) -> None:

@@ -14,16 +14,16 @@ import numpy as np
 from mpmath import mp, mpf, workdps
 from mpmath.libmp import mpf_mul, mpf_sum, round_nearest
 
-from sgdlaws.sim.experiments.arithmetic import Array, checked_digits, seconds_per_operation
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.formats import Precision
-from sgdlaws.sim.experiments.limits import Progress, require_affordable
 from sgdlaws.sim.experiments.problems import Geometry
+from sgdlaws.sim.numerics.arithmetic import Array, checked_digits, seconds_per_operation
 from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, squared_errors
 from sgdlaws.sim.simulators.precise_formats import ServedCopy, round_blocks
 from sgdlaws.sim.simulators.randomness import RandomSource
 from sgdlaws.sim.simulators.rounding import round_stochastic
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 Vector: TypeAlias = Sequence[mpf]
 Rows: TypeAlias = Sequence[Vector]

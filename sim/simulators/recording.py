@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from mpmath import mp, workdps
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.experiment import Experiment
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.coupling import squared_errors
 from sgdlaws.sim.simulators.precise import Inputs, PreciseSimulator, Vector, sgd_step, working_digits
 

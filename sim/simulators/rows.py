@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked
-from sgdlaws.sim.experiments.limits import Progress, require_affordable
 from sgdlaws.sim.experiments.problems import Explicit
-from sgdlaws.sim.experiments.stability import warn_if_unstable
 from sgdlaws.sim.experiments.training import Training
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.estimates import Simulation, read_options, require_runnable, simulation_of
 from sgdlaws.sim.simulators.fast_formats import needs_real_runs
 from sgdlaws.sim.simulators.rows_engines import FastOnRows, PreciseOnRows
 from sgdlaws.sim.simulators.workers import read_workers, tally_runs
+from sgdlaws.sim.stability import warn_if_unstable
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked
+from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 # The settings that these simulators run. Any other must have its default, so that none is ever ignored.
 _SETTINGS = {"steps", "batch", "lr", "forward_bits", "backward_bits", "output", "tail_from", "decay"}

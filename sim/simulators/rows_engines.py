@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from mpmath import mpf, workdps
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.fast_formats import RealRuns
 from sgdlaws.sim.simulators.precise import Batch, PreciseSimulator
 from sgdlaws.sim.simulators.randomness import RandomSource
+from sgdlaws.sim.validation.limits import Progress
 
 if TYPE_CHECKING:
     from sgdlaws.sim.compiled.sampling import Samples

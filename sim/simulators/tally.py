@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def dominant_share(count: int) -> float:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from sgdlaws.sim.experiments import schedules
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.formats import Precision
 from sgdlaws.sim.experiments.training import PLACES, Bits, Training
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def spacing(bits: Bits) -> float:

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 from joblib import Parallel, delayed
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.fields import whole
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.tally import Tally
+from sgdlaws.sim.validation.fields import whole
+from sgdlaws.sim.validation.limits import Progress
 
 Tallies = dict[str, Tally]
 MAX_WORKERS = 256

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.sweeps.reading import parse, read_bytes
 from sgdlaws.sim.sweeps.table import FORMAT_NAME, Row, header_line, row_line, version_of
+from sgdlaws.sim.validation.errors import InputError
 
 
 class Journal:

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias
 
-from sgdlaws.sim.experiments.description import require_known_keys
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked, flag, is_list, refusal
-from sgdlaws.sim.experiments.limits import require_at_most
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.simulators.coupling import may_be_biased
 from sgdlaws.sim.simulators.estimates import read_options, require_runnable
 from sgdlaws.sim.simulators.precise import working_digits
 from sgdlaws.sim.sweeps.table import NEW_COLUMNS, SETTINGS, Row, identity
+from sgdlaws.sim.validation.description import require_known_keys
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, flag, is_list, refusal
+from sgdlaws.sim.validation.limits import require_at_most
 
 Grid: TypeAlias = Mapping[Any, Any] | Sequence[Mapping[str, Any]]
 

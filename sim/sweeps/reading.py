@@ -12,8 +12,6 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import spelling
 from sgdlaws.sim.sweeps.table import (
     CHECK_LENGTH,
     COLUMNS,
@@ -27,6 +25,8 @@ from sgdlaws.sim.sweeps.table import (
     check,
     unguarded,
 )
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import spelling
 
 _MAX_MEGABYTES, _MAX_TITLE_LINES = 512, 20
 _OUR_NAME = {spelling(name): name for name in ("format", *COLUMNS, *NEW_COLUMNS, "check")}

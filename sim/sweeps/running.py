@@ -9,15 +9,15 @@ from importlib.metadata import version
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from sgdlaws.sim.experiments.errors import InputError, StabilityWarning
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.fields import checked
-from sgdlaws.sim.experiments.limits import Progress
 from sgdlaws.sim.simulators.estimates import simulate
 from sgdlaws.sim.simulators.workers import PRECISION_LOCK, read_workers
 from sgdlaws.sim.sweeps.journal import open_journal
 from sgdlaws.sim.sweeps.points import Grid, Point, at_point, read_points
 from sgdlaws.sim.sweeps.table import NEW_COLUMNS, RESULTS, Row, Table, identity, version_of
+from sgdlaws.sim.validation.errors import InputError, StabilityWarning
+from sgdlaws.sim.validation.fields import checked
+from sgdlaws.sim.validation.limits import Progress
 
 _Outcome = tuple[int, Row | InputError, list[str]]
 

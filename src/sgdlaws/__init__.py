@@ -1,7 +1,12 @@
 """Derive, prove and check the risk of low-precision SGD."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from sgdlaws import moved
+
+sys.meta_path.insert(0, moved.Finder)
 
 # Each name is imported when it is first used, so that `import sgdlaws` and `--help` are instant.
 _MODULE_OF = {

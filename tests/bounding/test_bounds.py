@@ -10,7 +10,8 @@ from sgdlaws.bounding import evaluate, tables
 from sgdlaws.bounding.results import TERMS
 from sgdlaws.cli import main
 from sgdlaws.derivations.checker import Evaluator
-from sgdlaws.derivations.claims import CLAIMS, matched
+from sgdlaws.derivations.claims import CLAIMS
+from sgdlaws.derivations.claims.bounds import matched
 from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.model import feedback
 from sgdlaws.derivations.model.closed_forms import lam

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import sgdlaws
-from sgdlaws.cli import main, output
-from sgdlaws.sim.experiments import stability_threshold
+from sgdlaws import console as output
+from sgdlaws.cli import main
+from sgdlaws.sim.stability import stability_threshold
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILE = """\

@@ -9,7 +9,7 @@ from sgdlaws.derivations.claims import CLAIMS
 
 HEADER = """
 from dataclasses import replace
-from sgdlaws.derivations.claims.rounding import MEAN, VARIANCE
+from sgdlaws.derivations.claims.foundations.rounding import MEAN, VARIANCE
 """
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from sgdlaws import Experiment
+from sgdlaws import Experiment, ledger
 from sgdlaws.cli import main
 from sgdlaws.derivations.claims import CLAIMS
-from sgdlaws.evidence import ledger
 from sgdlaws.evidence.catalogue import SETUPS
 from sgdlaws.evidence.statistics import FAMILY_SIZE
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 import sgdlaws
 from sgdlaws.derivations.checker import Evaluator, check
-from sgdlaws.derivations.claims.leading import CLAIMS
+from sgdlaws.derivations.claims.scaling.leading import CLAIMS
 from sgdlaws.derivations.display import show
 from sgdlaws.derivations.kernel import KernelError, formal
 from sgdlaws.derivations.model import leading

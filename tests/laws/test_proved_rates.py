@@ -11,7 +11,7 @@ import sympy as sp
 
 import sgdlaws
 from sgdlaws.derivations.checker import Evaluator
-from sgdlaws.derivations.claims.layers import LEFT_OUT
+from sgdlaws.derivations.claims.scaling.layers import LEFT_OUT
 from sgdlaws.derivations.model import power_law
 from sgdlaws.derivations.model.exponents import exponent, loop_cost, optimum
 from sgdlaws.derivations.model.process import backward_bits, eta, forward_bits

@@ -12,7 +12,7 @@ import pytest
 import sgdlaws
 from sgdlaws.planning import frontier
 from sgdlaws.planning.descent import Line
-from sgdlaws.sim.experiments import stability_threshold
+from sgdlaws.sim.stability import stability_threshold
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 brute = SimpleNamespace(**runpy.run_path(str(BENCHMARKS / "planner.py")))

@@ -154,7 +154,7 @@ def test_the_record_is_kept(record, cache, monkeypatch):
 def test_a_changed_source_changes_the_key(tmp_path):
     source = tmp_path / "derivations" / "claims" / "rounding.py"
     source.parent.mkdir(parents=True)
-    shutil.copy(ROOT / "derivations/claims/rounding.py", source)
+    shutil.copy(ROOT / "derivations/claims/foundations/rounding.py", source)
     fingerprint = book("record").fingerprint
     before = fingerprint(NAMES, None, tmp_path)
     assert before == fingerprint(NAMES, None, tmp_path) != fingerprint(NAMES[:1], None, tmp_path)

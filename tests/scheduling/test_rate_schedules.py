@@ -6,7 +6,7 @@ import sympy as sp
 from matplotlib import pyplot as plt
 
 from sgdlaws import Experiment, InputError, risk
-from sgdlaws.derivations.claims.rate_schedules import BACKWARD, LABEL
+from sgdlaws.derivations.claims.schedules.rate_schedules import BACKWARD, LABEL
 from sgdlaws.derivations.model.power_law import a
 from sgdlaws.scheduling import best_bits, best_power, best_rates, figures, sensitivity
 from sgdlaws.scheduling.rates import with_power

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 
 import sgdlaws
-from sgdlaws.sim.experiments import stability_threshold
+from sgdlaws.sim.stability import stability_threshold
 from sgdlaws.teaching import check
 from sgdlaws.teaching.questions import all_questions
 from sgdlaws.teaching.simplifying import in_sympy

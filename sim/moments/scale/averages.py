@@ -12,11 +12,11 @@ from typing import Self
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real
 from sgdlaws.sim.moments.recursion import BIAS, PARTS
 from sgdlaws.sim.moments.scale.dynamics import Moments
 from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.moments.scale.panels import Recursion, rule_for, solver
+from sgdlaws.sim.numerics.arithmetic import Array, Real
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real
 from sgdlaws.sim.moments.recursion import BACKWARD, BIAS, CROSS, FORWARD, PARTS, VARIANCE
 from sgdlaws.sim.moments.scale.lines import LOSS, Line, Lines
 from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.moments.scale.panels import Recursion, Solver, rule_for, solver
+from sgdlaws.sim.numerics.arithmetic import Array, Real
 
 
 class Moments(NamedTuple):

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.problems import Explicit, Geometry, PowerLaw
 from sgdlaws.sim.experiments.training import Bits
 from sgdlaws.sim.moments.sawtooth import alpha, beta, cross_matrix
 from sgdlaws.sim.moments.scale.lines import LOSS, Line, Lines
 from sgdlaws.sim.moments.scale.modes import Modes
+from sgdlaws.sim.numerics.arithmetic import Array
 
 # The worst errors against the dense recursion that benchmarks/risk_accuracy.py finds, rounded up:
 # of forward and backward, then of cross.

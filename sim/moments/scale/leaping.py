@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.moments.scale.dynamics import Dynamics, Moments
 from sgdlaws.sim.moments.scale.panels import Recursion, solver
+from sgdlaws.sim.numerics.arithmetic import Array
 
 PANELS = 7
 _RESOLVED = 3.0  # e-folds in a panel, below which the exact mean is the polynomial

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.problems import PowerLaw
 from sgdlaws.sim.experiments.training import Bits
 from sgdlaws.sim.moments.sawtooth import alpha, beta, product_mean
 from sgdlaws.sim.moments.scale.correlations import mean_product
 from sgdlaws.sim.moments.scale.modes import Modes
+from sgdlaws.sim.numerics.arithmetic import Array
 
 LOSS = "loss"
 

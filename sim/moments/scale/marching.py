@@ -10,9 +10,6 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.limits import Progress
 from sgdlaws.sim.experiments.training import Bits, Training
 from sgdlaws.sim.moments.recursion import BIAS, CROSS, PARTS
 from sgdlaws.sim.moments.scale.averages import Average
@@ -21,6 +18,9 @@ from sgdlaws.sim.moments.scale.leaping import PANELS, leap
 from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.moments.scale.panels import NODES, SHORTEST, rule_for
 from sgdlaws.sim.moments.scale.stages import Stage
+from sgdlaws.sim.numerics.arithmetic import Array, Real
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.limits import Progress
 
 TOLERANCE = 3e-6  # on a panel's highest coefficients; the error is far smaller
 _RUNG_OUT = 1e-10

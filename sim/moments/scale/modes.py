@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum, power_sum
-from sgdlaws.sim.experiments.quadrature import index_rule, next_edge
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.numerics.quadrature import index_rule, next_edge
 
 # No run learns anything below this, and the square of an eigenvalue must not underflow.
 _LEAST_EIGENVALUE = 1e-140

@@ -17,8 +17,8 @@ from numpy.polynomial import legendre
 from scipy.linalg.lapack import dgebal
 from scipy.special import bernoulli
 
-from sgdlaws.sim.experiments.arithmetic import Array, Real
-from sgdlaws.sim.experiments.quadrature import gram_recurrence
+from sgdlaws.sim.numerics.arithmetic import Array, Real
+from sgdlaws.sim.numerics.quadrature import gram_recurrence
 
 NODES = 12
 SHORTEST = 32  # a shorter panel has too few steps between its nodes to be diagonalised

@@ -6,12 +6,8 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.errors import InputError
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.limits import Progress
 from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum
-from sgdlaws.sim.experiments.stability import stability_threshold
 from sgdlaws.sim.experiments.training import Bits
 from sgdlaws.sim.moments.scale import estimate
 from sgdlaws.sim.moments.scale.dynamics import Dynamics
@@ -20,6 +16,10 @@ from sgdlaws.sim.moments.scale.marching import March, ringing_steps
 from sgdlaws.sim.moments.scale.modes import Modes, modes_of
 from sgdlaws.sim.moments.scale.panels import SHORTEST
 from sgdlaws.sim.moments.scale.stages import Stage, stages_of
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.stability import stability_threshold
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.limits import Progress
 
 _ACCURACY = 2e-7  # above the worst that benchmarks/risk_accuracy.py finds
 _NEAREST = 1e-8  # to the threshold, as a fraction of it

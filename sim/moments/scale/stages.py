@@ -4,10 +4,10 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from sgdlaws.sim.experiments.arithmetic import Real
-from sgdlaws.sim.experiments.limits import MAX_SPANS, require_at_most
 from sgdlaws.sim.experiments.spans import RateSpan
 from sgdlaws.sim.experiments.training import Bits, Training
+from sgdlaws.sim.numerics.arithmetic import Real
+from sgdlaws.sim.validation.limits import MAX_SPANS, require_at_most
 
 
 @dataclass(frozen=True)

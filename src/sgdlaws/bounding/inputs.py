@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgdlaws.bounding.tables import Tables
-from sgdlaws.derivations.claims.batches import mu_max
+from sgdlaws.derivations.claims.bounds.batches import mu_max
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model import feedback, moments, process
 from sgdlaws.derivations.model.closed_forms import W
@@ -16,8 +16,8 @@ from sgdlaws.derivations.quantity import phi, psi, sigma
 from sgdlaws.derivations.tactics import over
 from sgdlaws.derivations.tactics.writing import B, M, T, m, n, t
 from sgdlaws.sim.experiments import Experiment, PowerLaw
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.moments import alpha
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def layer(experiment: Experiment) -> str:

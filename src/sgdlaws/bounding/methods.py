@@ -17,14 +17,14 @@ from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.feedback import gamma
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, switched
 from sgdlaws.sim.experiments import Experiment, InputError, PowerLaw
-from sgdlaws.sim.experiments.limits import (
+from sgdlaws.sim.moments import alpha, beta, square_mean
+from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_GIGABYTES,
     Progress,
     require_affordable,
     require_at_most,
 )
-from sgdlaws.sim.moments import alpha, beta, square_mean
 
 Method = Literal["auto", "matched", "closed-form"]
 _PATIENCE = 60  # seconds that the matched bounds may take before a closed form is preferred

@@ -13,7 +13,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.process import rate
 from sgdlaws.derivations.tactics.writing import M, T
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 Span = tuple[int, int]  # the first and last value of an index
 Scope = Mapping[Term, float | Span]

@@ -17,7 +17,7 @@ from sgdlaws.derivations.model.process import K
 from sgdlaws.derivations.quantity import QUANTITIES
 from sgdlaws.derivations.tactics.writing import RANGES
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.fields import checked, one_of, whole
+from sgdlaws.sim.validation.fields import checked, one_of, whole
 
 _MOST_STEPS = 100  # the exact evaluator gives up long before
 

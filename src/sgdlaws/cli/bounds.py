@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
 
     experiment = load(arguments.file)
@@ -45,8 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_tables(experiment: "Experiment", result: "Bounds", exact: "Risk | None") -> None:
-    from sgdlaws.cli.output import console, scientific, table
     from sgdlaws.cli.summary import summarise
+    from sgdlaws.console import console, scientific, table
 
     numeric = ("lower", "exact", "upper", "ratio") if exact else ("lower", "upper", "ratio")
     terms = table("term", *numeric, "claim", numeric=numeric)

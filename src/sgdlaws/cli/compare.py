@@ -46,8 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
     from sgdlaws.comparing import compare
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
 
     experiment = load(arguments.file)
@@ -73,9 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _print_tables(experiment: "Experiment", result: "Comparison") -> None:
     """Several tables, so that they fit a terminal."""
-    from sgdlaws.cli.output import console, table
     from sgdlaws.cli.summary import summarise
     from sgdlaws.comparing.formats import FIELDS_OF
+    from sgdlaws.console import console, table
 
     out, rows = console(), list(map(_cells, result.outcomes))
     out.print(summarise(experiment, varied=FIELDS_OF[result.where]))
@@ -98,7 +98,7 @@ def _print_tables(experiment: "Experiment", result: "Comparison") -> None:
 
 
 def _cells(outcome: "Outcome") -> dict[str, str]:
-    from sgdlaws.cli.output import scientific
+    from sgdlaws.console import scientific
 
     def shown(estimate: "Estimate | None", style: str = ".2e") -> str:
         if estimate is None:

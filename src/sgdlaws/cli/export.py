@@ -12,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.publishing import export
-    from sgdlaws.sim.experiments.writing import write_whole
+    from sgdlaws.sim.storage import write_whole
 
     if arguments.out:
         _require_destination(arguments.out)

@@ -56,7 +56,7 @@ def require_plot_apart(plot: Path, *others: str | Path | None) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json
+    from sgdlaws.console import print_json
     from sgdlaws.data import fit
 
     if arguments.plot:
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _print_report(result: "Fit", written: Path | None) -> None:
     from rich.table import Table
 
-    from sgdlaws.cli.output import console, scientific, table
+    from sgdlaws.console import console, scientific, table
     from sgdlaws.data.columns import printable
     from sgdlaws.data.fitting import summary
 

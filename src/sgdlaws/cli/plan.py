@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json
+    from sgdlaws.console import print_json
     from sgdlaws.planning import plan, save
     from sgdlaws.sim.experiments import load
 
@@ -71,7 +71,7 @@ def _plain(value: Any) -> Any:
     from dataclasses import is_dataclass
 
     from sgdlaws.planning.saving import settings
-    from sgdlaws.sim.experiments.description import Description
+    from sgdlaws.sim.validation.description import Description
 
     if isinstance(value, Description) or is_dataclass(value):
         fields = settings(value) if isinstance(value, Description) else vars(value)
@@ -82,9 +82,9 @@ def _plain(value: Any) -> Any:
 def _print_report(result: "Plan") -> None:
     from dataclasses import replace
 
-    from sgdlaws.cli.output import console, scientific, table
     from sgdlaws.cli.risk import _print_table
-    from sgdlaws.sim.experiments.fields import readable
+    from sgdlaws.console import console, scientific, table
+    from sgdlaws.sim.validation.fields import readable
 
     out = console()
     unit = "M·B·T" + "·(forward + backward bits)/2" * (result.cost == "bits")
@@ -120,7 +120,7 @@ def _plot(path: Path, experiment: "Experiment", result: "Plan", options: dict[st
     import numpy as np
 
     from sgdlaws.cli import figures
-    from sgdlaws.cli.output import progress_bar
+    from sgdlaws.console import progress_bar
     from sgdlaws.planning import Frontier, frontier
     from sgdlaws.planning.figures import draw_frontier
     from sgdlaws.planning.requests import spender_for

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
     from sgdlaws.sim.moments import learning_curve
 
@@ -62,8 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_table(experiment: "Experiment", result: "Risk") -> None:
-    from sgdlaws.cli.output import console, scientific, table
     from sgdlaws.cli.summary import summarise
+    from sgdlaws.console import console, scientific, table
 
     terms = table("term", "value", "of excess", "from", numeric=("value", "of excess"))
     for label, source in _ROWS.items():

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
     from sgdlaws.sim.moments import risk
     from sgdlaws.sim.simulators.estimates import read_options, require_runnable, simulate
@@ -101,8 +101,8 @@ def _read_rows(arguments: argparse.Namespace, experiment: "Experiment") -> "Rows
 def _print_table(
     experiment: "Experiment", result: "Simulation", exact: "Risk | None", rows: "Rows | None"
 ) -> None:
-    from sgdlaws.cli.output import console, scientific, table
     from sgdlaws.cli.summary import extras_table, summarise
+    from sgdlaws.console import console, scientific, table
 
     beside = ("Gaussian", "ratio") if rows else ("exact",)
     columns = ("mean", "stderr", *((*beside, "gap in stderrs") if exact else ()))

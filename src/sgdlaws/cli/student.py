@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json
+    from sgdlaws.console import print_json
     from sgdlaws.teaching.edition import student_edition
 
     edition = student_edition(arguments.folder, arguments.notebooks, arguments.package)

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from sgdlaws.cli.output import scientific, table
+from sgdlaws.console import scientific, table
 from sgdlaws.sim.experiments import Experiment, PowerLaw, Problem, Training, describe_bits
-from sgdlaws.sim.experiments.fields import readable
 from sgdlaws.sim.experiments.formats import Precision, as_rounding
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.experiments.training import PLACES
+from sgdlaws.sim.validation.fields import readable
 
 if TYPE_CHECKING:
     from sgdlaws.sim.simulators import Estimate

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
     from sgdlaws.sim.sweeps import sweep
 
@@ -64,7 +64,7 @@ def _read_grid(axes: list[str]) -> dict[tuple[str, ...], list[str]]:
 
 
 def _print_table(result: "Table", axes: list[tuple[str, ...]], out: str | None) -> None:
-    from sgdlaws.cli.output import console, scientific, table
+    from sgdlaws.console import console, scientific, table
     from sgdlaws.sim.experiments import describe_bits
 
     def shown(name: str, value: Any) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sgdlaws.evidence.findings import Evidence
-    from sgdlaws.evidence.ledger import Entry
+    from sgdlaws.ledger import Entry
 
 _MAX_DEFAULT_WORKERS = 4  # more would only wait for the proofs
 _MAX_Z_SHOWN = 99
@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from joblib import cpu_count
 
-    from sgdlaws.cli.output import print_json, progress_bar
+    from sgdlaws.console import print_json, progress_bar
     from sgdlaws.evidence import Findings
-    from sgdlaws.evidence.ledger import verify
+    from sgdlaws.ledger import verify
 
     if arguments.list:
         _print_list(arguments.names, arguments.json)
@@ -67,8 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_list(names: Sequence[str], as_json: bool) -> None:
-    from sgdlaws.cli.output import print_json
-    from sgdlaws.evidence.ledger import listing
+    from sgdlaws.console import print_json
+    from sgdlaws.ledger import listing
 
     rows = [{"id": claim.id, "topic": topic, "title": claim.title} for topic, claim, _ in listing(names)]
     if as_json:
@@ -103,7 +103,7 @@ def _as_json(entries: Sequence["Entry"]) -> dict[str, Any]:
 def _print_ledger(entries: Sequence["Entry"]) -> None:
     from rich.text import Text
 
-    from sgdlaws.cli.output import console, table
+    from sgdlaws.console import console, table
 
     def cell(text: str, good: bool) -> Text:
         return Text(text if good else text.upper(), style="" if good else "bold red")
@@ -153,7 +153,7 @@ def _print_details(entries: Sequence["Entry"]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from sgdlaws.cli.output import console
+    from sgdlaws.console import console
 
     out = console()
     if not out.is_terminal:

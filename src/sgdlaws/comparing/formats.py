@@ -8,15 +8,15 @@ from typing import Any
 from sgdlaws.comparing.pairing import Panel, ratio_of
 from sgdlaws.comparing.results import Comparison, Outcome
 from sgdlaws.sim.experiments import Experiment, InputError, Piecewise, StabilityWarning, describe_bits
-from sgdlaws.sim.experiments.fields import checked, is_list, list_of, one_of, refusal
 from sgdlaws.sim.experiments.formats import Precision, bits_of, read_rounding
-from sgdlaws.sim.experiments.limits import Progress, require_at_most
-from sgdlaws.sim.experiments.stability import warn_if_unstable, warn_of_overflow
 from sgdlaws.sim.experiments.training import PLACES, Precisions
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.simulators import Estimate, working_digits
 from sgdlaws.sim.simulators.estimates import read_options, require_runnable
 from sgdlaws.sim.simulators.workers import read_workers, tally_runs
+from sgdlaws.sim.stability import warn_if_unstable, warn_of_overflow
+from sgdlaws.sim.validation.fields import checked, is_list, list_of, one_of, refusal
+from sgdlaws.sim.validation.limits import Progress, require_at_most
 
 MAX_FORMATS = 32
 FIELDS_OF = {

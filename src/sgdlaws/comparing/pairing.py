@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import Estimate, PreciseSimulator
 from sgdlaws.sim.simulators.fast import FastSimulator
+from sgdlaws.sim.validation.limits import Progress
 
 Pair = tuple[Experiment, Experiment]
 """An experiment and its ideal."""

@@ -15,9 +15,9 @@ from sgdlaws.conjectures.symbols import expression
 from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import Constant, Cosine, InputError, Linear
-from sgdlaws.sim.experiments.fields import checked, flag, one_of, suggestion
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.moments import TERMS
+from sgdlaws.sim.validation.fields import checked, flag, one_of, suggestion
 
 LAYERS = ("aligned", "rotated", "gaussian")
 FAMILIES = ("isotropic", "diagonal", "dense", *LAYERS)

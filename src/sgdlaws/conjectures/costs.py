@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from sgdlaws.conjectures.powers import is_dense, matrix_size, risk_by_powers
 from sgdlaws.sim.experiments import Experiment
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.moments import Risk, risk
+from sgdlaws.sim.moments.powers import is_dense, matrix_size, risk_by_powers
 
 _STEP = 3e-5  # seconds, as are the other figures here
 _MPMATH_STEP = 6e-5

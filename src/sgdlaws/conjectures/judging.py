@@ -11,8 +11,8 @@ from scipy.optimize import brentq
 from sgdlaws.conjectures.balls import Ball
 from sgdlaws.conjectures.conjecture import Conjecture
 from sgdlaws.conjectures.formulas import Formulas, require_known_functions
-from sgdlaws.conjectures.powers import OVERFLOW
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.sim.moments.powers import OVERFLOW
 
 LIMIT = 200.0  # of a score, either way
 _CONSTANTS = (-70.0, 70.0)  # the logarithms between which a free constant is sought

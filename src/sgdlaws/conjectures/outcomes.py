@@ -13,7 +13,7 @@ import mpmath
 from sgdlaws.conjectures.cases import Case
 from sgdlaws.conjectures.conjecture import Conjecture
 from sgdlaws.sim.experiments import Experiment, InputError, save
-from sgdlaws.sim.experiments.writing import write_whole
+from sgdlaws.sim.storage import write_whole
 
 _HEADER = "# Found by sgdlaws.conjectures"
 

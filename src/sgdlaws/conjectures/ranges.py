@@ -9,7 +9,7 @@ import sympy
 
 from sgdlaws.conjectures import symbols
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.limits import MAX_BITS, MAX_FEATURES, MAX_SCALE_STEPS
+from sgdlaws.sim.validation.limits import MAX_BITS, MAX_FEATURES, MAX_SCALE_STEPS
 
 
 @dataclass(frozen=True)

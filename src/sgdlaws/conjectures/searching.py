@@ -21,8 +21,8 @@ from sgdlaws.conjectures.readings import read
 from sgdlaws.conjectures.shrinking import descend, simplify
 from sgdlaws.conjectures.trials import Trial, Trials
 from sgdlaws.sim.experiments import InputError, StabilityWarning
-from sgdlaws.sim.experiments.fields import checked, real, whole
 from sgdlaws.sim.moments import TERMS
+from sgdlaws.sim.validation.fields import checked, real, whole
 
 _CLEAR = 0.01  # a counterexample is shrunk only while it fails by this share, if it ever did
 _SECONDS_TO_CONFIRM = 60

@@ -17,7 +17,7 @@ from sgdlaws.data.columns import Table, listed, plain, shortened
 from sgdlaws.data.limits import FREE_VALUES, MAX_VALUES, VALUES_PER_BYTE, require_size
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 _LONGEST_HEADER = 2**18
 _FEATURE_NAMES = ("x", "features", "data", "inputs", "activations", "x_train")

@@ -10,7 +10,7 @@ from sgdlaws.data.columns import Choice, Columns, Table
 from sgdlaws.data.limits import MAX_MAGNITUDE, require_size
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def table_shape(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from sgdlaws.data.columns import Dropped, Table, listed, plain, shortened
 from sgdlaws.data.limits import LEAST_ROWS, MAX_EXPERIMENT_FEATURES
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 # A column is collinear if the earlier ones leave less than this share of its variance. That catches a sum
 # that was saved to six digits, and leaves correlations that an experiment accepts.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sgdlaws.data.options import Column, Options
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 _LONGEST_NAME, _MOST_LISTED = 60, 6
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from sgdlaws.data.modes import Modes
 from sgdlaws.data.shrinkage import EXPONENTS, shrinkage
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 LEVEL = 0.95
 LEAST_MODES = 4

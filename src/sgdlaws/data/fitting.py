@@ -17,9 +17,9 @@ from sgdlaws.data.options import Options
 from sgdlaws.data.reading import read_table
 from sgdlaws.data.writing import experiment_of, experiment_text, require_destination
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.writing import write_whole
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.rows import Rows
+from sgdlaws.sim.storage import write_whole
 
 _FEW_MODES, _ROWS_PER_FEATURE, _EXACT_FIT, _MOST_EXACT_FEATURES = 16, 10, 1e-10, 256
 

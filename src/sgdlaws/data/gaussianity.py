@@ -10,7 +10,7 @@ from scipy import stats
 
 from sgdlaws.data.columns import shortened
 from sgdlaws.data.modes import Modes
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 LEAST_ROWS = 30
 _FALSE_ALARM = 1e-4  # of each test, over all the columns

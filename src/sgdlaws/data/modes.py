@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 _ZERO = 1e-13  # of the largest eigenvalue; below this one is roundoff
 

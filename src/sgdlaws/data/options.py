@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from sgdlaws.data.limits import MAX_EXPERIMENT_FEATURES
-from sgdlaws.sim.experiments.description import Description
-from sgdlaws.sim.experiments.fields import is_list, list_of, optional, refusal, whole
+from sgdlaws.sim.validation.description import Description
+from sgdlaws.sim.validation.fields import is_list, list_of, optional, refusal, whole
 
 Column = str | int
 """A name in any letter case, or a position: 1 is the first and −1 the last."""

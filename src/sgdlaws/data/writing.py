@@ -12,10 +12,11 @@ import numpy as np
 
 from sgdlaws.data.columns import printable
 from sgdlaws.data.options import Options
-from sgdlaws.sim.experiments import Experiment, Explicit, InputError, Training, stability_threshold
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.description import described
+from sgdlaws.sim.experiments import Experiment, Explicit, InputError, Training
 from sgdlaws.sim.experiments.formats import describe_bits
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.stability import stability_threshold
+from sgdlaws.sim.validation.description import described
 
 _BITS, _SAMPLES = 4, 4000
 _SIGNATURE, _OPTIONS = "# Written by sgdlaws fit", "# read with: "

@@ -13,8 +13,8 @@ from sgdlaws.evidence.recordings import Recordings
 from sgdlaws.evidence.setups import Setup, setup_at
 from sgdlaws.evidence.weighing import is_about_chance, recorder_for, require_assumptions, weigh
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.fields import checked, whole
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.validation.fields import checked, whole
+from sgdlaws.sim.validation.limits import Progress
 
 SEED = 0
 

@@ -22,7 +22,7 @@ from sgdlaws.evidence.setups import MIN_RUNS, Setup, lookup
 from sgdlaws.evidence.statistics import leave_one_out
 from sgdlaws.sim import moments as exact
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, neighbours, round_stochastic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 from sgdlaws.sim.simulators.recording import Recording

@@ -8,8 +8,8 @@ from itertools import islice
 
 from joblib import Parallel, delayed
 
-from sgdlaws.sim.experiments.limits import Progress, require_affordable
 from sgdlaws.sim.simulators.recording import Recorder, Recording, joined, seconds_per_run
+from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 Request = tuple[Recorder, int]  # and the number of runs
 

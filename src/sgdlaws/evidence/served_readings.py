@@ -15,7 +15,7 @@ from sgdlaws.evidence.interpreter import Value
 from sgdlaws.evidence.readings import Readings, require_enough_runs, require_resolved
 from sgdlaws.evidence.statistics import leave_one_out
 from sgdlaws.sim.experiments import Rounding
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, ServedCopy, neighbours, round_number
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 

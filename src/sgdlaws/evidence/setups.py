@@ -16,10 +16,10 @@ from sgdlaws.derivations.quantity import OTHER, phi, psi, sigma
 from sgdlaws.derivations.tactics.writing import RANGES, B, M, T, i, i2, j, j2, k, k2, m, n, s, t, u, u2
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.sim.experiments import Experiment, Explicit, InputError, PowerLaw, Training
-from sgdlaws.sim.experiments.arithmetic import Array, arithmetic
-from sgdlaws.sim.experiments.fields import checked, one_of, whole
-from sgdlaws.sim.experiments.limits import MAX_RUNS
+from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
 from sgdlaws.sim.simulators.recording import seconds_per_run
+from sgdlaws.sim.validation.fields import checked, one_of, whole
+from sgdlaws.sim.validation.limits import MAX_RUNS
 
 MIN_RUNS = 30  # with fewer, a normal interval at this level means nothing
 _DEFAULT_SECONDS, _DEFAULT_RUNS = 2.0, (200, 20_000)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 FAMILY_LEVEL = 0.99  # that a whole ledger of true claims raises no alarm
 FAMILY_SIZE = 500  # comparisons that the ledger may make; Bonferroni shares the risk among them

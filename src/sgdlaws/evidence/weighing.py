@@ -19,7 +19,7 @@ from sgdlaws.evidence.interpreter import Interpreter, Scope, reachable
 from sgdlaws.evidence.served_readings import SERVED, from_copies
 from sgdlaws.evidence.setups import Setup
 from sgdlaws.evidence.statistics import LEVEL
-from sgdlaws.sim.experiments.arithmetic import arithmetic
+from sgdlaws.sim.numerics.arithmetic import arithmetic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 from sgdlaws.sim.simulators.recording import MAX_FLOAT_BITS, Recorder, Recording
 

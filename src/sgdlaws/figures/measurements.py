@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sgdlaws.evidence.statistics import Spread, leave_one_out
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, Run, coupled_runs, round_stochastic, working_digits
 from sgdlaws.sim.simulators.coupling import differences
 

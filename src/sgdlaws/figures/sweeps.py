@@ -10,8 +10,8 @@ from sgdlaws.bounding import bounds, evaluate
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.figures.measurements import Measured
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.moments import risk
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import coupled_runs, working_digits
 from sgdlaws.sim.simulators.coupling import squared_errors
 

@@ -11,7 +11,7 @@ from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel.terms import Term, substitute
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def tabulate(term: Term, variable: Term, values: Iterable[float], point: Point) -> Array:

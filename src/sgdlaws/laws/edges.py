@@ -18,8 +18,8 @@ from sgdlaws.laws.predictions import (
 )
 from sgdlaws.laws.runs import along_run
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.moments import risk
+from sgdlaws.sim.numerics.arithmetic import Array
 
 _WIDE = {"features": 2**60, "noise": 0, "backward_bits": None}
 _WHOLE_BATCH = 10**30  # leaves the mean path alone

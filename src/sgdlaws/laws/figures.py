@@ -11,7 +11,7 @@ from sgdlaws.figures import chart, panels
 from sgdlaws.laws.edges import Growth
 from sgdlaws.laws.layers import Spectra
 from sgdlaws.laws.runs import VARIABLES, Run, Slopes
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 _K = "modes learned, $k_*$"
 _GREY = "#666666"

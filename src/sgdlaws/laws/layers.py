@@ -8,7 +8,7 @@ import numpy as np
 from sgdlaws.laws.predictions import power_law_of
 from sgdlaws.laws.runs import Run, along_run
 from sgdlaws.sim.experiments import Experiment, PowerLaw
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from scipy.optimize import least_squares
 from scipy.special import zeta
 
 from sgdlaws.sim.experiments import Experiment, Explicit, InputError, PowerLaw, Training
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.fields import checked, one_of
 from sgdlaws.sim.moments import risk
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.fields import checked, one_of
 
 NOISE, RATE = 1.0, 0.1
 DIMENSIONS = {1.5: 20_000, 2.0: 2_000}

@@ -14,9 +14,9 @@ from sgdlaws.derivations.model.leading import Law
 from sgdlaws.derivations.model.mode_sums import k, value_at
 from sgdlaws.derivations.model.power_law import a, b
 from sgdlaws.sim.experiments import Experiment, InputError, PowerLaw
-from sgdlaws.sim.experiments.stability import stability_threshold
 from sgdlaws.sim.moments import alpha, beta
 from sgdlaws.sim.moments.scale.correlations import mean_product
+from sgdlaws.sim.stability import stability_threshold
 
 TERMS = ("approximation", "bias", "variance", "forward", "backward", "cross")
 Symbols = dict[Term, float]

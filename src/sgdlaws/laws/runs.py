@@ -21,8 +21,8 @@ from sgdlaws.laws.predictions import (
     value_of,
 )
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
 from sgdlaws.sim.moments import learning_curve, risk
+from sgdlaws.sim.numerics.arithmetic import Array
 
 VARIABLES = {"k": k, "M": leading.M, "N": leading.N}
 

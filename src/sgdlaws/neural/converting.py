@@ -12,8 +12,8 @@ from sgdlaws.neural.intercepting import InterceptedForward
 from sgdlaws.neural.layers import ROUNDER, RoundedLinear, attach, rounder_of
 from sgdlaws.neural.products import Rounder
 from sgdlaws.neural.recipes import Recipe, read_recipe
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, optional, refusal, suggestion, whole
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, optional, refusal, suggestion, whole
 
 Model = TypeVar("Model", bound=nn.Module)
 _CONVERTIBLE = (nn.Linear, nn.MultiheadAttention)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from sgdlaws.neural.products import Rounder
 from sgdlaws.neural.recipes import Recipe, read_recipe
-from sgdlaws.sim.experiments.fields import checked, optional, whole
+from sgdlaws.sim.validation.fields import checked, optional, whole
 
 ROUNDER = "_sgdlaws_rounder"  # the attribute that a layer keeps it in, named so as to meet none of the user's
 

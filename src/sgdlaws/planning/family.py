@@ -19,15 +19,6 @@ from sgdlaws.sim.experiments import (
     StabilityWarning,
     Step,
     WarmupStableDecay,
-    stability_threshold,
-)
-from sgdlaws.sim.experiments.fields import readable
-from sgdlaws.sim.experiments.limits import (
-    MAX_BITS,
-    MAX_LAYER_ENTRIES,
-    MAX_SCALE_FEATURES,
-    require_affordable,
-    require_at_most,
 )
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.schedules import Schedule
@@ -35,6 +26,15 @@ from sgdlaws.sim.experiments.spans import runs_of
 from sgdlaws.sim.moments import Risk, risk
 from sgdlaws.sim.moments.scale.solution import seconds_to_solve
 from sgdlaws.sim.moments.scale.stages import stages_of
+from sgdlaws.sim.stability import stability_threshold
+from sgdlaws.sim.validation.fields import readable
+from sgdlaws.sim.validation.limits import (
+    MAX_BITS,
+    MAX_LAYER_ENTRIES,
+    MAX_SCALE_FEATURES,
+    require_affordable,
+    require_at_most,
+)
 
 MOST_PIECES = 64  # of a schedule, since each costs every trial as much as a whole constant run
 MOST_GAUSSIAN_FEATURES = 512  # each size tried is decomposed afresh

@@ -11,9 +11,9 @@ from sgdlaws.planning.reporting import report
 from sgdlaws.planning.requests import read_budget, spender_for
 from sgdlaws.planning.results import Plan
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.fields import checked, list_of
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.fields import checked, list_of
+from sgdlaws.sim.validation.limits import Progress
 
 
 @dataclass(frozen=True)

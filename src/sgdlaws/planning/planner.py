@@ -9,8 +9,8 @@ from sgdlaws.planning.requests import read_budget, read_tolerance, spender_for
 from sgdlaws.planning.results import Plan
 from sgdlaws.planning.tolerances import cheapest
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.fields import checked, readable
 from sgdlaws.sim.moments import Risk, risk
+from sgdlaws.sim.validation.fields import checked, readable
 
 
 def plan(

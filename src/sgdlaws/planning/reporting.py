@@ -8,8 +8,8 @@ from sgdlaws.planning.descent import FLOOR
 from sgdlaws.planning.rates import NEAREST, PATIENT
 from sgdlaws.planning.results import Alternative, Plan, nearest_hardware
 from sgdlaws.sim.experiments import Experiment, PowerLaw
-from sgdlaws.sim.experiments.fields import readable
 from sgdlaws.sim.moments import Risk
+from sgdlaws.sim.validation.fields import readable
 
 
 def run_of(spender: Spender, spent: Spent) -> Experiment:

@@ -7,7 +7,7 @@ from typing import Any
 from sgdlaws.planning.budgets import MOST_COMPUTE, Spender
 from sgdlaws.planning.family import Family
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.experiments.fields import checked, one_of, optional, positive, real, refusal, whole
+from sgdlaws.sim.validation.fields import checked, one_of, optional, positive, real, refusal, whole
 
 read_tolerance = real("at least 1e-200", lambda x: x >= 1e-200)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from sgdlaws.planning.results import Plan
 from sgdlaws.sim.experiments import InputError, describe_bits
-from sgdlaws.sim.experiments.description import Description
-from sgdlaws.sim.experiments.writing import write_whole
+from sgdlaws.sim.storage import write_whole
+from sgdlaws.sim.validation.description import Description
 
 _SIGNATURE = "# Written by sgdlaws plan"
 _ALWAYS = ("layer", "batch", "output", "schedule")

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from sgdlaws.conjectures import Conjecture, search
 from sgdlaws.derivations.checker import Status, check
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.evidence.ledger import listing
+from sgdlaws.ledger import listing
 from sgdlaws.publishing.accounts import Account, account_of
 from sgdlaws.publishing.appendix import appendix
 from sgdlaws.publishing.searched import account_of_search
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.experiments.limits import Progress
+from sgdlaws.sim.validation.limits import Progress
 
 Source = Claim | Conjecture | str | os.PathLike[str]
 

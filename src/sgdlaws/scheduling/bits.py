@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.fields import checked, one_of, real
-from sgdlaws.sim.experiments.limits import MAX_BITS
 from sgdlaws.sim.moments.sensitivity import sensitivity
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.validation.fields import checked, one_of, real
+from sgdlaws.sim.validation.limits import MAX_BITS
 
 _PASSES = {"both": ("forward", "backward"), "forward": ("forward",), "backward": ("backward",)}
 _read_mean = real(f"from 1 to {MAX_BITS}", lambda bits: 1 <= bits <= MAX_BITS)

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax
 
-from sgdlaws.sim.experiments import Experiment, InputError, stability_threshold
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.limits import require_affordable
+from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.moments.sensitivity_to_rates import NoiseOfRates, read_noise_term
+from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.stability import stability_threshold
+from sgdlaws.sim.validation.limits import require_affordable
 
 _MOST_EVALUATIONS = 500
 _STEEPEST = 32  # the largest power that is tried

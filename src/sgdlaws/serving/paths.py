@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, Self, cast
 import numpy as np
 
 from sgdlaws.sim.experiments import Experiment, InputError, Rounding
-from sgdlaws.sim.experiments.arithmetic import Array
-from sgdlaws.sim.experiments.fields import checked, one_of, whole
-from sgdlaws.sim.experiments.limits import MAX_RUNS, require_affordable
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import round_tensor
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.features import Features
+from sgdlaws.sim.validation.fields import checked, one_of, whole
+from sgdlaws.sim.validation.limits import MAX_RUNS, require_affordable
 
 Export = Literal["nearest", "stochastic", "error_feedback"]
 EXPORTS: tuple[Export, ...] = ("nearest", "stochastic", "error_feedback")

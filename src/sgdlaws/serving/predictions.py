@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgdlaws.serving.paths import Paths
-from sgdlaws.sim.experiments.arithmetic import Array
+from sgdlaws.sim.numerics.arithmetic import Array
 
 
 def spacing(values: Array, bits: int) -> Array:

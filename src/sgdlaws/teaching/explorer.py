@@ -9,8 +9,9 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from sgdlaws import plots
-from sgdlaws.sim.experiments import Experiment, PowerLaw, Training, stability_threshold
+from sgdlaws.sim.experiments import Experiment, PowerLaw, Training
 from sgdlaws.sim.moments import LearningCurve, learning_curve, risk
+from sgdlaws.sim.stability import stability_threshold
 
 TERMS = ("excess", "bias", "variance", "forward", "backward", "cross")
 _HORIZONS = tuple(2**power for power in range(2, 13))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from sgdlaws.derivations.claims.growth import folds
+from sgdlaws.derivations.claims.bounds.growth import folds
 from sgdlaws.derivations.model.closed_forms import H, P, W
 from sgdlaws.derivations.model.grid import p, x
 from sgdlaws.derivations.model.moments import p2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgdlaws.derivations.claims import rate_schedules
+from sgdlaws.derivations.claims.schedules import rate_schedules
 from sgdlaws.derivations.model.power_law import a
 from sgdlaws.derivations.model.schedules import pace, price
 from sgdlaws.evidence.catalogue.building import at, coupled, setup

@@ -3,10 +3,10 @@
 import sympy as sp
 
 from sgdlaws.derivations.claim import Point
-from sgdlaws.derivations.claims.cells import c
-from sgdlaws.derivations.claims.drift import steady
-from sgdlaws.derivations.claims.error_feedback import COLLAPSING
-from sgdlaws.derivations.claims.export import TWO_WEIGHTS
+from sgdlaws.derivations.claims.served.cells import c
+from sgdlaws.derivations.claims.served.drift import steady
+from sgdlaws.derivations.claims.served.error_feedback import COLLAPSING
+from sgdlaws.derivations.claims.served.export import TWO_WEIGHTS
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.grid import p, x
 from sgdlaws.derivations.model.process import optimum

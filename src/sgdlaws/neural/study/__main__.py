@@ -6,13 +6,13 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from sgdlaws.cli.output import console, print_json, progress_bar, table
+from sgdlaws.console import console, print_json, progress_bar, table
 from sgdlaws.neural.study.design import SEEDS
 from sgdlaws.neural.study.predictions import LEVEL, findings
 from sgdlaws.neural.study.reporting import FORMATS, level_cells, verdict_cells
 from sgdlaws.neural.study.running import run_study
 from sgdlaws.neural.study.table import Results, read_results
-from sgdlaws.sim.experiments.errors import InputError
+from sgdlaws.sim.validation.errors import InputError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sgdlaws.sim.experiments.errors import InputError
+from sgdlaws.sim.validation.errors import InputError
 
 SIDE, CLASSES = 14, 10
 _HELD_OUT_EVERY = 5  # the file is sorted by digit, so this holds out 100 of each

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sgdlaws.neural.recipes import Recipe
 from sgdlaws.sim.experiments import Experiment, Linear, Piecewise
-from sgdlaws.sim.experiments.fields import checked, non_negative
+from sgdlaws.sim.validation.fields import checked, non_negative
 
 OUTPUTS = ("last", "uniform")
 

@@ -13,8 +13,8 @@ from sgdlaws.neural.study.data import held_out
 from sgdlaws.neural.study.design import SEEDS, SETTINGS, Setting
 from sgdlaws.neural.study.table import Results, Row, read_results, write_results
 from sgdlaws.neural.study.training import run_seed
-from sgdlaws.sim.experiments.errors import InputError
-from sgdlaws.sim.experiments.fields import checked, whole
+from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.sim.validation.fields import checked, whole
 
 
 def run_study(

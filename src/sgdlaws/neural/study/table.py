@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sgdlaws.neural.study.design import ARMS, OUTPUTS, Setting
-from sgdlaws.sim.experiments.errors import InputError
+from sgdlaws.sim.validation.errors import InputError
 
 STORED = Path(__file__).with_name("results.csv")
 _STAMP = "# sgdlaws-neural-study-1 "

@@ -3,8 +3,8 @@
 import sympy as sp
 
 from sgdlaws.derivations.claims import CLAIMS
-from sgdlaws.derivations.claims.batches import critical_batch
-from sgdlaws.derivations.claims.stability import margin
+from sgdlaws.derivations.claims.bounds.batches import critical_batch
+from sgdlaws.derivations.claims.moments.stability import margin
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model import feedback, modes

@@ -1,0 +1,360 @@
+"""The bias and the rounding variance of the uniform average in closed form, by summing over time first."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.exposures import (
+    CONSTANT,
+    peak_weight,
+    squares_left,
+    window_average,
+    window_mean,
+)
+from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.noise import (
+    around_the_mean_path,
+    fluctuation_step,
+    least_rounding_noise,
+    rounding_noise,
+    sandwich,
+)
+from sgdlaws.derivations.claims.bounds.steady import (
+    X,
+    by_the_end,
+    constants,
+    learning,
+    mean_path_shrinks,
+    plainly_small_steps,
+    steady,
+)
+from sgdlaws.derivations.claims.bounds.steady_rounding import plain_part
+from sgdlaws.derivations.claims.moments.averaging import weighted_average
+from sgdlaws.derivations.claims.moments.diagonal import hadamard_symmetry
+from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Conj, Term
+from sgdlaws.derivations.model import closed_forms as cf
+from sgdlaws.derivations.model.assumptions import (
+    CONSTANT_BITS,
+    CONSTANT_RATE,
+    EIGENBASIS,
+    FLAT,
+    HADAMARD,
+    SAWTOOTH_RANGES,
+)
+from sgdlaws.derivations.model.closed_forms import (
+    STEADY_ROUNDING,
+    averaging,
+    dimension,
+    lam,
+    plain_gamma,
+    saturation,
+)
+from sgdlaws.derivations.model.feedback import (
+    BACKWARD_COST,
+    FORWARD_COST,
+    A,
+    d,
+    gain,
+    largest_alpha,
+    learned,
+    level,
+    low_R,
+    mean_F,
+    mean_level,
+    mean_r,
+    nu,
+)
+from sgdlaws.derivations.model.grid import p
+from sgdlaws.derivations.model.modes import decay, mu, q, theta
+from sgdlaws.derivations.model.moments import F, alpha, alpha_b, alpha_f, bias, excess, rounding
+from sgdlaws.derivations.model.process import eta
+from sgdlaws.derivations.model.scenes import CALM_ROTATED, calm, tail_weights
+from sgdlaws.derivations.quantity import NOISELESS, UNROUNDED, Quantity, sigma, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over, rhs
+from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
+
+SUMMABLE = (*CONSTANT, *SAWTOOTH_RANGES, *STEADY_ROUNDING, plainly_small_steps())
+
+
+def summed(proof: Proof, step: Theorem, noise: Term, start: Theorem) -> Theorem:
+    """From y(t + 1) ≤ (1 − ημ)² y(t) + η²/B · noise, both ≥ 0, conclude Σ y ≤ h Σ noise."""
+    y = at_time(lhs(step), t - 1)
+    moments, noises = (over((s, 0, u - 1), at_time(x, s)) for x in (y, noise))
+    step = proof.rewrite(step, CONSTANT_RATE)
+
+    def grown(here: Proof, factor: Term, term: Term) -> Theorem:
+        return here.times(here.split(over((s, 0, t), at_time(term, s)), t - 1), factor)
+
+    walk = proof.induction(le(at_time(y, u) + X * moments, eta**2 / B * noises), u)
+    here = walk.here
+    facts: tuple[Theorem, ...] = (
+        walk.hypothesis,
+        step,
+        here.nonnegative(X * (1 - X) * y),
+        grown(here, X, y),
+        grown(here, eta**2 / B, noise),
+    )
+    balance = walk.conclude(proof.by(walk.first, start), here.by(walk.following, *facts))
+
+    unit = eta / (B * mu(m))
+    walk = proof.induction(le(moments, unit * lam(u, m) * noises), u)
+    here, so_far = walk.here, over((s, 0, t - 1), at_time(noise, s))
+    facts = (
+        here.times(walk.hypothesis, 1 - X),
+        here.at(balance, {u: t}),
+        here.times(learning["step"], unit * so_far),
+    )
+    later = (
+        grown(here, 1, y),
+        grown(here, unit * lam(t + 1, m), noise),
+        here.nonnegative(unit * lam(t + 1, m) * noise),
+    )
+    whole = proof.at(walk.conclude(proof.by(walk.first), here.by(walk.following, *facts, *later)), {u: T})
+    return proof.equal(whole, saturation(m) * over(s, at_time(noise, s)), saturation)
+
+
+def solved(proof: Proof, loop: Theorem, source: Term, average: Quantity) -> Theorem:
+    """From x ≤ source + γ̂ x, conclude x ≤ T · average, which is source/(1 − γ̂) by definition."""
+    slack = 1 - plain_gamma()
+    divided = proof.divided(proof.by(le(lhs(loop) * slack, source), loop), slack)
+    return proof.equal(divided, T * average(), average)
+
+
+@Derivation
+def constant_rate_path() -> Steps:
+    proof = steady(*CONSTANT)
+    walk = proof.induction(eq(decay(u, 0, m), 1 - lam(u, m)), u)
+    step = walk.here.equal(*walk.following.args, decay, walk.hypothesis, CONSTANT_RATE, learning["step"])
+    yield (
+        "left",
+        (left := walk.conclude(proof.equal(*walk.first.args, decay.initial_value, learning["start"]), step)),
+    )
+    yield "learned", proof.equal(learned(u, m), lam(u, m), around_the_mean_path["learned"], left)
+
+
+@Derivation
+def time_averages() -> Steps:
+    proof = steady(*SUMMABLE)
+    proof.note(fluctuation_step["sign"])
+    each = proof.times(proof.part(squares_left(proof, 0), 1), theta(m) ** 2 / eta)
+    unfolded = proof.simplify(over(s, mean_r(s)), mean_r, constant_rate_path["left"])
+    risk = proof.by(
+        le(over(s, mean_r(s)), T * cf.path_risk()),
+        unfolded,
+        proof.total(each, m),
+        proof.times(cf.path_risk.definition, T),
+    )
+    yield "mean r", risk
+    norm = proof.upper(
+        proof.rewrite(mean_path_shrinks["f"], constant_rate_path["learned"], *STEADY_ROUNDING),
+        by_the_end(proof),
+    )
+    yield "mean f", (norm := proof.equal(norm, A(0) * cf.learned_norm(), cf.learned_norm))
+
+    step = proof.rewrite(proof.upper(fluctuation_step(), sandwich["upper"]), *constants(proof))
+    yield "fluctuation", (spread := summed(proof, step, nu(0, m) * level(t), fluctuation_step["start"]))
+    levels, path = over(s, level(s)), sigma**2 + 2 * cf.path_risk() + FORWARD_COST * A(0) * cf.learned_norm()
+    renewal = proof.upper(proof.rewrite(around_the_mean_path["level"], mean_level, *constants(proof)), norm)
+    fed = proof.equal(proof.total(proof.times(spread, gain(0, m)), m), plain_gamma() * levels, plain_gamma)
+    loop = proof.by(le(levels, T * path + plain_gamma() * levels), proof.total(renewal, t), risk, fed)
+    yield "level", (average := solved(proof, loop, T * path, cf.average_level))
+
+    spread = proof.upper(proof.equal(spread, nu(0, m) * saturation(m) * levels), average)
+    forward = proof.upper(proof.rewrite(around_the_mean_path["f upper"], *STEADY_ROUNDING), norm)
+    facts = (
+        proof.total(forward, t),
+        proof.times(proof.total(spread, m), A(0)),
+        proof.times(cf.average_F.definition, T),
+    )
+    yield "f", proof.by(le(over(s, F(s)), T * cf.average_F()), *facts)
+
+
+def fed_bias(window: Term) -> Term:
+    """What the sampling noise of the mean path adds to the bias of an average, at most."""
+    return 2 * T * cf.path_risk() * dimension(window) / (B * window**2 * (1 - plain_gamma(run=UNROUNDED)))
+
+
+def bias_statement(window: Term) -> Term:
+    return le(window_mean(window), bias(), window_mean(window) + fed_bias(window))
+
+
+@cache
+def window_bias(window: Term) -> Derivation:
+    def steps() -> Steps:
+        facts = window_average(window)
+        proof = steady(*SUMMABLE, *averaging(window))
+        proof.note(sandwich["sign"])
+        yield "mean", facts["mean"]
+        noise = rhs(weighted_average()) - lhs(facts["mean"])
+        lower = proof.by(
+            le(window_mean(window), excess()), weighted_average(), facts["mean"], proof.nonnegative(noise)
+        )
+        upper = proof.upper(weighted_average(), facts["peak"], sandwich["upper"])
+        weights = over(m, peak_weight(window) * nu(0, m))
+        upper = proof.equal(
+            upper, window_mean(window) + weights * over(s, level(s)), facts["mean"], *constants(proof)
+        )
+        yield "level", time_averages["level"]
+        yield "excess", (upper := proof.upper(upper, time_averages["level"]))
+        quiet = steady(*CONSTANT, *averaging(window), plainly_small_steps(UNROUNDED))
+        lower, upper = (quiet.at(side, switched(NOISELESS)) for side in (lower, upper))
+        upper = quiet.equal(
+            upper, window_mean(window) + fed_bias(window), cf.average_level, nu, A, d, dimension
+        )
+        yield "both", quiet.by(bias_statement(window), lower, upper, bias.definition)
+
+    return Derivation(steps)
+
+
+@Derivation
+def rotated_levels() -> Steps:
+    """On the rotated layer every feature has the same α, so that is A and d too."""
+    proof = steady(*LEVELS.given)
+    same = hadamard_symmetry["alpha"]
+    most = largest_alpha.at_most(proof, proof.by(le(alpha(p, j), alpha(p, 1)), same))
+    largest = proof.by(eq(largest_alpha(p), alpha(p, 1)), most, proof.at(largest_alpha.bounds_each, {j: 1}))
+    yield "forward", (forward := proof.equal(A(t), alpha_f(t, 1), A, alpha_f, largest))
+    yield "backward", (backward := proof.equal(d(t, m), alpha_b(t, 1), d, alpha_b, same, FLAT))
+    yield "both", proof.by(LEVELS.statement, forward, backward)
+
+
+@Derivation
+def rounding_upper() -> Steps:
+    proof, facts = steady(*SUMMABLE, *averaging(T)), ROUNDING_NOISE.facts
+    proof.note(facts["sign"])
+    # All the noise in mode m is μ times a common part, plus d times the level.
+    common, own = ROUNDING_NOISE.level + FORWARD_COST * F(t), BACKWARD_COST * d(0, m) * level(t)
+    noise, commons, levels = mu(m) * common + own, over(s, at_time(common, s)), over(s, level(s))
+    source = proof.rewrite(rounding_noise["upper"], *STEADY_ROUNDING)
+    yield "source", source
+    moments = summed(proof, proof.upper(facts["step"], source), noise, facts["start"])
+    moments = proof.equal(moments, saturation(m) * (mu(m) * commons + BACKWARD_COST * d(0, m) * levels))
+    yield "moments", (moments := proof.upper(moments, time_averages["level"]))
+
+    sources = FORWARD_COST * cf.average_F() + over(m, 2 * mu(m) * saturation(m) * cf.average_backward(m))
+    fed = proof.total(proof.times(moments, 2 * mu(m)), m)
+    named = proof.simplify(T * sources, cf.average_backward)
+    loop = proof.by(
+        le(commons, T * sources + plain_gamma() * commons),
+        fed,
+        named,
+        time_averages["f"],
+        proof.times(plain_part(), commons),
+    )
+    yield "common part", (average := solved(proof, loop, T * sources, cf.average_forward))
+
+    upper = proof.upper(facts["upper"], source, window_average(T)["peak"])
+    upper = proof.equal(upper, over(m, peak_weight(T) * (mu(m) * commons + BACKWARD_COST * d(0, m) * levels)))
+    yield (
+        "upper",
+        proof.equal(
+            proof.upper(upper, average, time_averages["level"]), ROUNDING_CEILING, cf.average_backward
+        ),
+    )
+
+
+@Derivation
+def rounding_bounds() -> Steps:
+    proof = steady(*ROUNDING.given)
+    same = hadamard_symmetry["alpha"]
+    path = proof.equal(
+        mean_F(t),
+        A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2),
+        mean_F,
+        rotated_levels["forward"],
+        alpha_f,
+        same,
+        around_the_mean_path["mean norm"],
+    )
+    slow = proof.by(
+        le(t * lam(T, m) / T, lam(t, m)), proof.times(proof.at(learning["concave"], {u2: t, u: T}), 1 / T)
+    )
+    path = proof.lower(proof.rewrite(path, constant_rate_path["learned"], *STEADY_ROUNDING), slow)
+    floor = mu(m) * A(0) * cf.learned_norm() * t**2 / T**2 + d(0, m) * sigma**2
+    facts = (
+        proof.times(path, mu(m)),
+        proof.times(cf.learned_norm.definition, mu(m) * A(0) * t**2 / T**2),
+        proof.nonnegative(d(t, m) * mean_r(t)),
+    )
+    steady_d = proof.times(eq(d(t, m), d(0, m)), sigma**2)
+    yield "source", (source := proof.by(le(floor, low_R(t, m)), low_R.definition, steady_d, *facts))
+    output = window_average(T)
+    weight = proof.by(
+        le(peak_weight(T) * (T - 1 - s) ** 2 / T**2, q(s, m)),
+        output["weight"],
+        proof.at(output["rise"], {s: T - 1 - s}),
+    )
+    yield "weight", weight
+    lower = proof.lower(ROUNDING_NOISE.facts["lower"], least_rounding_noise(), source, weight)
+    power_sums = [proof.closed_sum(s**power, s, T) for power in (1, 2, 3, 4)]
+    yield (
+        "lower",
+        (
+            lower := proof.by(
+                le(ROUNDING_FLOOR, rounding()), lower, proof.equal(lhs(lower), ROUNDING_FLOOR, *power_sums)
+            )
+        ),
+    )
+    yield "time averages", time_averages["level"]
+    yield "upper", rounding_upper()
+    yield "both", proof.by(ROUNDING.statement, lower, rounding_upper())
+
+
+ROUNDING_CEILING = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
+_RAMPS = (
+    ((T - 1) ** 5 - (T - 1)) / (30 * T**5),
+    (T - 1) * (2 * T - 1) / (6 * T**2),
+)  # they tend to 1/30 and 1/3
+ROUNDING_FLOOR = over(
+    m, lam(T, m) ** 2 * (_RAMPS[0] * A(0) * cf.learned_norm() + _RAMPS[1] * sigma**2 * d(0, m) / mu(m))
+) / (B * T)
+
+BIAS = Claim(
+    "uniform-bias",
+    "The bias of the uniform average",
+    (*CONSTANT, *averaging(T), plainly_small_steps(UNROUNDED)),
+    bias_statement(T),
+    window_bias(T),
+    calm(tail_weights(2)),
+    le(bias(), window_mean(T)),
+    "without label noise, SGD is gradient descent",
+    topic="closed form",
+)
+TAIL_BIAS = Claim(
+    "tail-bias",
+    "The bias of a tail average",
+    (*CONSTANT, *averaging(cf.W), plainly_small_steps(UNROUNDED)),
+    bias_statement(cf.W),
+    window_bias(cf.W),
+    {**calm(tail_weights(2, 1)), cf.W: 1},
+    le(bias(), window_mean(cf.W)),
+    "without label noise, SGD is gradient descent",
+    topic="closed form",
+)
+LEVELS = Claim(
+    "rotated-levels",
+    "On the rotated layer, A and d are the two passes' α",
+    (*EIGENBASIS, *HADAMARD),
+    Conj(eq(A(t), alpha_f(t, 1)), eq(d(t, m), alpha_b(t, 1))),
+    rotated_levels,
+    {**CALM_ROTATED, m: 4},
+    le(d(t, m), alpha_b(t, 1) * mu(m)),
+    "backward noise follows the spectrum, as on the aligned layer",
+    topic="closed form",
+)
+ROUNDING = Claim(
+    "uniform-rounding",
+    "The rounding variance of the uniform average, on the rotated layer",
+    (*CONSTANT, *averaging(T), *HADAMARD, *SAWTOOTH_RANGES, *CONSTANT_BITS, plainly_small_steps()),
+    le(ROUNDING_FLOOR, rounding(), ROUNDING_CEILING),
+    rounding_bounds,
+    CALM_ROTATED,
+    le(rounding(), ROUNDING_FLOOR),
+    "the lower bound is attained",
+    topic="closed form",
+)
+CLAIMS = (BIAS, TAIL_BIAS, LEVELS, ROUNDING)

@@ -1,0 +1,113 @@
+"""Without label noise, the last iterate is about as good as the iterates are on average."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, time_averages
+from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, LAST_MEAN
+from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
+from sgdlaws.derivations.claims.bounds.steady import X, by_the_end, learning, plainly_small_steps, steady
+from sgdlaws.derivations.claims.moments.averaging import excess_in_modes
+from sgdlaws.derivations.claims.moments.diagonal import mode_step, risk_in_modes
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
+from sgdlaws.derivations.model.closed_forms import (
+    LAST,
+    average_level,
+    lam,
+    path_risk,
+    plain_gamma,
+    saturation,
+)
+from sgdlaws.derivations.model.feedback import A, d, fluctuation, gain, level, nu
+from sgdlaws.derivations.model.modes import c, mu
+from sgdlaws.derivations.model.moments import F, alpha_f, bias, r
+from sgdlaws.derivations.model.process import eta
+from sgdlaws.derivations.model.scenes import CALM
+from sgdlaws.derivations.quantity import NOISELESS, UNROUNDED, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, over
+from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
+
+GAIN = plain_gamma(run=UNROUNDED)
+_SUMMED = over(s, r(s, run=NOISELESS))
+_PEAK = _SUMMED / (1 - GAIN)  # no (t + 1) r(t) is larger
+
+
+def _moment(time: Term) -> Term:
+    return c(time, m, run=NOISELESS)
+
+
+def _over_modes(proof: Proof, weighted: Theorem, time: Term) -> Theorem:
+    """Sum a bound on time · c over the modes."""
+    total = proof.total(proof.times(weighted, mu(m)), m)
+    total = total if time == T else proof.upper(total, by_the_end(proof))
+    before = over((s, 0, time - 1), r(s, run=NOISELESS))
+    return proof.equal(total, before + GAIN * _PEAK, risk_in_modes(), plain_gamma, gain, nu, A, d, saturation)
+
+
+@Derivation
+def last_bias() -> Steps:
+    proof, quiet = steady(*BIAS.given), switched(NOISELESS)
+    final = proof.simplify(proof.rewrite(bias.definition, excess_in_modes()), proof.peel(T), *LAST)
+    yield "last", (final := proof.equal(final, over(m, mu(m) * _moment(T)), c))
+    spread = over(m, mu(m) * fluctuation(T, m, run=NOISELESS))
+    proof.note(fluctuation_step["sign"])
+    apart = proof.equal(final, LAST_MEAN + spread, fluctuation, constant_rate_path["left"])
+    yield "lower", (lower := proof.by(BIAS.statement.args[0], apart, proof.nonnegative(spread)))
+
+    plain = level, nu, d, F, alpha_f
+    step = proof.upper(proof.rewrite(proof.at(mode_step(), quiet), CONSTANT_RATE), sandwich["upper"])
+    step = proof.simplify(step, *plain)
+    closed = proof.by(eq(_SUMMED + GAIN * _PEAK, _PEAK), proof.times(proof.inverse(1 - GAIN), _SUMMED))
+    before = over((s, 0, u - 1), _moment(s))
+    walk = proof.induction(le(u * _moment(u), before + 2 * _PEAK * eta * lam(u, m) / B), u, m)
+    here, so_far = walk.here, over((s, 0, t), r(s, run=NOISELESS))
+    rest = (
+        here.split(so_far, t - 1),
+        here.split(_SUMMED, t),
+        here.nonnegative(over((s, t + 1, T - 1), r(s, run=NOISELESS))),
+    )
+    peak = here.by(
+        le((t + 1) * r(t, run=NOISELESS), _PEAK),
+        _over_modes(here, walk.hypothesis, t),
+        here.times(here.at(risk_in_modes(), quiet), t),
+        closed,
+        *rest,
+    )
+    unit, kept = 2 * _PEAK * eta / B, (1 - X) ** 2
+    known = (
+        here.times(step, t + 1),
+        here.times(peak, 2 * eta**2 * mu(m) / B),
+        here.times(walk.hypothesis, kept),
+        here.times(learning["step"], unit),
+        here.nonnegative(unit * X * (1 - X) * lam(t, m)),
+        here.times(
+            here.by(le(kept, 1), le(0, X, 1), theory="real"), over((s, 0, t - 1), _moment(s)) + _moment(t)
+        ),
+        here.split(over((s, 0, t), _moment(s)), t - 1),
+    )
+    base = proof.by(walk.first, proof.nonnegative(unit * lam(0, m)))
+    yield "weighted", (weighted := walk.conclude(base, here.by(walk.following, *known)))
+    ended = _over_modes(proof, proof.at(weighted, {u: T}), T)
+    yield "average", (ended := proof.by(le(T * bias(), _PEAK), ended, closed, proof.times(final, T)))
+    average = proof.simplify(proof.at(time_averages["level"], quiet), average_level, A)
+    levels = proof.equal(over(s, level(s, run=NOISELESS)), 2 * _SUMMED, *plain)
+    average = proof.by(le(_SUMMED, T * path_risk() / (1 - GAIN)), average, levels)
+    upper = proof.times(proof.upper(ended, average), 1 / T)
+    yield "both", proof.by(BIAS.statement, lower, upper)
+
+
+BIAS = Claim(
+    "last-bias",
+    "The bias of the last iterate",
+    (*CONSTANT, *LAST, plainly_small_steps(UNROUNDED)),
+    le(LAST_MEAN, bias(), path_risk() / (1 - GAIN) ** 2),
+    last_bias,
+    CALM,
+    le(bias(), LAST_MEAN),
+    "without label noise, SGD is gradient descent",
+    topic="last bias",
+)
+CLAIMS = (BIAS,)

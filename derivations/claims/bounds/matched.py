@@ -1,0 +1,374 @@
+"""Matched bounds on every term, for any covariance, schedules, batch size and output."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.noise import (
+    RANGED,
+    around_the_mean_path,
+    bounding,
+    fluctuation_step,
+    least_rounding_noise,
+    rounding_noise,
+    sandwich,
+)
+from sgdlaws.derivations.claims.moments.averaging import weighted_average
+from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.model import feedback as fb
+from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, QUIETER, SAWTOOTH_RANGES
+from sgdlaws.derivations.model.feedback import (
+    A,
+    d,
+    gain,
+    gamma,
+    kappa_one,
+    level,
+    nu,
+    top_level,
+    unit_response,
+)
+from sgdlaws.derivations.model.modes import N, mean_part, mu
+from sgdlaws.derivations.model.moments import F, backward, bias, excess, forward, loss, r, rounding, variance
+from sgdlaws.derivations.model.scenes import GENTLE
+from sgdlaws.derivations.quantity import (
+    BACKWARD_ONLY,
+    FORWARD_ONLY,
+    NOISELESS,
+    OTHER,
+    RUN,
+    UNROUNDED,
+    Quantity,
+    Run,
+    sigma,
+    switched,
+)
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, rhs, square
+from sgdlaws.derivations.tactics.writing import B, m, t, u
+
+
+def small_steps(run: Run = RUN) -> Term:
+    """The step-size condition: the feedback has a gain below one."""
+    return lt(gamma(run=run), 1)
+
+
+def at_time(term: Term, time: Term) -> Term:
+    return substitute(term, {t: time})
+
+
+def stays_below(
+    proof: Proof,
+    step: Theorem,
+    ceiling: Term,
+    *rules: Term,
+    feedback: Callable[[Proof, Theorem], Theorem] | None = None,
+) -> Theorem:
+    """From y(t + 1) ≤ …, conclude y ≤ `ceiling` at all times. The `rules` start and advance both.
+
+    Where the step's noise depends on y, `feedback` bounds that noise from a bound on y.
+    """
+    walk = proof.induction(le(at_time(lhs(step), u - 1), at_time(ceiling, u)), u, m)
+    bound = walk.here.upper(step, feedback(walk.here, walk.hypothesis)) if feedback else step
+    bound = walk.here.upper(bound, walk.hypothesis)
+    base = proof.by(walk.first, proof.equal(*walk.first.args, *rules))
+    return walk.conclude(base, walk.here.equal(bound, walk.following.rhs, *rules))
+
+
+def geometric_tail(proof: Proof, peak: Term, ratio: Term, each: Theorem, unit: Theorem) -> Theorem:
+    """From a ≤ peak and b ≤ ratio < 1, conclude a + b·S ≤ S, where S = peak/(1 − ratio)."""
+    total = peak / (1 - ratio)
+    goal = le(lhs(each) + lhs(unit) * total, total)
+    return proof.by(goal, each, proof.times(unit, total), proof.times(proof.inverse(1 - ratio), peak))
+
+
+@Derivation
+def quieter_feedback() -> Steps:
+    """Switching a pass off can only lower the gain."""
+    proof = bounding(*EIGENBASIS, *QUIETER[:2])
+    for mine, other, same in zip(RUN[:2], OTHER, QUIETER, strict=False):
+        proof.note(proof.by(le(other**2, mine**2), same, square(mine - other)))
+    smaller = []
+    for outer, inner, place in ((nu, d, 1), (gain, A, 0)):
+        less = proof.upper(
+            proof.rewrite(outer(t, m, run=OTHER), outer, inner), le(OTHER[place] ** 2, RUN[place] ** 2)
+        )
+        smaller.append(proof.equal(less, outer(t, m), outer, inner))
+    step = proof.upper(proof.at(unit_response.definition, switched(OTHER)), smaller[0])
+    yield (
+        "response",
+        (less := stays_below(proof, step, unit_response(t, m), unit_response, unit_response.initial_value)),
+    )
+    proof.note(unit_response_sign())
+    unit = proof.equal(
+        proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[1], less),
+        kappa_one(t),
+        kappa_one,
+    )
+    yield "each step", (unit := proof.upper(unit, gamma.bounds_each))
+    proof.note(gamma.sign)
+    yield "gain", gamma.at_most(proof, unit, run=OTHER)
+
+
+@Derivation
+def unit_response_sign() -> Steps:
+    proof = bounding(*EIGENBASIS)
+    walk = proof.induction(le(0, unit_response(u, m)), u, m)
+    step = walk.here.by(
+        walk.following, unit_response.definition, walk.here.nonnegative(rhs(unit_response.definition))
+    )
+    yield "sign", walk.conclude(proof.by(walk.first, unit_response.initial_value), step)
+
+
+def _recursions(*responses: Quantity) -> list[Theorem]:
+    return [rule for response in responses for rule in (response.definition, response.initial_value)]
+
+
+@Derivation
+def level_bound() -> Steps:
+    """L ≤ L̄ + κL, and κ shrinks a constant by γ: so L ≤ Λ."""
+    proof = bounding(*RANGED, small_steps())
+    proof.note(fb.last_round.sign)
+    yield "renewal", around_the_mean_path["level"]
+    yield "step", (step := proof.upper(fluctuation_step(), sandwich["upper"]))
+    rest = fb.last_round() / (1 - gamma())
+    yield (
+        "tail",
+        (
+            tail := geometric_tail(
+                proof, fb.last_round(), gamma(), fb.last_round.bounds_each, gamma.bounds_each
+            )
+        ),
+    )
+    ceiling = sum(response(t, m) for response in fb.responses) + rest * unit_response(t, m)
+
+    def level_from(here: Proof, below: Theorem) -> Theorem:
+        rounds = sum(x(t) for x in fb.levels) + kappa_one(t) * rest
+        fed = here.upper(around_the_mean_path["level"], below)
+        fed = here.equal(fed, rounds, *fb.levels[1:], kappa_one)
+        return here.by(le(level(t), top_level(t)), fed, tail, top_level.definition)
+
+    rules = (*_recursions(*fb.responses, unit_response), top_level, fluctuation_step["start"])
+    below = stays_below(proof, step, ceiling, *rules, feedback=level_from)
+    yield "level", (bound := level_from(proof, below))
+    rules = (*_recursions(fb.top_response), fluctuation_step["start"])
+    yield "fluctuation", stays_below(proof, proof.upper(step, bound), fb.top_response(t, m), *rules)
+
+
+@Derivation
+def excess_bounds() -> Steps:
+    proof = bounding(*EXCESS.given)
+    yield "formula", weighted_average()
+    yield (
+        "upper",
+        (
+            upper := proof.equal(
+                proof.upper(weighted_average(), sandwich["upper"], level_bound["level"]),
+                fb.excess_upper(),
+                fb.excess_upper,
+            )
+        ),
+    )
+    floor = mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m)
+    path = proof.lower(
+        (mu(m) + d(t, m)) * (sigma**2 + r(t)) + mu(m) * F(t),
+        around_the_mean_path["r lower"],
+        around_the_mean_path["f lower"],
+    )
+    floor = proof.by(
+        le(floor, N(t, m)),
+        path,
+        sandwich["lower"],
+        fb.low_R.definition,
+        proof.times(loss.definition, mu(m) + d(t, m)),
+    )
+    yield (
+        "lower",
+        (
+            lower := proof.by(
+                EXCESS.statement.args[0], proof.lower(weighted_average(), floor), fb.excess_lower.definition
+            )
+        ),
+    )
+    yield "both", proof.by(EXCESS.statement, lower, upper)
+
+
+@Derivation
+def bias_bounds() -> Steps:
+    proof = Proof(*BIAS.given)
+    yield "both", proof.by(BIAS.statement, proof.at(excess_bounds(), switched(NOISELESS)), bias.definition)
+
+
+def label_noise_level(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
+    """From κ1 ≤ ratio < 1 without rounding, conclude that σ² and its feedback stay below σ²/(1 − ratio)."""
+    facts, total = LABEL_NOISE.facts, sigma**2 / (1 - ratio)
+    response, plain = unit_response(t, m, run=UNROUNDED), (gain, nu, A, d)
+    tail = geometric_tail(proof, sigma**2, ratio, proof.by(le(sigma**2, sigma**2)), unit)
+
+    def level_from(here: Proof, below: Theorem) -> Theorem:
+        fed = here.equal(
+            here.upper(LABEL_NOISE.level, below), total * kappa_one(t, run=UNROUNDED), kappa_one, *plain
+        )
+        return here.by(le(LABEL_NOISE.level, total - sigma**2), fed, tail)
+
+    rules = (*_recursions(unit_response), *plain, facts["start"])
+    return level_from(proof, stays_below(proof, facts["step"], total * response, *rules, feedback=level_from))
+
+
+@Derivation
+def variance_bounds() -> Steps:
+    proof, facts = bounding(*VARIANCE.given), LABEL_NOISE.facts
+    yield "formula", facts["formula"]
+    yield (
+        "lower",
+        (lower := proof.by(VARIANCE.statement.args[0], facts["lower"], fb.variance_lower.definition)),
+    )
+    yield (
+        "level",
+        (
+            fed := label_noise_level(
+                proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED))
+            )
+        ),
+    )
+    yield (
+        "upper",
+        (
+            upper := proof.equal(
+                proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
+            )
+        ),
+    )
+    yield "both", proof.by(VARIANCE.statement, lower, upper)
+
+
+@Derivation
+def rounding_bounds() -> Steps:
+    proof, facts = bounding(*ROUNDING.given), ROUNDING_NOISE.facts
+    proof.note(fb.last_echo.sign)
+    yield "formula", facts["formula"]
+    lower = proof.lower(facts["lower"], least_rounding_noise())
+    yield "lower", (lower := proof.by(ROUNDING.statement.args[0], lower, fb.rounding_lower.definition))
+    forward_noise = proof.upper(around_the_mean_path["f upper"], level_bound["fluctuation"])
+    source = proof.upper(rounding_noise["upper"], forward_noise, level_bound["level"])
+    yield "source", (source := proof.equal(source, fb.top_R(t, m), fb.top_R, fb.top_F))
+
+    rest, plain = fb.last_echo() / (1 - gamma()), (gain, nu, A, d)
+    unit = proof.at(quieter_feedback["each step"], switched(UNROUNDED, OTHER))
+    tail = geometric_tail(proof, fb.last_echo(), gamma(), fb.last_echo.bounds_each, unit)
+    ceiling = fb.rounding_response(t, m) + fb.echo_response(t, m) + rest * unit_response(t, m, run=UNROUNDED)
+
+    def level_from(here: Proof, below: Theorem) -> Theorem:
+        rounds = fb.first_echo(t) + fb.second_echo(t) + rest * kappa_one(t, run=UNROUNDED)
+        fed = here.equal(
+            here.upper(ROUNDING_NOISE.level, below), rounds, fb.first_echo, fb.second_echo, kappa_one, *plain
+        )
+        return here.by(le(ROUNDING_NOISE.level, fb.echo(t)), fed, tail, fb.echo.definition)
+
+    rules = (
+        *_recursions(fb.rounding_response, fb.echo_response, unit_response),
+        fb.echo,
+        *plain,
+        facts["start"],
+    )
+    below = stays_below(proof, proof.upper(facts["step"], source), ceiling, *rules, feedback=level_from)
+    yield "echo", (echo := level_from(proof, below))
+    yield (
+        "upper",
+        (
+            upper := proof.equal(
+                proof.upper(facts["upper"], source, echo), fb.rounding_upper(), fb.rounding_upper
+            )
+        ),
+    )
+    yield "both", proof.by(ROUNDING.statement, lower, upper)
+
+
+def _one_pass(name: str, term: Quantity, run: Run) -> Claim:
+    """The bounds on the rounding variance, with the other pass switched off."""
+    given = (*AVERAGED, *SAWTOOTH_RANGES, small_steps(run))
+    statement = le(fb.rounding_lower(run=run), term(), fb.rounding_upper(run=run))
+
+    def proof() -> Steps:
+        here = Proof(*given)
+        both = here.at(rounding_bounds(), switched(run))
+        yield "both", here.by(statement, both, term.definition, here.at(rounding.definition, switched(run)))
+
+    title = f"Matched bounds on the {name} rounding variance"
+    return Claim(
+        f"matched-{name}",
+        title,
+        given,
+        statement,
+        Derivation(proof),
+        GENTLE,
+        le(term(), fb.rounding_lower(run=run)),
+        _TIGHT,
+        topic="matched",
+    )
+
+
+_TIGHT = "the lower bound is attained"
+EXCESS = Claim(
+    "matched-excess",
+    "Matched bounds on the excess risk",
+    (*AVERAGED, *SAWTOOTH_RANGES, small_steps()),
+    le(fb.excess_lower(), excess(), fb.excess_upper()),
+    excess_bounds,
+    GENTLE,
+    le(excess(), mean_part()),
+    "the output is as good as its mean",
+    topic="matched",
+)
+BIAS = Claim(
+    "matched-bias",
+    "Matched bounds on the bias",
+    (*AVERAGED, small_steps(UNROUNDED)),
+    le(fb.excess_lower(run=NOISELESS), bias(), fb.excess_upper(run=NOISELESS)),
+    bias_bounds,
+    GENTLE,
+    le(bias(), mean_part()),
+    "without label noise, SGD is gradient descent",
+    topic="matched",
+)
+VARIANCE = Claim(
+    "matched-variance",
+    "Matched bounds on the variance",
+    (*AVERAGED, small_steps(UNROUNDED)),
+    le(fb.variance_lower(), variance(), fb.variance_upper()),
+    variance_bounds,
+    GENTLE,
+    le(variance(), fb.variance_lower() / B),
+    "the batch divides it twice",
+    topic="matched",
+)
+ROUNDING = Claim(
+    "matched-rounding",
+    "Matched bounds on the rounding variance",
+    EXCESS.given,
+    le(fb.rounding_lower(), rounding(), fb.rounding_upper()),
+    rounding_bounds,
+    GENTLE,
+    le(rounding(), fb.rounding_lower()),
+    _TIGHT,
+    topic="matched",
+)
+FORWARD, BACKWARD = (
+    _one_pass("forward", forward, FORWARD_ONLY),
+    _one_pass("backward", backward, BACKWARD_ONLY),
+)
+ONE_CONDITION = Claim(
+    "one-condition",
+    "The condition with both passes rounded implies the others",
+    (*EIGENBASIS, *QUIETER[:2]),
+    le(gamma(run=OTHER), gamma()),
+    quieter_feedback,
+    GENTLE,
+    le(gamma(), gamma(run=OTHER)),
+    "the condition does not depend on the precisions",
+    topic="matched",
+)
+CLAIMS = (BIAS, VARIANCE, FORWARD, BACKWARD, ROUNDING, EXCESS, ONE_CONDITION)

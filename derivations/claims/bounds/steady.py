@@ -1,0 +1,278 @@
+"""With constant precisions and rates of at most η, the output matters only through its exposure Σ q."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.matched import (
+    geometric_tail,
+    label_noise_level,
+    stays_below,
+    unit_response_sign,
+)
+from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding, fluctuation_step, sandwich
+from sgdlaws.derivations.claims.moments.averaging import weighted_average
+from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_BITS, EIGENBASIS, SAWTOOTH_RANGES
+from sgdlaws.derivations.model.closed_forms import (
+    NO_OVERSHOOT,
+    RATE_AT_MOST,
+    STEADY_ROUNDING,
+    exposure,
+    lam,
+    learned_norm,
+    path_level,
+    plain_gamma,
+    saturation,
+    worst_level,
+)
+from sgdlaws.derivations.model.feedback import (
+    A,
+    d,
+    gain,
+    gamma,
+    kappa_one,
+    learned,
+    level,
+    mean_F,
+    mean_level,
+    mean_r,
+    nu,
+    unit_response,
+)
+from sgdlaws.derivations.model.modes import N, decay, mean_part, mu, theta
+from sgdlaws.derivations.model.moments import F, excess, loss, r, variance
+from sgdlaws.derivations.model.process import eta, rate
+from sgdlaws.derivations.model.scenes import CALM
+from sgdlaws.derivations.quantity import RUN, UNROUNDED, Run, sigma, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, over, powers
+from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u, u2
+
+X = eta * mu(m)
+CAPPED = (*EIGENBASIS, *NO_OVERSHOOT, RATE_AT_MOST)
+
+
+def plainly_small_steps(run: Run = RUN) -> Term:
+    """The step-size condition in closed form."""
+    return lt(plain_gamma(run=run), 1)
+
+
+@Derivation
+def learning() -> Steps:
+    """λ(u) = 1 − (1 − ημ)ᵘ rises from 0 towards 1, ever more slowly."""
+    proof = Proof(*EIGENBASIS, *NO_OVERSHOOT)
+    at = {count: proof.at(lam.definition, {u: count}) for count in (0, t, t + 1, u2, u)}
+    yield "start", proof.by(eq(lam(0, m), 0), at[0])
+    advance = eq(lam(t + 1, m), (1 - X) * lam(t, m) + X)
+    yield "step", proof.by(advance, at[t + 1], proof.times(at[t], 1 - X), powers.successor(1 - X, t))
+    yield "range", proof.by(le(0, lam(u, m), 1), at[u], powers.in_unit_interval(u, X))
+    yield "at most", proof.by(le(lam(u, m), u * X), at[u], powers.bernoulli(u, X))
+    yield (
+        "at least",
+        proof.by(le(u * X, (1 + u * X) * lam(u, m)), proof.times(at[u], 1 + u * X), powers.reciprocal(u, X)),
+    )
+    later = proof.given(le(u2, u))
+    yield "rises", later.by(le(lam(u2, m), lam(u, m)), at[u], at[u2], powers.decreasing(u2, u, X))
+    scaled = proof.times(at[u], u2), proof.times(at[u2], u)
+    yield "concave", later.by(le(u2 * lam(u, m), u * lam(u2, m)), *scaled, powers.concave(u2, u, X))
+
+
+def steady(*assumptions: Term) -> Proof:
+    """A proof that knows the range of λ, and that constant precisions make A and d constant."""
+    proof = bounding(*assumptions)
+    proof.note(learning["range"])
+    return with_constant_bits(proof) if CONSTANT_BITS[0] in assumptions else proof
+
+
+def with_constant_bits(proof: Proof) -> Proof:
+    proof.note(proof.equal(A(t), A(0), A, CONSTANT_BITS[0]))
+    proof.note(proof.equal(d(t, m), d(0, m), d, CONSTANT_BITS[1]))
+    return proof
+
+
+def by_the_end(proof: Proof, end: Term = T) -> Theorem:
+    """⊢ λ(t) ≤ λ(end)."""
+    return proof.given(le(t, end)).at(learning["rises"], {u2: t, u: end})
+
+
+def constants(proof: Proof) -> list[Theorem]:
+    """Rules that put ν and ρ of any step at step 0."""
+    return [proof.equal(x(t, m), x(0, m), x, *STEADY_ROUNDING) for x in (nu, gain)]
+
+
+@Derivation
+def plain_gain() -> Steps:
+    proof = steady(*CAPPED, *STEADY_ROUNDING)
+    proof.note(unit_response_sign())
+    now, share = rate(t) * mu(m), lam(t, m)
+    known = (
+        proof.times(le(rate(t), eta), mu(m)),
+        proof.nonnegative(now),
+        le(X, 1),
+        le(0, share, 1),
+        learning["step"],
+    )
+    scalar = proof.by(le((1 - now) ** 2 * share * X + now**2, X * lam(t + 1, m)), *known, theory="real")
+    walk = proof.induction(le(unit_response(u, m), nu(0, m) * eta * lam(u, m) / (B * mu(m))), u)
+    step = walk.here.upper(walk.here.rewrite(unit_response.definition, *constants(proof)), walk.hypothesis)
+    step = walk.here.by(walk.following, step, proof.times(scalar, nu(0, m) / (B * mu(m) ** 2)))
+    base = proof.by(walk.first, proof.equal(*walk.first.args, unit_response.initial_value, learning["start"]))
+    response = proof.upper(proof.at(walk.conclude(base, step), {u: t}), by_the_end(proof))
+    yield "response", response
+    unit = proof.upper(proof.rewrite(kappa_one.definition, *constants(proof)), response)
+    yield "each step", (unit := proof.equal(unit, plain_gamma(), plain_gamma, saturation))
+    yield "gain", gamma.at_most(proof, unit)
+
+
+@Derivation
+def gain_in_closed_form() -> Steps:
+    yield "gain", steady(*GAIN.given).at(plain_gain())
+
+
+@Derivation
+def mean_path_shrinks() -> Steps:
+    proof = steady(*CAPPED)
+    walk = proof.induction(le(0, decay(u, 0, m), 1), u)
+    now = rate(t) * mu(m)
+    known = (
+        proof.times(le(rate(t), eta), mu(m)),
+        proof.nonnegative(now),
+        le(X, 1),
+        proof.at(decay.definition, {s: 0}),
+    )
+    step = walk.here.by(walk.following, walk.hypothesis, *known, theory="real")
+    left = walk.conclude(proof.by(walk.first, proof.at(decay.initial_value, {s: 0})), step)
+    yield "left", left
+    yield "learned", proof.by(le(0, learned(u, m), 1), left, around_the_mean_path["learned"])
+    path = proof.upper(mean_F.definition, around_the_mean_path["largest"])
+    yield (
+        "f",
+        proof.equal(
+            path, A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2), around_the_mean_path["mean norm"]
+        ),
+    )
+
+
+@Derivation
+def slower_than_constant() -> Steps:
+    """A rate of at most η learns no more than η itself."""
+    proof = steady(*CAPPED)
+    walk = proof.induction(le(learned(u, m), lam(u, m)), u)
+    left = proof.at(around_the_mean_path["learned"], {u: t})
+    known = left, proof.at(mean_path_shrinks["left"], {u: t}), proof.times(le(rate(t), eta), mu(m)), le(X, 1)
+    step = walk.here.by(
+        walk.following, walk.hypothesis, learned.definition, learning["step"], *known, theory="real"
+    )
+    yield "slower", walk.conclude(proof.by(walk.first, learned.initial_value, learning["start"]), step)
+
+
+@Derivation
+def mean_path_level() -> Steps:
+    proof = steady(*CAPPED, *STEADY_ROUNDING)
+    left, _ = (proof.note(mean_path_shrinks[name]) for name in ("left", "learned"))
+    bounds = mean_path_shrinks["f"], left, slower_than_constant(), by_the_end(proof)
+    path = proof.upper(proof.rewrite(mean_level.definition, mean_r), *bounds)
+    yield "level", proof.equal(path, path_level(), path_level, learned_norm, *STEADY_ROUNDING)
+
+
+@Derivation
+def worst_case_level() -> Steps:
+    proof = steady(*CAPPED, *SAWTOOTH_RANGES, *STEADY_ROUNDING, plainly_small_steps())
+    peak = path_level()
+    yield "mean path", (path := mean_path_level())
+    tail = geometric_tail(proof, peak, plain_gamma(), path, plain_gain["each step"])
+    total = peak / (1 - plain_gamma())
+
+    def level_from(here: Proof, below: Theorem) -> Theorem:
+        fed = here.equal(
+            here.upper(around_the_mean_path["level"], below), mean_level(t) + kappa_one(t) * total, kappa_one
+        )
+        return here.by(le(level(t), total), fed, tail)
+
+    step = proof.upper(fluctuation_step(), sandwich["upper"])
+    rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
+    bound = level_from(
+        proof, stays_below(proof, step, total * unit_response(t, m), *rules, feedback=level_from)
+    )
+    yield "level", proof.by(le(level(t), worst_level()), bound, worst_level.definition)
+
+
+@Derivation
+def steady_variance() -> Steps:
+    proof, facts = steady(*VARIANCE.given), LABEL_NOISE.facts
+    lower, upper = VARIANCE.statement.args
+    yield "lower", (lower := proof.by(lower, facts["lower"], proof.simplify(lower.lhs, exposure)))
+    fed = label_noise_level(
+        proof, plain_gamma(run=UNROUNDED), proof.at(plain_gain["each step"], switched(UNROUNDED))
+    )
+    yield "upper", (upper := proof.equal(proof.upper(facts["upper"], fed), upper.rhs, exposure))
+    yield "both", proof.by(VARIANCE.statement, lower, upper)
+
+
+@Derivation
+def steady_excess() -> Steps:
+    proof = steady(*EXCESS.given)
+    lower, upper = EXCESS.statement.args
+    spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
+    floor = proof.by(
+        le(sigma**2 * (mu(m) + d(t, m)), N(t, m)),
+        sandwich["lower"],
+        spare,
+        proof.times(loss.definition, mu(m) + d(t, m)),
+    )
+    floor = proof.lower(weighted_average(), floor)
+    same = proof.equal(floor.conclusion.lhs, lower.lhs, exposure, *STEADY_ROUNDING)
+    yield "lower", (lower := proof.by(lower, floor, same))
+    yield "level", worst_case_level()
+    ceiling = proof.upper(weighted_average(), sandwich["upper"], worst_case_level())
+    yield "upper", (upper := proof.equal(ceiling, upper.rhs, exposure, *constants(proof)))
+    yield "both", proof.by(EXCESS.statement, lower, upper)
+
+
+def variance_between(least: Term, most: Term) -> Term:
+    """The bounds on the variance when the exposure of mode m lies between `least` and `most`."""
+    lower, upper = (sigma**2 * over(m, mu(m) * side) for side in (least, most))
+    return le(lower, variance(), upper / (1 - plain_gamma(run=UNROUNDED)))
+
+
+def excess_between(least: Term, most: Term, mean: Term) -> Term:
+    lower = mean + sigma**2 * over(m, (mu(m) + d(0, m)) * least)
+    return le(lower, excess(), mean + worst_level() * over(m, nu(0, m) * most))
+
+
+GAIN = Claim(
+    "gain-closed-form",
+    "The gain of the feedback, in closed form",
+    (*CAPPED, *CONSTANT_BITS),
+    le(gamma(), plain_gamma()),
+    gain_in_closed_form,
+    CALM,
+    le(gamma(), plain_gamma() / 8),
+    "the closed form is loose by a factor of 8",
+    topic="steady",
+)
+VARIANCE = Claim(
+    "steady-variance",
+    "The variance, through the exposure of each mode",
+    (*AVERAGED, *NO_OVERSHOOT, RATE_AT_MOST, plainly_small_steps(UNROUNDED)),
+    variance_between(exposure(m), exposure(m)),
+    steady_variance,
+    CALM,
+    le(variance(), sigma**2 * over(m, mu(m) ** 2 * exposure(m)) / 2),
+    "a factor ½ in the risk, and one μ too many",
+    topic="steady",
+)
+EXCESS = Claim(
+    "steady-excess",
+    "The excess, through the exposure of each mode",
+    (*AVERAGED, *SAWTOOTH_RANGES, *NO_OVERSHOOT, RATE_AT_MOST, *CONSTANT_BITS, plainly_small_steps()),
+    excess_between(exposure(m), exposure(m), mean_part()),
+    steady_excess,
+    CALM,
+    le(excess(), mean_part()),
+    "the output is as good as its mean",
+    topic="steady",
+)
+CLAIMS = (GAIN, VARIANCE, EXCESS)

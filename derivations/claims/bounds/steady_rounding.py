@@ -1,0 +1,149 @@
+"""The rounding variance through the exposure of each mode, for constant precisions and any output."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.matched import geometric_tail, stays_below
+from sgdlaws.derivations.claims.bounds.noise import (
+    around_the_mean_path,
+    fluctuation_step,
+    least_rounding_noise,
+    rounding_noise,
+    sandwich,
+)
+from sgdlaws.derivations.claims.bounds.steady import (
+    CAPPED,
+    EXCESS,
+    by_the_end,
+    mean_path_shrinks,
+    plain_gain,
+    slower_than_constant,
+    steady,
+    worst_case_level,
+)
+from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.closed_forms import (
+    STEADY_ROUNDING,
+    exposure,
+    learned_norm,
+    plain_gamma,
+    saturation,
+    worst_backward,
+    worst_F,
+    worst_forward,
+    worst_level,
+)
+from sgdlaws.derivations.model.feedback import (
+    BACKWARD_COST,
+    FORWARD_COST,
+    A,
+    d,
+    gain,
+    low_R,
+    mean_F,
+    mean_r,
+    nu,
+    unit_response,
+)
+from sgdlaws.derivations.model.modes import mu
+from sgdlaws.derivations.model.moments import rounding
+from sgdlaws.derivations.model.scenes import CALM
+from sgdlaws.derivations.quantity import UNROUNDED, sigma, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over
+from sgdlaws.derivations.tactics.writing import m, t, u
+
+PLAIN_PART = over(m, 2 * mu(m) ** 2 * saturation(m))
+
+
+@Derivation
+def plain_part() -> Steps:
+    """The part of γ̂ that does not come from rounding."""
+    proof = steady(*CAPPED)
+    extra = over(m, (FORWARD_COST * A(0) * nu(0, m) + 2 * mu(m) * BACKWARD_COST * d(0, m)) * saturation(m))
+    whole = proof.equal(plain_gamma(), PLAIN_PART + extra, plain_gamma, gain, nu)
+    yield "smaller", proof.by(le(PLAIN_PART, plain_gamma()), whole, proof.nonnegative(extra))
+
+
+@Derivation
+def steady_rounding() -> Steps:
+    proof, facts = steady(*ROUNDING.given), ROUNDING_NOISE.facts
+    proof.note(mean_path_shrinks["learned"])
+    lower, upper = ROUNDING.statement.args
+    spare = proof.nonnegative(mu(m) * mean_F(t) + d(t, m) * mean_r(t))
+    floor = proof.by(
+        le(sigma**2 * d(0, m), low_R(t, m)),
+        low_R.definition,
+        spare,
+        proof.times(eq(d(t, m), d(0, m)), sigma**2),
+    )
+    floor = proof.lower(facts["lower"], least_rounding_noise(), floor)
+    yield "lower", (lower := proof.by(lower, floor, proof.simplify(lower.lhs, exposure)))
+
+    step = proof.upper(fluctuation_step(), sandwich["upper"], worst_case_level())
+    rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
+    spread = stays_below(proof, step, worst_level() * unit_response(t, m), *rules)
+    yield "fluctuation", spread
+    proof.note(proof.by(le(0, worst_level()), worst_case_level(), proof.nonnegative(lhs(worst_case_level()))))
+    path = mean_path_shrinks["f"], slower_than_constant(), by_the_end(proof)
+    forward = proof.upper(around_the_mean_path["f upper"], *path, spread, plain_gain["response"])
+    yield (
+        "f",
+        (forward := proof.equal(forward, worst_F(), worst_F, learned_norm, saturation, *STEADY_ROUNDING)),
+    )
+    source = proof.upper(rounding_noise["upper"], forward, worst_case_level())
+    own = worst_backward(m)
+    yield (
+        "source",
+        (
+            source := proof.equal(
+                source, FORWARD_COST * mu(m) * worst_F() + own, worst_backward, *STEADY_ROUNDING
+            )
+        ),
+    )
+
+    # All the noise in mode m is μ times a common part, plus its own backward part.
+    direct = FORWARD_COST * worst_F() + over(m, 2 * mu(m) * saturation(m) * own)
+    common = direct / (1 - plain_gamma())
+    tail = geometric_tail(proof, direct, plain_gamma(), proof.by(le(direct, direct)), plain_part())
+    response = proof.rewrite(proof.at(plain_gain["response"], switched(UNROUNDED)), nu, d)
+
+    def echo(here: Proof, below: Theorem) -> Theorem:
+        fed = here.upper(ROUNDING_NOISE.level, below, response)
+        fed = here.equal(fed, PLAIN_PART * common + direct - FORWARD_COST * worst_F(), saturation)
+        return here.by(le(ROUNDING_NOISE.level, common - FORWARD_COST * worst_F()), fed, tail)
+
+    ceiling = (common + own / mu(m)) * unit_response(t, m, run=UNROUNDED)
+    plain = unit_response, unit_response.initial_value, nu, d, facts["start"]
+    below = stays_below(proof, proof.upper(facts["step"], source), ceiling, *plain, feedback=echo)
+    yield "echo", (fed := echo(proof, below))
+    moments = proof.upper(proof.at(below, {u: t}), response)
+    most = saturation(m) * (mu(m) * worst_forward() + own)
+    yield "moments", proof.equal(moments, most, saturation, worst_forward)
+    yield (
+        "upper",
+        (upper := proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, exposure, worst_forward)),
+    )
+    yield "both", proof.by(ROUNDING.statement, lower, upper)
+
+
+def rounding_between(least: Term, most: Term) -> Term:
+    """The bounds on the rounding variance when the exposure of mode m lies between `least` and `most`."""
+    noise = mu(m) * worst_forward() + worst_backward(m)
+    return le(sigma**2 * over(m, d(0, m) * least), rounding(), over(m, noise * most))
+
+
+ROUNDING = Claim(
+    "steady-rounding",
+    "The rounding variance, through the exposure of each mode",
+    EXCESS.given,
+    rounding_between(exposure(m), exposure(m)),
+    steady_rounding,
+    CALM,
+    le(rounding(), sigma**2 * over(m, d(0, m) * exposure(m))),
+    "only backward rounding of the label noise counts",
+    topic="steady rounding",
+)
+CLAIMS = (ROUNDING,)

@@ -1,0 +1,274 @@
+"""Stochastic rounding with few random bits: each scheme's chance of going up, and its bias.
+
+N bits have L = 2^N patterns. The proofs hold for any whole L, or any even one. A magnitude lies at x in
+[0, 1) between its neighbours, and biases are in spacings.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Delta, Floor, Term, rebuild
+from sgdlaws.derivations.quantity import Quantity, define
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne, over
+
+x, y = sp.symbols("x y", real=True)
+L, R, w, c, r = sp.symbols("L R w c r", integer=True)
+HALF = sp.Rational(1, 2)
+_PATTERNS, _CELLS, _RESTS = (w, 0, L - 1), (c, 0, L - 1), (r, 0, R - 1)
+
+
+def _tie(value: Term) -> Term:
+    """1 half-way above an even number, where rounding to even goes down."""
+    return Delta(value, 2 * Floor(value / 2) + HALF)
+
+
+even = define(
+    "nearest_even",
+    [y],
+    Floor(y + HALF) - _tie(y),
+    r"\operatorname{{even}}({0})",
+    "nearest integer, ties to even",
+)
+
+
+def _carries(value: Term) -> Term:
+    """For how many patterns w the sum value + w reaches L. It is below 2L, so each floor is 0 or 1."""
+    return over(_PATTERNS, Floor((value + w) / L))
+
+
+def _scheme(name: str, value: Term) -> Quantity:
+    latex = rf"\pi^\mathrm{{{{{name}}}}}_{{{{{{0}}}}}}({{1}})"
+    meaning = f"chance that the {name} scheme rounds x up, with L random patterns"
+    return define(f"chance_{name}", [L, x], _carries(value) / L, latex, meaning)
+
+
+fastest, fast, corrected = (
+    _scheme("fastest", L * x),
+    _scheme("fast", L * x + HALF),
+    _scheme("corrected", even(L * x)),
+)
+
+# The positions that have log₂(LR) bits: the random bits can tell the cell c, and not the rest r.
+_FINE = c + r / R
+_POSITION = (le(1, L), le(0, x), lt(x, 1))
+_SIZES = (le(1, L), le(1, R))
+_EVEN_L, _EVEN_R = (eq(size, 2 * Floor(size / 2)) for size in (L, R))
+
+
+def mean_bias(scheme: Quantity) -> Term:
+    return over(_CELLS, _RESTS, scheme(L, _FINE / L) - _FINE / L) / (L * R)
+
+
+def _shared_out(proof: Proof, goal: Term, size: Term, *facts: Term) -> Theorem:
+    """⊢ a relation that is linear arithmetic, with both sides divided by a size. It stays strict."""
+    divided = rebuild(goal, [side / size for side in goal.args])
+    return proof.by(divided, proof.by(goal, *facts), le(1, size), theory="real")
+
+
+@Derivation
+def carries() -> Steps:
+    """Just ⌊y⌋ of the L patterns carry y past L."""
+    proof = Proof(le(1, L), le(0, y), lt(y, L + 1))
+    body, cut = Floor((y + w) / L), L - Floor(y) - 1
+    sums = []
+    for label, value, span in (("stay", 0, (w, 0, cut)), ("carry", 1, (w, cut + 1, L - 1))):
+        here = proof.inside(*span)
+        ends = le(value * L, y + w), lt(y + w, (value + 1) * L)
+        each = here.by(eq(body, value), *(_shared_out(here, end, L) for end in ends))
+        yield label, each
+        sums.append(proof.total(each, span))
+    yield "count", proof.by(eq(_carries(y), Floor(y)), proof.split(_carries(y), cut), *sums)
+
+
+def _chance(scheme: Quantity, value: Term, claim: Claim, *definitions: Theorem) -> Steps:
+    proof = Proof(*_POSITION)
+    ends = proof.times(le(0, x), L), proof.times(proof.by(le(x, 1)), L)
+    within = [proof.by(goal, *ends, *definitions) for goal in (le(0, value), lt(value, L + 1))]
+    yield "definition", proof.at(scheme.definition)
+    count = proof.given(*(fact.conclusion for fact in within)).at(carries(), {y: value})
+    proof.facts += within
+    count = proof.settle(count)
+    yield "count", count
+    scaled = [proof.times(fact, 1 / L) for fact in (count, *definitions)]
+    yield "chance", proof.by(claim.statement, scheme.definition, *scaled)
+
+
+@Derivation
+def fastest_chance() -> Steps:
+    yield from _chance(fastest, L * x, FASTEST)
+
+
+@Derivation
+def fast_chance() -> Steps:
+    yield from _chance(fast, L * x + HALF, FAST)
+
+
+@Derivation
+def corrected_chance() -> Steps:
+    proof = Proof()
+    unfolded = proof.at(even.definition, {y: L * x})
+    whole = proof.by(eq(Floor(even(L * x)), unfolded.conclusion.args[1]), unfolded)
+    yield from _chance(corrected, even(L * x), CORRECTED, unfolded, whole)
+
+
+def _one_position(proof: Proof) -> Proof:
+    """The context of one cell and one rest, which knows that they make a position."""
+    here = proof.inside(*_CELLS).inside(*_RESTS)
+    rest = [_shared_out(here, goal, R) for goal in (le(0, r), lt(r, R))]
+    here.facts += [*rest, *(_shared_out(here, goal, L, *rest) for goal in (le(0, _FINE), lt(_FINE, L)))]
+    return here
+
+
+def _bias(here: Proof, scheme: Quantity, chance: Theorem, step: Term, *facts: Theorem) -> Theorem:
+    """⊢ the bias at one position, where the scheme takes it to the start of cell c + step."""
+    known = here.at(chance, {x: _FINE / L})
+    cell = here.by(eq(L * known.conclusion.args[1], c + step), *(facts or here.facts))
+    goal = eq(scheme(L, _FINE / L) - _FINE / L, (step - r / R) / L)
+    return here.by(goal, known, here.times(cell, 1 / L))
+
+
+def _averaged(proof: Proof, claim: Claim, bias: Theorem, *sums: Theorem) -> Theorem:
+    """The claim, from the bias at each position and the sums that are left of it."""
+    total = proof.times(proof.total(bias, _CELLS, _RESTS), 1 / (L * R))
+    rests = proof.times(proof.closed_sum(r, r, R), 1 / (L * R**2))
+    return proof.by(claim.statement, total, rests, *sums)
+
+
+@Derivation
+def fastest_bias() -> Steps:
+    proof = Proof(*_SIZES)
+    bias = _bias(_one_position(proof), fastest, fastest_chance(), sp.S.Zero)
+    yield "position", bias
+    yield "mean", _averaged(proof, FASTEST_BIAS, bias)
+
+
+_UPPER_HALF = Floor((R / 2 + r) / R)
+
+
+def _upper_halves(proof: Proof) -> Theorem:
+    """Choosing the nearer end of a cell is the same count again."""
+    count = proof.at(carries(), {y: R / 2, L: R})
+    return proof.by(eq(over(_RESTS, _UPPER_HALF), R / 2), count, _EVEN_R)
+
+
+@Derivation
+def fast_bias() -> Steps:
+    proof = Proof(*_SIZES, _EVEN_R)
+    bias = _bias(_one_position(proof), fast, fast_chance(), _UPPER_HALF)
+    yield "position", bias
+    yield "halves", (halves := _upper_halves(proof))
+    yield "mean", _averaged(proof, FAST_BIAS, bias, proof.times(halves, 1 / (L * R)))
+
+
+@Derivation
+def corrected_bias() -> Steps:
+    proof = Proof(*_SIZES, _EVEN_L, _EVEN_R)
+    here = _one_position(proof)
+    is_even, is_middle = 1 - c + 2 * Floor(c / 2), Delta(r, Floor(R / 2))
+    middle, off = here.given(eq(r, Floor(R / 2))), here.given(ne(r, Floor(R / 2)))
+    parity = here.by(le(0, is_even, 1))
+    pair = here.by(eq(Floor(_FINE / 2), Floor(c / 2)), parity, le(0, r / R), lt(r / R, 1))
+    goal = eq(_tie(_FINE), is_middle * is_even)
+    half = middle.times(middle.by(eq(2 * r, R), _EVEN_R, eq(r, Floor(R / 2))), 1 / R)
+    at_middle = middle.by(goal, half, pair, parity, middle.times(middle.by(eq(is_middle, 1)), is_even))
+    apart = off.by(
+        ne(r / R, HALF), off.by(ne(2 * r, R), _EVEN_R, ne(r, Floor(R / 2))), le(1, R), theory="real"
+    )
+    elsewhere = off.by(goal, apart, pair, parity, off.times(off.by(eq(is_middle, 0)), is_even), *here.facts)
+    tie = here.cases(at_middle, elsewhere, eq(r, Floor(R / 2)), ne(r, Floor(R / 2)))
+    yield "tie", tie
+    unfolded = here.at(even.definition, {y: _FINE})
+    nearer = here.by(eq(Floor(_FINE + HALF), c + _UPPER_HALF), le(1, R))
+    step = _UPPER_HALF - is_middle * is_even
+    bias = _bias(here, corrected, corrected_chance(), step, tie, unfolded, nearer)
+    yield "position", bias
+
+    count, done = sp.symbols("count done", integer=True)
+    walk = proof.induction(
+        eq(over((c, 0, count - 1), is_even), count - Floor(count / 2)), count, stop=L, step=done
+    )
+    parities = (proof.by(le(0, n - 2 * Floor(n / 2), 1)) for n in (done, done + 1))
+    halves = proof.by(eq(Floor(done / 2) + Floor((done + 1) / 2), done), *parities)
+    onward = walk.here.by(
+        walk.following, walk.hypothesis, halves, walk.here.split(walk.following.args[0], done - 1)
+    )
+    evens = proof.at(walk.conclude(proof.by(walk.first), onward), {count: L})
+    evens = proof.by(eq(over(_CELLS, is_even), L / 2), evens, _EVEN_L)
+    yield "evens", evens
+    sums = proof.times(_upper_halves(proof), 1 / (L * R)), proof.times(evens, 1 / (L**2 * R))
+    yield "mean", _averaged(proof, CORRECTED_BIAS, bias, *sums)
+
+
+_AT_A_TIE, _GRID = {L: 4, x: sp.Rational(5, 8)}, {L: 4, R: 4}
+
+FASTEST = Claim(
+    "fastest-chance",
+    "Adding few random bits cuts the position down to as many bits",
+    _POSITION,
+    eq(fastest(L, x), Floor(L * x) / L),
+    fastest_chance,
+    _AT_A_TIE,
+    eq(fastest(L, x), x),
+    "any stochastic rounding is unbiased",
+    topic="few bits",
+)
+FAST = Claim(
+    "fast-chance",
+    "Centring few random bits rounds the position to nearest, ties up",
+    _POSITION,
+    eq(fast(L, x), Floor(L * x + HALF) / L),
+    fast_chance,
+    _AT_A_TIE,
+    eq(fast(L, x), x),
+    "centred bits are unbiased at every position",
+    topic="few bits",
+)
+CORRECTED = Claim(
+    "corrected-chance",
+    "The corrected scheme rounds the position to nearest, ties to even",
+    _POSITION,
+    eq(corrected(L, x), even(L * x) / L),
+    corrected_chance,
+    _AT_A_TIE,
+    eq(corrected(L, x), fast(L, x)),
+    "the correction changes nothing",
+    topic="few bits",
+)
+FASTEST_BIAS = Claim(
+    "fastest-bias",
+    "With N random bits the fastest scheme loses up to 2⁻⁽ᴺ⁺¹⁾ of a spacing",
+    _SIZES,
+    eq(mean_bias(fastest), 1 / (2 * L * R) - 1 / (2 * L)),
+    fastest_bias,
+    _GRID,
+    eq(mean_bias(fastest), -1 / (2 * L)),
+    "the input's own precision does not matter",
+    topic="few bits",
+)
+FAST_BIAS = Claim(
+    "fast-bias",
+    "On inputs with D extra bits the fast scheme gains 2⁻⁽ᴰ⁺¹⁾ of a spacing",
+    (*_SIZES, _EVEN_R),
+    eq(mean_bias(fast), 1 / (2 * L * R)),
+    fast_bias,
+    _GRID,
+    eq(mean_bias(fast), 0),
+    "ties are too rare to matter",
+    topic="few bits",
+)
+CORRECTED_BIAS = Claim(
+    "corrected-bias",
+    "The corrected scheme is unbiased on average over positions",
+    (*_SIZES, _EVEN_L, _EVEN_R),
+    eq(mean_bias(corrected), 0),
+    corrected_bias,
+    _GRID,
+    eq(mean_bias(corrected), 1 / (2 * L * R)),
+    "ties go up, as in the fast scheme",
+    topic="few bits",
+)
+CLAIMS = (FASTEST, FAST, CORRECTED, FASTEST_BIAS, FAST_BIAS, CORRECTED_BIAS)

@@ -1,0 +1,99 @@
+"""The ranges of α, β and χ, checked by rigorous enclosure of the true sawtooth's integrals.
+
+Each ratio is unchanged when a variance is multiplied by 4, so the variances span one such period.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+import sympy as sp
+
+from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import BETA_LIMIT, JOINT_LIMIT
+from sgdlaws.derivations.model.grid import p
+from sgdlaws.derivations.model.moments import alpha, beta, joint, p2
+from sgdlaws.derivations.model.process import K
+from sgdlaws.derivations.tactics import le, lt
+from sgdlaws.derivations.tactics.writing import M, j, k
+
+Q = sp.Rational
+BITS = (1, 2, 3, 4, 5, 8, 11, 24, 53, 113)
+VARIANCES = tuple(Q(n, 100) for n in (100, 112, 126, 141, 159, 178, 200, 224, 252, 283, 317, 356))  # 4^(n/12)
+PAIRED_BITS = (1, 2, 4, 8, 53)
+PAIRED_VARIANCES = VARIANCES[::4]
+COVARIANCES = (0, Q(1, 2), Q(9, 10), 1)  # as a share of the smaller variance
+
+
+def _one_feature(bits: int, variance: Term) -> Point:
+    return {M: 1, j: 1, p: bits, K.function: lambda row, column: variance}
+
+
+def _two_features(bits: Sequence[int], variances: Sequence[Term], share: Term) -> Point:
+    def covariance(row: int, column: int) -> Term:
+        return variances[row - 1] if row == column else share * min(variances)
+
+    return {M: 2, j: 1, k: 2, p: bits[0], p2: bits[1], K.function: covariance}
+
+
+SINGLES = tuple(_one_feature(*case) for case in product(BITS, VARIANCES))
+PAIRS = tuple(
+    _two_features(*case)
+    for case in product(product(PAIRED_BITS, repeat=2), product(PAIRED_VARIANCES, repeat=2), COVARIANCES)
+)
+
+_ALIVE = (le(1, p), lt(0, K(j, j)))
+_SCALE = 4**-p * K(j, j)
+_BOTH = alpha(p, j) * alpha(p2, k)
+
+ALPHA = Claim(
+    "alpha-range",
+    "The mean rounding variance is 0.325 to 0.363 times 4⁻ᵖ times the feature's variance",
+    _ALIVE,
+    le(Q(325, 1000) * _SCALE, alpha(p, j), Q(363, 1000) * _SCALE),
+    None,
+    _one_feature(8, 1),
+    le(alpha(p, j), _SCALE / 3),
+    "the error is uniform, with a spacing of 2¹⁻ᵖ |z|",
+    instances=SINGLES,
+    topic="sawtooth ranges",
+)
+BETA = Claim(
+    "beta-range",
+    "β times the feature's variance is 1.94 to 2.06 times α",
+    _ALIVE,
+    le(Q(194, 100) * alpha(p, j), beta(p, j) * K(j, j), BETA_LIMIT * alpha(p, j)),
+    None,
+    _one_feature(8, 1),
+    le(beta(p, j) * K(j, j), alpha(p, j)),
+    "the rounding variance grows like |z|, not like z²",
+    instances=SINGLES,
+    topic="sawtooth ranges",
+)
+SQUARE = Claim(
+    "sawtooth-square",
+    "The mean square of the rounding variance is at most 4.28 α²",
+    _ALIVE,
+    le(joint(p, p, j, j), Q(428, 100) * alpha(p, j) ** 2),
+    None,
+    _one_feature(8, 1),
+    le(joint(p, p, j, j), 3 * alpha(p, j) ** 2),
+    "the rounding variance is a fixed multiple of z²",
+    instances=SINGLES,
+    topic="sawtooth ranges",
+)
+JOINT = Claim(
+    "joint-range",
+    "The mean product of two rounding variances is 1 to 4.3 times the product of their means",
+    (*_ALIVE, le(1, p2), lt(0, K(k, k))),
+    le(_BOTH, joint(p, p2, j, k), JOINT_LIMIT * _BOTH),
+    None,
+    _two_features((4, 8), (1, 2), Q(9, 10)),
+    le(joint(p, p2, j, k), _BOTH),
+    "the rounding variances of correlated features are uncorrelated",
+    instances=PAIRS,
+    topic="sawtooth ranges",
+)
+CLAIMS = (ALPHA, BETA, SQUARE, JOINT)

@@ -1,0 +1,90 @@
+"""The variance and the rounding variance each have a positive recursion of their own."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sgdlaws.derivations.claims.moments.averaging import start, weighted_average
+from sgdlaws.derivations.claims.moments.coupling import noise_never_helps
+from sgdlaws.derivations.claims.moments.diagonal import (
+    PASSES,
+    mode_step,
+    next_moment,
+    noise_in_modes,
+    risk_in_modes,
+)
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import AVERAGED
+from sgdlaws.derivations.model.modes import N, R, c, mu, q
+from sgdlaws.derivations.model.moments import loss, rounding, variance
+from sgdlaws.derivations.model.process import rate
+from sgdlaws.derivations.quantity import (
+    NOISELESS,
+    OTHER,
+    RUN,
+    UNROUNDED,
+    Quantity,
+    Run,
+    define,
+    sigma,
+    switched,
+)
+from sgdlaws.derivations.tactics import Proof, le, over, rhs
+from sgdlaws.derivations.tactics.writing import B, m, n, s, t, u
+
+
+class Difference(NamedTuple):
+    """What one more kind of noise adds to the moments, with the facts that its bounds need."""
+
+    moment: Quantity
+    level: Term  # twice what it adds to r at step t
+    facts: Derivation
+
+
+def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Difference:
+    name = term.function.__name__
+    moment = define(
+        f"c_{name}",
+        [t, m],
+        c(t, m, run=noisy) - c(t, m, run=quiet),
+        rf"c^\mathrm{{{{{name}}}}}_{{{{{{0}},{{1}}}}}}",
+        f"the {name}'s part of c",
+    )
+    level = over(n, 2 * mu(n) * moment(t, n))
+    noise = N(t, m, run=noisy) - N(t, m, run=quiet)
+
+    def facts() -> Steps:
+        proof = Proof(*AVERAGED)
+        yield "start", (zero := proof.equal(moment(0, m), 0, moment, c, start()))
+        silent = [proof.equal(R(t, m, run=run), 0, R, *PASSES) for run in (noisy, quiet) if run[:2] == (0, 0)]
+        own = mu(m) ** 2 * moment(t, m)
+        parts = proof.equal(
+            noise, own + mu(m) * level / 2 + source, noise_in_modes(), *silent, loss, risk_in_modes(), moment
+        )
+        yield "noise", parts
+        step = proof.equal(moment(t + 1, m), next_moment(moment(t, m), noise), moment, mode_step())
+        if noisy == UNROUNDED:  # the diagonal recursion alone keeps the sign
+            walk = proof.induction(le(0, moment(u, m)), u, m)
+            following = walk.here.nonnegative(next_moment(moment(t, m), rhs(parts)))
+            kept = walk.here.by(walk.following, step, proof.times(parts, rate(t) ** 2 / B), following)
+            sign = walk.conclude(proof.by(walk.first, zero), kept)
+        else:  # the sign of R needs the range of β, which the coupling does not
+            larger = proof.at(noise_never_helps["c"], {**switched(noisy), **switched(quiet, OTHER)})
+            sign = proof.by(le(0, moment(u, m)), larger, proof.at(moment.definition, {t: u}))
+        yield "sign", proof.note(sign)
+        most = proof.by(
+            le(noise, mu(m) * level + source), parts, proof.times(proof.one_term(level, m), mu(m))
+        )
+        least = proof.by(le(source, noise), parts, proof.nonnegative(own + mu(m) * level / 2))
+        yield "step", proof.upper(step, most)
+        formula = proof.equal(term(), over(s, m, q(s, m) * noise.subs(t, s)), term, weighted_average())
+        yield "formula", formula
+        yield "lower", proof.lower(formula, least)
+        yield "upper", proof.upper(formula, most)
+
+    return Difference(moment, level, Derivation(facts))
+
+
+LABEL_NOISE = _difference(variance, UNROUNDED, NOISELESS, mu(m) * sigma**2)
+ROUNDING_NOISE = _difference(rounding, RUN, UNROUNDED, R(t, m))

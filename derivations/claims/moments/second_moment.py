@@ -1,0 +1,78 @@
+"""The recursion for C = E e eᵀ, for any covariance, batch size and schedule."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.foundations.gaussian import weighted_covariance
+from sgdlaws.derivations.claims.moments.mean import error_step, gradient_in_errors
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Mean as E
+from sgdlaws.derivations.kernel.terms import Delta
+from sgdlaws.derivations.model.assumptions import BASIC
+from sgdlaws.derivations.model.expectation import OVER_DATA, OVER_ROUNDING, expectations, independence
+from sgdlaws.derivations.model.moments import (
+    KCK,
+    C,
+    F,
+    Gamma,
+    V,
+    X,
+    alpha,
+    alpha_b,
+    alpha_f,
+    beta_b,
+    beta_f,
+    joint,
+    loss,
+    r,
+)
+from sgdlaws.derivations.model.process import K, error, gradient, rate
+from sgdlaws.derivations.model.scenes import TILTED
+from sgdlaws.derivations.tactics import Proof, eq, flip, over
+from sgdlaws.derivations.tactics.writing import B, i, i2, j, j2, k, t
+
+# Unfolding these leaves only α, β, χ and plain moments of the process.
+GAMMA_PARTS = (Gamma, KCK, loss, r, F, C, V, X, alpha_f, beta_f, alpha_b, beta_b)
+_CONTRACTED = (
+    C(t, j, k)
+    - rate(t) * over(j2, K(j, j2) * C(t, j2, k) + C(t, j, j2) * K(j2, k))
+    + rate(t) ** 2 * KCK(t, j, k)
+)
+
+
+@Derivation
+def gradient_noise() -> Steps:
+    """The second moment of the gradients of two samples, which may be the same one."""
+    proof = Proof(*BASIC)
+    pair = E(gradient(t, i, j) * gradient(t, i2, k))
+    yield "independence", (moment := proof.simplify(pair, gradient_in_errors(), independence(t)))
+    yield "rounding", (moment := proof.simplify(moment, OVER_ROUNDING))
+    names = map(flip, (alpha.definition, joint.definition))
+    yield "data", (moment := proof.simplify(moment, weighted_covariance(), OVER_DATA, *names))
+    yield "collect", proof.equal(moment, KCK(t, j, k) + Delta(i, i2) * Gamma(t, j, k), *GAMMA_PARTS)
+
+
+@Derivation
+def recursion() -> Steps:
+    proof = Proof(*BASIC)
+    yield "update", error_step()
+    yield "square", (moment := proof.simplify(proof.once(C(t + 1, j, k), C), error_step()))
+    drift = proof.simplify(E(error(t, k) * gradient(t, i, j)), gradient_in_errors(), *expectations(t))
+    yield "drift", drift
+    yield "noise", gradient_noise()
+    yield "batch", (moment := proof.simplify(moment, gradient_noise(), drift))
+    yield "recursion", proof.equal(moment, RECURSION.statement.rhs, C)
+
+
+RECURSION = Claim(
+    "second-moment",
+    "The second-moment recursion",
+    BASIC,
+    eq(C(t + 1, j, k), _CONTRACTED + rate(t) ** 2 / B * Gamma(t, j, k)),
+    recursion,
+    {**TILTED, k: 1},
+    eq(C(t + 1, j, k), _CONTRACTED + rate(t) ** 2 / B**2 * Gamma(t, j, k)),
+    "a batch divides the noise by B²",
+    topic="second moment",
+)
+CLAIMS = (RECURSION,)

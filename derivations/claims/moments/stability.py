@@ -1,0 +1,142 @@
+"""The exact threshold between bounded and growing second moments, at a constant rate without rounding."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.moments.averaging import start
+from sgdlaws.derivations.claims.moments.diagonal import unrounded
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, EIGENBASIS
+from sgdlaws.derivations.model.modes import c, mu, theta
+from sgdlaws.derivations.model.process import eta
+from sgdlaws.derivations.model.scenes import LINE, TURN, last_weights, scene
+from sgdlaws.derivations.quantity import UNROUNDED, define, sigma
+from sgdlaws.derivations.tactics import Proof, every, le, lt, over
+from sgdlaws.derivations.tactics.writing import B, m, n, t, u
+
+margin = define(
+    "margin", [m], 2 * B - (B + 1) * eta * mu(m), r"\delta_{{{0}}}", "how far mode m is from diverging alone"
+)
+load = define(
+    "load",
+    [],
+    over(m, eta * mu(m) / margin(m)),
+    r"\mathrm{{load}}",
+    "share of the loss that comes back as loss",
+)
+ceiling = define(
+    "ceiling",
+    [],
+    eta * sigma**2 / (1 - load()) + 2 * B * over(m, theta(m) ** 2),
+    r"\mathrm{{ceiling}}",
+    "bound on δ c",
+)
+
+STEADY = (*EIGENBASIS, CONSTANT_RATE, lt(0, eta))
+MARGINS = every(m, lt(0, margin(m)))
+
+
+def _c(time: Term, index: Term = m) -> Term:
+    return c(time, index, run=UNROUNDED)
+
+
+_LOSS = sigma**2 + over(n, mu(n) * _c(t, n))
+
+
+@Derivation
+def balance() -> Steps:
+    """Each step, a mode loses a share of itself set by its margin, and gains a share of the loss."""
+    change = eta * mu(m) / B * (eta * _LOSS - margin(m) * _c(t))
+    yield "balance", Proof(*STEADY).equal(unrounded(), _c(t) + change, CONSTANT_RATE, margin)
+
+
+@Derivation
+def bounded() -> Steps:
+    proof = Proof(*BOUNDED.given)
+    yield "balance", balance()
+    walk = proof.induction(BOUNDED.statement, u, m)
+    here = walk.here
+    fed = here.upper(eta * _LOSS, walk.hypothesis)
+    fed = here.equal(fed, eta * sigma**2 + load() * ceiling(), load)
+    slack = proof.nonnegative((1 - load()) * 2 * B * over(m, theta(m) ** 2))
+    cancel = proof.times(proof.inverse(1 - load()), eta * sigma**2)
+    fed = here.by(le(eta * _LOSS, ceiling()), fed, here.times(ceiling.definition, 1 - load()), cancel, slack)
+    yield "loss", fed
+    share = eta * mu(m) * margin(m) / B
+    squares = (1 - eta * mu(m)) ** 2 + (eta * mu(m)) ** 2 / B
+    here.note(here.by(le(share, 1), here.equal(1 - share, squares, margin), here.nonnegative(squares)))
+    step = here.by(
+        walk.following, balance(), here.times(walk.hypothesis, 1 - share), here.times(fed, eta * mu(m) / B)
+    )
+
+    small = proof.by(le(margin(m), 2 * B), margin.definition, proof.nonnegative((B + 1) * eta * mu(m)))
+    first = proof.upper(theta(m) ** 2 * margin(m), small, proof.one_term(over(n, theta(n) ** 2), m))
+    first = proof.by(
+        le(theta(m) ** 2 * margin(m), ceiling()),
+        first,
+        ceiling.definition,
+        proof.nonnegative(eta * sigma**2 / (1 - load())),
+    )
+    base = proof.by(walk.first, proof.divided(first, margin(m)), proof.simplify(_c(0), c, start()))
+    yield "bounded", walk.conclude(base, step)
+
+
+@Derivation
+def overloaded() -> Steps:
+    proof = Proof(*OVERLOADED.given)
+    walk = proof.induction(OVERLOADED.statement, u)
+    before = walk.hypothesis.conclusion.rhs
+    gain = eta / B * (sigma**2 + (load() - 1) * _LOSS)
+    step = walk.here.equal(walk.following.rhs, before + gain, balance(), load)
+    yield "weighted sum", step
+    surplus = walk.here.nonnegative(eta / B * (load() - 1) * _LOSS)
+    base = proof.by(walk.first, proof.nonnegative(walk.first.rhs))
+    yield "grows", walk.conclude(base, walk.here.by(walk.following, step, walk.hypothesis, surplus))
+
+
+@Derivation
+def overshooting() -> Steps:
+    proof = Proof(*OVERSHOOTING.given)
+    walk = proof.induction(OVERSHOOTING.statement, u)
+    kept = walk.here.times(le(margin(m), 0), eta * mu(m) / B * _c(t))
+    fed = walk.here.nonnegative(eta**2 * mu(m) / B * over(n, mu(n) * _c(t, n)))
+    step = walk.here.by(walk.following, balance(), walk.hypothesis, kept, fed)
+    yield "grows", walk.conclude(proof.by(walk.first, proof.nonnegative(_c(0))), step)
+
+
+_WEIGHTED = over(m, _c(u) / margin(m))
+BOUNDED = Claim(
+    "stable",
+    "Below the threshold the second moments stay bounded",
+    (*STEADY, MARGINS, lt(load(), 1)),
+    le(_c(u), ceiling() / margin(m)),
+    bounded,
+    scene(LINE, [1], [0], weights=last_weights(4), lr="1/2", batch=2),
+    le(_c(u), eta * sigma**2 / (2 * B)),
+    "the noise that the iterate feeds back can be ignored",
+    topic="stability",
+)
+OVERLOADED = Claim(
+    "unstable-together",
+    "At or past the threshold the second moments grow without bound",
+    (*STEADY, MARGINS, le(1, load())),
+    le(u * eta * sigma**2 / B, _WEIGHTED),
+    overloaded,
+    scene(TURN, [1, 1], [0, 0], weights=last_weights(2), lr="1/2"),
+    le(_WEIGHTED, eta * sigma**2 / B),
+    "they stay bounded while each mode is stable alone",
+    topic="stability",
+)
+OVERSHOOTING = Claim(
+    "unstable-alone",
+    "A mode with no margin grows without bound",
+    (*STEADY, le(margin(m), 0)),
+    le(u * eta**2 * mu(m) * sigma**2 / B, _c(u)),
+    overshooting,
+    scene(LINE, [1], [0], weights=last_weights(2), lr="4/3", batch=2),
+    le(_c(u), eta * sigma**2 / (B * (2 - eta * mu(m)))),
+    "ημ < 2 is enough, as for gradient descent",
+    topic="stability",
+)
+CLAIMS = (BOUNDED, OVERLOADED, OVERSHOOTING)

@@ -1,0 +1,25 @@
+"""Power-law spectra: the rates, the compute-optimal plans, and how many bits keep them."""
+
+from sgdlaws.derivations.claims.scaling import (
+    bits,
+    budget,
+    layers,
+    leading,
+    limits,
+    log_plan,
+    plans,
+    rates,
+    where,
+)
+
+CLAIMS = (
+    *layers.CLAIMS,
+    *rates.CLAIMS,
+    *leading.CLAIMS,
+    *plans.CLAIMS,
+    *log_plan.CLAIMS,
+    *limits.CLAIMS,
+    *where.CLAIMS,
+    *bits.CLAIMS,
+    *budget.CLAIMS,
+)

@@ -1,0 +1,129 @@
+"""With both passes rounded and b < a, the best plan lets the loop grow, and gains a logarithm."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growing_level, growing_saturation
+from sgdlaws.derivations.claims.scaling.mode_sums import sum_ceilings
+from sgdlaws.derivations.claims.scaling.phases import at_least_one, logarithm_below, with_logarithm
+from sgdlaws.derivations.claims.scaling.plans import Plan, attained
+from sgdlaws.derivations.claims.scaling.power_law_facts import at_a_mode, backward_size, forward_size, noisy
+from sgdlaws.derivations.claims.scaling.rate_ceilings import (
+    mean_ceiling,
+    path_level_ceiling,
+    responses,
+    sized,
+)
+from sgdlaws.derivations.claims.scaling.rate_floors import UNSATURATED
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import formal
+from sgdlaws.derivations.kernel.terms import Log
+from sgdlaws.derivations.model.closed_forms import saturation
+from sgdlaws.derivations.model.exponents import loop_cost
+from sgdlaws.derivations.model.feedback import gain, nu
+from sgdlaws.derivations.model.modes import mu
+from sgdlaws.derivations.model.power_law import a, b, compute, omega, shortfall
+from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.model.process import eta
+from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT, loop_gain
+from sgdlaws.derivations.quantity import RUN, define
+from sgdlaws.derivations.tactics import eq, le, lhs
+from sgdlaws.derivations.tactics import logarithms as logs
+from sgdlaws.derivations.tactics.log_forms import log_form
+from sgdlaws.derivations.tactics.orders import EXPAND
+from sgdlaws.derivations.tactics.writing import B, M, m
+
+BASE, SPARE = compute() * Log(compute()), (a - b) / 2
+PLAN = Plan(RUN, BASE, loop_cost()).features(1 + a - b, 1 + a - b).asking(UNSATURATED)
+allowed_folds = define(
+    "folds_allowed",
+    [],
+    1 + SPARE * Log(BASE) / PLAN.cost,
+    r"\Theta^*",
+    "the e-folds of growth that the best plan allows",
+)
+_GIVEN, _POWERS = (*PLAN.given, le(2, omega * (a - b)), le(4, compute())), (14, 18)
+
+
+@Derivation
+def growing_gain() -> Steps:
+    """Allowing Θ e-folds divides the gain of the loop by Θ."""
+    known = noisy(RUN).given(le(1, folds), UNSATURATED).knowing(le(1, folds), UNSATURATED)
+    proof, here = known.proof, at_a_mode(known)
+    here = here.knowing(saturation.definition)
+    each = proof.rewrite(gain(0, m) * nu(0, m) * growing_saturation(folds, m), gain, nu, growing_saturation)
+    each = here.upper(each, forward_size["upper"], backward_size["upper"])
+    each = here.at_most(each, (mu(m) + 1 / M) * mu(m) * saturation(m) + loop_gain() / (folds * M))
+    total = proof.total(each, m)
+    total = proof.by(le(growing_gamma(folds), total.conclusion.rhs), total, growing_gamma.definition)
+    yield (
+        "gain",
+        known.at_most(
+            known.upper(total, EXPAND, *sum_ceilings.steps.values()), eta / B + loop_gain() / folds
+        ),
+    )
+
+
+@Derivation
+def gains_a_logarithm() -> Steps:
+    known = PLAN.known(
+        lambda known: with_logarithm(known.given(*_GIVEN).knowing(le(4, compute())), compute())
+    )
+    proof, size, allowed = known.proof, Log(compute()), allowed_folds()
+    yield "logarithm", proof.positive(size)
+    log_x, whole = formal(Log(BASE) / PLAN.cost), log_form(formal(BASE))
+    longer = proof.by(
+        le(size, Log(BASE)),
+        whole.equation,
+        logs.log_order(1, size),
+        logs.log_one(),
+        at_least_one(known, compute()),
+    )
+    proof.note(proof.by(le(0, Log(BASE)), longer, proof.positive(size)))
+    proof.note(proof.by(le(0, a - b), le(2, omega * (a - b)), le(4, omega), theory="real"))
+    signs = proof.nonnegative(log_x), le(0, a - b)
+    yield "folds", proof.note(proof.by(le(1, allowed), allowed_folds.definition, *signs, theory="real"))
+    spare, bias = (logarithm_below(proof, compute(), log_x, PLAN.cost, gap, longer) for gap in (SPARE, b - 1))
+    known = known.knowing(
+        proof.by(
+            le(size, 6 * omega**2 * allowed),
+            spare,
+            proof.times(allowed_folds.definition, omega**2),
+            proof.nonnegative(omega**2),
+        )
+    )
+    for gap, below in ((SPARE, spare), (b - 1, bias)):
+        power = proof.times(logs.log_below_power(BASE, gap / PLAN.cost), omega**2)
+        known = known.knowing(
+            proof.by(le(size, 6 * omega**2 * PLAN.x(gap)), below, power, proof.nonnegative(omega**2))
+        )
+    linear = eq(allowed, 1 + SPARE * whole.form / PLAN.cost)
+    known = known.noting(
+        proof.by(linear, allowed_folds.definition, proof.times(whole.equation, SPARE / PLAN.cost)),
+        proof.at(le(0, a - b)),
+    )
+    gamma = proof.at(growing_gain(), {folds: allowed})
+
+    here = known.given(le(lhs(gamma), sp.S.Half))
+    slack = here.proof.by(le(1 / (1 - lhs(gamma)), 2), le(lhs(gamma), sp.S.Half), theory="real")
+    start = here.proof.at(growing_level(), {folds: allowed})
+    most = sized(here, start, slack, path_level_ceiling(RUN), mean_ceiling(UNIFORM_OUTPUT), run=RUN)
+    yield from attained(
+        known, PLAN, gamma, here.upper(most, *responses(UNIFORM_OUTPUT).steps.values()), _POWERS
+    )
+
+
+LOG_PLAN = Claim(
+    "plan-both-log",
+    "With both passes rounded and b < a, a plan gains the logarithm",
+    _GIVEN,
+    PLAN.promise(growing_gamma(allowed_folds()), _POWERS),
+    gains_a_logarithm,
+    {**two_modes(share="1/5"), b: sp.Rational(7, 4), omega: 8},
+    le(shortfall(), 1 / compute()),
+    "the error falls like 1/compute",
+    topic="log plan",
+)
+CLAIMS = (LOG_PLAN,)

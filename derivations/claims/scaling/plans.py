@@ -1,0 +1,155 @@
+"""The plans that attain the compute-optimal exponents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import sympy as sp
+
+from sgdlaws.derivations import kernel
+from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claims.scaling.phases import by_phase, root_of
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, STARTED, noisy, rounds, with_approximation
+from sgdlaws.derivations.claims.scaling.rate_ceilings import (
+    excess_ceiling,
+    gain_ceiling,
+)
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Conj, Imp, Log, Power, Term
+from sgdlaws.derivations.model.assumptions import CONSTANT_BITS
+from sgdlaws.derivations.model.closed_forms import plain_gamma
+from sgdlaws.derivations.model.exponents import optimum
+from sgdlaws.derivations.model.power_law import (
+    APPROXIMATION,
+    BOUNDED_NOISE,
+    NOISY,
+    a,
+    approximation,
+    b,
+    compute,
+    delta,
+    omega,
+    shortfall,
+)
+from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.model.process import eta
+from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT, Output, k
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run, switched
+from sgdlaws.derivations.tactics import le, lhs, lt, rhs
+from sgdlaws.derivations.tactics.orders import Orders
+from sgdlaws.derivations.tactics.writing import M, T
+
+Preparation = Callable[[Orders], Orders]
+
+
+class Plan(NamedTuple):
+    """Sizes as powers of x, the number of modes that the plan sets out to learn: x^cost = base."""
+
+    run: Run
+    base: Term
+    cost: Term
+    conditions: tuple[Term, ...] = ()  # comparisons of positive terms
+    output: Output = UNIFORM_OUTPUT
+
+    def x(self, power: Term) -> Term:
+        return Power(self.base, sp.S(power) / self.cost)
+
+    def features(self, fewest: Term, most: Term) -> Plan:
+        return self.asking(le(self.x(fewest) / 2, M, omega * self.x(most)))
+
+    def asking(self, *conditions: Term) -> Plan:
+        return self._replace(conditions=(*self.conditions, *conditions))
+
+    @property
+    def tuning(self) -> tuple[Term, ...]:
+        return (
+            lt(0, delta),
+            le(delta, 1),
+            le(delta * self.x(a) / 2, eta * T, delta * self.x(a)),
+            *self.conditions,
+        )
+
+    @property
+    def given(self) -> tuple[Term, ...]:
+        problem = *LAW, *self.output.weights, STARTED, *CONSTANT_BITS, *rounds(self.run), *NOISY
+        return tuple(dict.fromkeys((*problem, BOUNDED_NOISE, APPROXIMATION, *self.tuning)))
+
+    def promise(self, gain: Term, powers: tuple[int, int]) -> Term:
+        """A small δ meets the step-size condition, and under that the error is x^(1−b)."""
+        error = le(shortfall(run=self.run), omega ** powers[1] * self.x(1 - b) / delta)
+        return Conj(le(gain, omega ** powers[0] * delta), Imp(le(gain, sp.S.Half), error))
+
+    def known(self, prepare: Preparation | None = None) -> Orders:
+        """`prepare` adds what must be known first, such as the sign of a logarithm in the base."""
+        known = with_approximation(noisy(self.run).given(*self.given))
+        known, size = root_of(prepare(known) if prepare else known, self.base, self.cost)
+        known = known.knowing(BOUNDED_NOISE, *self.tuning[1:3]).knowing(*self.conditions, raised=True)
+        return known.noting(known.proof.at(by_phase(size - Log(k))))
+
+
+def attained(known: Orders, plan: Plan, gain: Theorem, excess: Theorem, powers: tuple[int, int]) -> Steps:
+    yield "gain", gain
+    yield "stable", (small := known.at_most(gain, delta, powers[0]))
+    yield "excess", excess
+    condition = le(lhs(gain), sp.S.Half)
+    here = known.given(condition)
+    total = here.proof.at(shortfall.definition, switched(plan.run))
+    total = here.proof.by(le(lhs(total), approximation + rhs(excess)), total, excess)
+    yield "error", (error := here.at_most(total, plan.x(1 - b) / delta, powers[1]))
+    yield "both", known.proof.by(plan.promise(lhs(gain), powers), small, kernel.discharge(condition, error))
+
+
+def plan_claim(
+    name: str,
+    title: str,
+    plan: Plan,
+    powers: tuple[int, int],
+    witness: Point,
+    prepare: Preparation | None = None,
+    *,
+    topic: str,
+) -> Claim:
+    def steps() -> Steps:
+        known = plan.known(prepare)
+        for size in plan.base.atoms(Log):
+            yield "logarithm", known.proof.positive(size)
+        yield from attained(
+            known, plan, gain_ceiling(plan.run), excess_ceiling(plan.output, plan.run), powers
+        )
+
+    return Claim(
+        name,
+        title,
+        plan.given,
+        plan.promise(plain_gamma(run=plan.run), powers),
+        Derivation(steps),
+        witness,
+        le(shortfall(run=plan.run), 1 / compute()),
+        "the error falls like 1/compute",
+        topic=topic,
+    )
+
+
+def best_plan(run: Run) -> Plan:
+    best = optimum(run.forward != 0, run.backward != 0)
+    return Plan(run, compute(), best.cost).features(best.fewest, best.most)
+
+
+CLAIMS = tuple(
+    plan_claim(
+        f"plan-{name}",
+        f"The compute-optimal plan with {words}",
+        best_plan(run),
+        powers,
+        two_modes(share=share),
+        topic="plans",
+    )
+    for name, words, run, powers, share in (
+        ("unrounded", "no rounding", UNROUNDED, (5, 12), "1/4"),
+        ("forward", "forward rounding", FORWARD_ONLY, (6, 14), "1/4"),
+        ("backward", "backward rounding", BACKWARD_ONLY, (6, 12), "1/3"),
+        ("both", "both passes rounded and a bounded loop", RUN, (8, 15), "1/3"),
+    )
+)

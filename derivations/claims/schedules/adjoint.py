@@ -1,0 +1,88 @@
+"""One pass backwards over the unrounded recursion prices the rounding noise of every step."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
+from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS
+from sgdlaws.derivations.model.modes import N, R, mu, q
+from sgdlaws.derivations.model.moments import rounding
+from sgdlaws.derivations.model.process import rate
+from sgdlaws.derivations.model.scenes import TILTED
+from sgdlaws.derivations.model.schedules import aftermath, later, sensitivity
+from sgdlaws.derivations.quantity import UNROUNDED
+from sgdlaws.derivations.tactics import Proof, eq, le, over, rhs
+from sgdlaws.derivations.tactics.writing import T, m, n, s, t, u
+
+added = ROUNDING_NOISE.moment
+
+
+def _extra_noise(step: Term) -> Term:
+    return N(step, m) - N(step, m, run=UNROUNDED)
+
+
+@Derivation
+def sensitivity_sign() -> Steps:
+    proof = Proof(*EIGENBASIS)
+    walk = proof.induction(le(0, later(u, m)), u, m)
+    step = walk.here.by(walk.following, later.definition, walk.here.nonnegative(rhs(later.definition)))
+    yield "later", proof.note(walk.conclude(proof.by(walk.first, later.initial_value), step))
+    yield "sign", proof.nonnegative(sensitivity(t, m))
+
+
+@Derivation
+def adjoint() -> Steps:
+    proof, facts = Proof(*AVERAGED), ROUNDING_NOISE.facts
+    yield "formula", facts["formula"]
+    yield "noise", facts["noise"]
+    yield "end", (end := proof.equal(aftermath(T, m), 0, aftermath, later.initial_value))
+    fed = mu(m) ** 2 * sensitivity(t, m) + mu(m) * over(n, mu(n) * sensitivity(t, n))
+    back = proof.equal(
+        aftermath(t, m),
+        (1 - rate(t) * mu(m)) ** 2 * aftermath(t + 1, m) + fed,
+        sensitivity,
+        aftermath,
+        proof.at(later.definition, {t: T - 1 - t}),
+    )
+    yield "backwards", back
+
+    # The risk so far, plus what the present moments will still cause, grows by S·R alone.
+    def owed(time: Term) -> Term:
+        return over(m, aftermath(time, m) * added(time, m))
+
+    forwards = proof.equal(added(t + 1, m), next_moment(added(t, m), _extra_noise(t)), added, mode_step())
+    parts = (
+        proof.times(forwards, aftermath(t + 1, m)),
+        proof.times(back, added(t, m)),
+        proof.times(facts["noise"], sensitivity(t, m)),
+        proof.times(sensitivity.definition, _extra_noise(t)),
+    )
+    balance = eq(
+        over(m, q(t, m) * _extra_noise(t)) + owed(t + 1), owed(t) + over(m, sensitivity(t, m) * R(t, m))
+    )
+    yield "one step", (balance := proof.by(balance, *(proof.total(part, m) for part in parts)))
+
+    paid, priced = (
+        over((s, 0, u - 1), m, body) for body in (q(s, m) * _extra_noise(s), sensitivity(s, m) * R(s, m))
+    )
+    walk = proof.induction(eq(paid + owed(u), priced), u)
+    lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, priced)]
+    step = walk.here.by(walk.following, walk.hypothesis, balance, *lasts)
+    whole = proof.at(walk.conclude(proof.equal(*walk.first.args, facts["start"]), step), {u: T})
+    yield "sum", proof.by(ADJOINT.statement, facts["formula"], whole, proof.equal(owed(T), 0, end))
+
+
+ADJOINT = Claim(
+    "adjoint",
+    "One backward pass prices the rounding noise of every step",
+    AVERAGED,
+    eq(rounding(), over(t, m, sensitivity(t, m) * R(t, m))),
+    adjoint,
+    TILTED,
+    eq(rounding(), over(t, m, q(t, m) * R(t, m))),
+    "rounding noise causes no sampling noise in later steps",
+    topic="bit schedules",
+)

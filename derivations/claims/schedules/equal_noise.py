@@ -1,0 +1,174 @@
+"""If a step's noise fades as a power of the rates still to come, the best schedule is a power too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from sgdlaws.derivations.claims.schedules.tangents import above_tangent, by_logarithms, logarithm_of
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Imp, Log, Power, Term
+from sgdlaws.derivations.model.assumptions import SIZES
+from sgdlaws.derivations.model.process import rate
+from sgdlaws.derivations.model.schedules import (
+    RATES_NOT_NEGATIVE,
+    least_cost,
+    pace,
+    power,
+    power_schedule,
+    rate_cost,
+    steepness,
+    to_come,
+)
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, over, square
+from sgdlaws.derivations.tactics import logarithms as logs
+from sgdlaws.derivations.tactics.context import cut
+from sgdlaws.derivations.tactics.writing import T, s, t, u, u2
+
+# Under η ∝ (T − t)^ϰ we have τ ∝ (T − t)^(ϰ + 1), so every step leaves the same η² τ^−ϑ exactly if:
+BALANCE = eq(2 * power, steepness * (power + 1))
+_BALANCED = (*SIZES, lt(0, power), BALANCE)
+
+
+def best_power(fading: Term) -> Term:
+    """The power of the decay under which every step leaves the same noise."""
+    (solution,) = sp.solve(BALANCE.lhs - BALANCE.rhs.subs(steepness, fading), power)
+    return sp.factor(solution)
+
+
+@Derivation
+def rates_to_come() -> Steps:
+    proof = Proof(*SIZES, RATES_NOT_NEGATIVE)
+    yield "sign", proof.note(proof.nonnegative(to_come(u)))
+    yield "end", proof.equal(to_come(T), 0, to_come)
+    sums = [proof.at(to_come.definition, {u: time}) for time in (0, t, t + 1)]
+    yield (
+        "step",
+        proof.by(eq(to_come(t), rate(t) + to_come(t + 1)), proof.split(sums[1].conclusion.rhs, t), *sums),
+    )
+    earlier = proof.nonnegative(over((s, 0, t), rate(s)))
+    yield (
+        "falls",
+        proof.by(le(to_come(t + 1), to_come(0)), proof.split(sums[0].conclusion.rhs, t), earlier, *sums),
+    )
+
+
+def _telescope(proof: Proof, level: Callable[[Term], Term], first: Term) -> Theorem:
+    """⊢ the falls of `level` from `first` on add up to its whole fall."""
+    walk = proof.induction(
+        eq(over((s, first, u2 - 1), level(s) - level(s + 1)), level(first) - level(u2)), u2, start=first
+    )
+    step = walk.here.by(walk.following, walk.hypothesis, walk.here.split(walk.following.lhs, t - 1))
+    return proof.at(walk.conclude(proof.by(walk.first), step), {u2: T})
+
+
+def _root(time: Term) -> Term:
+    return Power(1 + to_come(time), 1 / (power + 1))
+
+
+def _undone(proof: Proof, factor: Term) -> Theorem:
+    return proof.times(proof.inverse(power + 1), factor)
+
+
+@Derivation
+def least() -> Steps:
+    """The square roots of the steps' noises have a sum that no schedule can lower."""
+    proof = Proof(*_BALANCED, RATES_NOT_NEGATIVE)
+    proof.note(rates_to_come["sign"])
+    ahead = 1 + to_come(t + 1)
+    fade = Power(ahead, -steepness / 2)
+    raised = [
+        by_logarithms(
+            proof,
+            eq(Power(_root(time), power + 1), 1 + to_come(time)),
+            _undone(proof, Log(1 + to_come(time))),
+        )
+        for time in (t, t + 1)
+    ]
+    slope = Power(_root(t + 1), power)
+    half = proof.by(eq(power / (power + 1), steepness / 2), BALANCE, lt(0, power), theory="real")
+    cancels = by_logarithms(proof, eq(slope * fade, 1), proof.times(half, Log(ahead)))
+    fall = (power + 1) * (_root(t) - _root(t + 1))
+    tangent = above_tangent(_root(t), _root(t + 1), power + 1)
+    tangent = proof.by(le(slope * fall, rate(t)), tangent, *raised, rates_to_come["step"])
+    each = proof.by(le(fall, rate(t) * fade), proof.times(tangent, fade), proof.times(cancels, fall))
+    yield "one step", each
+
+    whole, roots = (power + 1) * (_root(0) - 1), over(t, rate(t) * fade)
+    ended = logs.applied(Log, proof.equal(1 + to_come(T), 1, rates_to_come["end"]))
+    ended = proof.times(proof.by(eq(Log(1 + to_come(T)), 0), ended, logs.log_one()), 1 / (power + 1))
+    ended = proof.times(by_logarithms(proof, eq(_root(T), 1), ended), power + 1)
+    falls = proof.times(_telescope(proof, _root, 0), power + 1)
+    yield "all steps", (summed := proof.by(le(whole, roots), proof.total(each, t), falls, ended))
+
+    mean = roots / T
+    squared = proof.times(by_logarithms(proof, eq(fade**2, Power(ahead, -steepness))), rate(t) ** 2)
+    spread = proof.total(square(rate(t) * fade - mean), t), proof.total(squared, t)
+    schwarz = proof.by(le(roots**2 / T, rate_cost(steepness)), *spread, rate_cost.definition)
+    yield "Cauchy-Schwarz", schwarz
+
+    grown = logarithm_of(proof, proof.by(le(1, 1 + to_come(0))), 1 / (power + 1))
+    above = proof.times(by_logarithms(proof, le(1, _root(0)), grown), power + 1)
+    squares = _squared(proof, proof.by(le(0, whole), above), summed)
+    goal = le(least_cost(power), rate_cost(steepness))
+    yield "least", proof.by(goal, proof.times(squares, 1 / T), schwarz, least_cost.definition)
+
+
+def _squared(proof: Proof, sign: Theorem, order: Theorem) -> Theorem:
+    """From 0 ≤ a and a ≤ b, conclude a² ≤ b²."""
+    x, y = sp.symbols("x_3 x_4", real=True)
+    law = Proof().by(Imp(le(0, x), Imp(le(x, y), le(x**2, y**2))), theory="real")
+    small, large = order.conclusion.args
+    return proof.by(le(small**2, large**2), proof.at(law, {x: small, y: large}), sign, order)
+
+
+def _left(time: Term) -> Term:
+    return 1 + pace * (T - time)
+
+
+@Derivation
+def attained() -> Steps:
+    """Under the power schedule every step leaves nearly the same noise, so little is lost above."""
+    proof = Proof(*_BALANCED, *(schedule := power_schedule(power)))
+    for time in (t, t + 1, u):
+        proof.facts.append(proof.by(le(1, _left(time)), proof.times(le(time, T), pace)))
+    now = proof.at(schedule[1], t)
+    sign = proof.by(le(0, rate(t)), now, proof.nonnegative(now.conclusion.rhs))
+    yield "sign", (signs := proof.every(sign, t))
+
+    def mass(time: Term) -> Term:
+        return Power(_left(time), power + 1)
+
+    each = proof.by(le(mass(t) - mass(t + 1), rate(t)), now, above_tangent(_left(t + 1), _left(t), power + 1))
+    later = proof.total(proof.inside(t, u, T - 1).at(each), (t, u, T - 1))
+    ended = by_logarithms(proof, eq(Power(1, power + 1), 1))
+    parts = later, _telescope(proof, mass, u), ended, to_come.definition
+    yield "mass", (enough := proof.by(le(mass(u), 1 + to_come(u)), *parts))
+    proof.note(cut(rates_to_come["sign"], signs))
+
+    ahead, level = 1 + to_come(t + 1), (power + 1) * pace
+    close = proof.by(le(_left(t), (1 + pace) * _left(t + 1)), proof.times(le(t + 1, T), pace**2))
+    proof.note(proof.by(lt(0, steepness), BALANCE, lt(0, power), theory="real"))
+    known = (
+        logarithm_of(proof, close, 2 * power),
+        logarithm_of(proof, proof.at(enough, {u: t + 1}), steepness),
+        proof.times(BALANCE, Log(_left(t + 1))),
+    )
+    slack, fade = Power(1 + pace, 2 * power), Power(ahead, -steepness)
+    even = by_logarithms(proof, le(Power(_left(t), power) ** 2 * fade, slack), *known)
+    noise = proof.once(rate(t) ** 2 * fade, now)
+    yield (
+        "even",
+        (even := proof.by(le(rate(t) ** 2 * fade, slack * level**2), noise, proof.times(even, level**2))),
+    )
+
+    first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
+    first = by_logarithms(proof, le(_left(0), _root(0)), first, _undone(proof, Log(_left(0))))
+    squares = _squared(proof, proof.nonnegative(pace * T), proof.by(le(pace * T, _root(0) - 1), first))
+    floor = proof.by(
+        le(T * level**2, least_cost(power)), proof.times(squares, (power + 1) ** 2 / T), least_cost.definition
+    )
+    goal = le(rate_cost(steepness), slack * least_cost(power))
+    yield "attained", proof.by(goal, proof.total(even, t), proof.times(floor, slack), rate_cost.definition)

@@ -1,0 +1,144 @@
+"""The rounding variance is a sum over the steps of a stake times 4⁻ᵖ, up to a second-order term."""
+
+from __future__ import annotations
+
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.bounds import matched, ratios
+from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding
+from sgdlaws.derivations.claims.moments.averaging import mean_path
+from sgdlaws.derivations.claims.moments.coupling import noise_never_helps
+from sgdlaws.derivations.claims.moments.diagonal import risk_in_modes
+from sgdlaws.derivations.claims.schedules.adjoint import adjoint, sensitivity_sign
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Mean as E
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Power, Term
+from sgdlaws.derivations.model import feedback as fb
+from sgdlaws.derivations.model import schedules as sc
+from sgdlaws.derivations.model.assumptions import AVERAGED, BACKWARD_RANGE, COMPLETE, FORWARD_RANGE
+from sgdlaws.derivations.model.modes import R, U, mode, q, theta
+from sgdlaws.derivations.model.moments import F, V, alpha_b, alpha_f, beta_b, beta_f, loss, rounding
+from sgdlaws.derivations.model.process import K, backward_bits, error, forward_bits, v
+from sgdlaws.derivations.model.scenes import TILTED, TURN, last_weights, scene
+from sgdlaws.derivations.model.schedules import Q, bit_cost, sensitivity
+from sgdlaws.derivations.quantity import OTHER, RUN, UNROUNDED, Run, switched
+from sgdlaws.derivations.tactics import Proof, le, over
+from sgdlaws.derivations.tactics.writing import j, m, t, u
+
+LOW, HIGH = Q(7, 8), Q(26, 25)
+NARROW = (*AVERAGED, *sc.NARROW_RANGES)
+_UNITS = (sc.forward_unit, sc.backward_unit)
+
+
+def _linear(run: Run) -> Term:
+    """The rounding noise with α = 0.36 · 4⁻ᵖ K_jj and β = 2α/K_jj, on the moments of `run`."""
+    forward, backward = (unit(t, m, run=run) for unit in (sc.forward_unit, sc.backward_unit))
+    return sc.FORWARD_SCALE * forward + sc.BACKWARD_SCALE * backward
+
+
+def knowing_stakes() -> Proof:
+    proof = bounding(*NARROW)
+    proof.note(sensitivity_sign())
+    return proof
+
+
+def _coefficients(proof: Proof) -> list[Theorem]:
+    """α and β of each pass, between LOW and HIGH times their usual values."""
+    facts = []
+    for scale, alpha, beta, *ranges in (
+        (sc.FORWARD_SCALE, alpha_f, beta_f, sc.FORWARD_ALPHA, sc.FORWARD_BETA, FORWARD_RANGE),
+        (sc.BACKWARD_SCALE, alpha_b, beta_b, sc.BACKWARD_ALPHA, sc.BACKWARD_BETA, BACKWARD_RANGE),
+    ):
+        known = [*(proof.at(assumed, t, j) for assumed in ranges), proof.positive(K(j, j))]
+        for actual, usual in ((alpha, sc.USUAL_ALPHA * scale * K(j, j)), (beta, 2 * sc.USUAL_ALPHA * scale)):
+            facts.append(proof.by(le(LOW * usual, actual(t, j), HIGH * usual), *known, theory="real"))
+    return facts
+
+
+@Derivation
+def first_order() -> Steps:
+    proof = knowing_stakes()
+    yield "adjoint", adjoint()
+    noise, ranges = proof.rewrite(R(t, m) - sc.BOTH_PASSES, R, F), _coefficients(proof)
+    noise = proof.simplify(noise)
+    most = proof.equal(proof.upper(noise, *ranges), HIGH * _linear(RUN), *_UNITS)
+    yield "most noise", (most := proof.by(le(R(t, m), HIGH * _linear(RUN) + sc.BOTH_PASSES), most))
+
+    quiet = {**switched(UNROUNDED, OTHER), u: t}
+    smaller = {name: proof.at(noise_never_helps[name], quiet) for name in ("V", "KCK", "c")}
+    risk = proof.lower(risk_in_modes(), smaller["c"])
+    losses = [
+        proof.at(x, switched(run)) for x in (loss.definition, risk_in_modes()) for run in (RUN, UNROUNDED)
+    ]
+    smaller["c"] = proof.by(le(loss(t, run=UNROUNDED), loss(t)), risk, *losses)
+    least = proof.lower(noise, *ranges, *smaller.values())
+    same = proof.equal(least.conclusion.lhs, LOW * _linear(UNROUNDED), *_UNITS)
+    least = proof.by(le(LOW * _linear(UNROUNDED), R(t, m)), least, same, proof.nonnegative(sc.BOTH_PASSES))
+    yield "least noise", least
+
+    summed = over(t, m, sensitivity(t, m) * _linear(UNROUNDED))
+    yield "stakes", (stakes := proof.equal(bit_cost(), summed, bit_cost, sc.forward_stake, sc.backward_stake))
+    lower, upper = FIRST_ORDER.statement.args
+    yield "lower", (lower := proof.by(lower, proof.lower(adjoint(), least), stakes))
+    spare = proof.nonnegative(over(t, m, sensitivity(t, m) * sc.BOTH_PASSES))
+    upper = proof.by(upper, proof.upper(adjoint(), most), stakes, sc.second_order.definition, spare)
+    yield "both", proof.by(FIRST_ORDER.statement, lower, upper)
+
+
+@Derivation
+def closed_ceiling() -> Steps:
+    """The matched bounds take the place of the second-order term."""
+    proof, plain = knowing_stakes().given(*CEILING.given), switched(UNROUNDED)
+    proof.note(ratios.rounding_ratio.sign)
+    turned = proof.equal(v(t, j), over(m, U(j, m) * (mode(t, m) + theta(m))), mode, theta, error, COMPLETE)
+    path = fb.mean_weight(t, j)
+    mean = proof.equal(E(v(t, j)), path, turned, mean_path(), fb.mean_weight, around_the_mean_path["learned"])
+    centred = E((v(t, j) - path) ** 2)
+    spread = proof.equal(V(t, j) - path**2, centred, V, mean)
+    spread = proof.at(proof.by(le(path**2, V(t, j)), spread, proof.nonnegative(centred)), plain)
+
+    backward = proof.equal(fb.d(t, m), over(j, U(j, m) ** 2 * alpha_b(t, j)), fb.d, alpha_b)
+    source = proof.rewrite(fb.low_R.definition, fb.mean_F, backward)
+    alphas = _coefficients(proof)[::2]
+    source = proof.upper(source, spread, proof.at(around_the_mean_path["r lower"], plain), *alphas)
+    spare = proof.simplify(HIGH * _linear(UNROUNDED) - source.conclusion.rhs, *_UNITS, loss)
+    goal = le(fb.low_R(t, m), HIGH * _linear(UNROUNDED))
+    yield "mean path", (source := proof.by(goal, source, spare, proof.nonnegative(spare.conclusion.rhs)))
+
+    proof.note(sensitivity_sign["later"])
+    echo = proof.nonnegative(sensitivity.definition.conclusion.rhs - q(t, m))
+    direct = proof.by(le(q(t, m), sensitivity(t, m)), sensitivity.definition, echo)
+    least = proof.upper(fb.rounding_lower.definition, source, direct)
+    least = proof.by(le(fb.rounding_lower(), HIGH * bit_cost()), least, first_order["stakes"])
+    yield "lower bound", least
+    known = matched.rounding_bounds(), ratios.rounding_gap(), proof.times(least, ratios.rounding_ratio())
+    yield "upper", proof.by(CEILING.statement, *known)
+
+
+def _with_base(base: int) -> Term:
+    passes = (sc.forward_stake, forward_bits), (sc.backward_stake, backward_bits)
+    return sum(over(t, stake(t) * Power(base, -bits(t))) for stake, bits in passes)
+
+
+FIRST_ORDER = Claim(
+    "bit-stakes",
+    "To first order, each step adds its stake times 4⁻ᵖ to the rounding variance",
+    NARROW,
+    le(LOW * bit_cost(), rounding(), HIGH * (bit_cost() + sc.second_order())),
+    first_order,
+    TILTED,
+    le(LOW * _with_base(2), rounding()),
+    "a bit halves the variance",
+    topic="bit schedules",
+)
+CEILING = Claim(
+    "bit-stakes-ceiling",
+    "Under the step-size condition, the stakes bound the rounding variance from above too",
+    (*NARROW, *ratios.ROUNDING.given[-2:]),
+    le(rounding(), HIGH * ratios.rounding_ratio() * bit_cost()),
+    closed_ceiling,
+    scene(TURN, [1, "1/4"], [1, -2], weights=last_weights(2), lr="1/4", bits=(3, 3)),
+    le(rounding(), HIGH * ratios.rounding_ratio() * _with_base(16)),
+    "4⁻ᵖ is the size of the error, and must still be squared",
+    topic="bit schedules",
+)

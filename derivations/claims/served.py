@@ -1,5 +1,0 @@
-"""Served weights: the master stays exact, and a rounded copy is served and differentiated."""
-
-from sgdlaws.derivations.claims import drift, error_feedback, export, nearest
-
-CLAIMS = (*nearest.CLAIMS, *drift.CLAIMS, *export.CLAIMS, *error_feedback.CLAIMS)

@@ -1,0 +1,224 @@
+"""How often a copy that is rounded to nearest changes, and how old it is.
+
+The masters rise, and keep one spacing. Falling ones are their mirror image, by `nearest-mirror`.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claims.served.cells import TWO_BITS, closeness, discrete, h, whole_cells
+from sgdlaws.derivations.claims.served.nearest import drops
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Abs, Conj, Delta, Disj, Floor, Imp, Max, Term
+from sgdlaws.derivations.model.grid import p, spacing, x
+from sgdlaws.derivations.model.served import (
+    HALF,
+    N,
+    age,
+    changed,
+    copy,
+    count,
+    lag,
+    master,
+    moved,
+    nearest,
+    phase,
+    place,
+    share,
+    spread,
+    update,
+)
+from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, over
+from sgdlaws.derivations.tactics.writing import M, T, j, s, t, u
+
+Q = sp.Rational
+
+_BEFORE, _AFTER = spread(p, x, j), spread(p, x, j) + update
+_ONE_SPACING = tuple(every(j, eq(spacing(p, each), h)) for each in (_BEFORE, _AFTER))
+_SPREAD = (TWO_BITS, le(1, M), le(0, update, h), *_ONE_SPACING)
+
+
+@Derivation
+def even_spread() -> Steps:
+    proof = Proof(*_SPREAD)
+    positive, reach = closeness["positive"], M * update / h
+    offset = proof.by(eq(_BEFORE - nearest(p, x), h * ((j - HALF) / M - HALF)), spread.definition)
+    known = (offset, positive, proof.at(le(1, j, M)), le(0, update, h))
+    before, after = (proof.at(drops(), {update: each - x}) for each in (_BEFORE, _AFTER))
+    inside = proof.by(lt(Abs(_BEFORE - nearest(p, x)), h / 2), *known, theory="real")
+    start = proof.by(eq(nearest(p, _BEFORE), nearest(p, x)), before, inside)
+    yield "start", start
+
+    differs, distance = 1 - Delta(nearest(p, _AFTER), nearest(p, _BEFORE)), Abs(_AFTER - nearest(p, x))
+    behind, ahead = lt(j - HALF + reach, M), lt(M, j - HALF + reach)
+    sides = [
+        proof.by(Imp(region, where), *known, theory="real")
+        for region, where in ((behind, lt(distance, h / 2)), (ahead, lt(h / 2, distance)))
+    ]
+    either = Conj(Imp(behind, eq(differs, 0)), Imp(ahead, eq(differs, 1)))
+    each = proof.by(either, start, after, positive, *sides)
+    yield "each", each
+
+    ends = proof.by(le(0, reach, M), positive, le(1, M), le(0, update, h), theory="real")
+    so_far, past = over((j, 1, count), differs), count + reach - M
+    done = sp.Symbol("done", integer=True)
+    walk = proof.induction(le(Max(0, past - HALF), so_far, Max(0, past + HALF)), count, stop=M, step=done)
+    last = walk.here.split(over((j, 1, done + 1), differs), done)
+    step = walk.here.by(walk.following, walk.hypothesis, last, walk.here.at(each, {j: done + 1}))
+    total = proof.at(walk.conclude(proof.by(walk.first, ends), step), {count: M})
+    total = proof.by(le(reach - HALF, over(j, differs), reach + HALF), total, ends)
+    yield "count", total
+    shares = (proof.times(proof.part(total, side), 1 / M) for side in (0, 1))
+    yield "share", proof.by(SHARE.statement, share.definition, *shares)
+
+
+_WIDTH = spacing(p, master(0))
+_RISES, _KEEPS_SPACING = (
+    every(t, eq(master(t + 1), master(t) + _WIDTH / N)),
+    every(u, eq(spacing(p, master(u)), _WIDTH)),
+)
+_STEADY = (TWO_BITS, le(1, T), lt(1, N), _RISES, _KEEPS_SPACING)
+_JUST_CHANGED = le(phase(0, p), 1)
+
+
+@Derivation
+def one_step() -> Steps:
+    """The phase gains 1 in each step, and loses N when the copy changes."""
+    proof = Proof(*_STEADY)
+    cells = proof.at(closeness["cells"], {x: master(u)})
+    sides = (proof.times(proof.part(cells, side), N) for side in (0, 1))
+    yield "range", (within := proof.by(le(0, phase(u, p), N), phase.definition, *sides))
+
+    positive = proof.note(proof.at(closeness["positive"], {x: master(0)}))
+    jump = place(p, master(t + 1)) - place(p, master(t))
+    widths = [proof.at(_KEEPS_SPACING, now).conclusion for now in (t, t + 1)]
+    gain = proof.simplify(phase(t + 1, p) - phase(t, p) + N * jump, phase, *widths)
+    rise = proof.times(proof.at(_RISES, t), N / _WIDTH)
+    gain = proof.by(eq(phase(t + 1, p), phase(t, p) + 1 - N * jump), gain, rise)
+    ranges = [proof.at(within, {u: now}) for now in (t, t + 1)]
+    small = proof.by(Conj(lt(-1, jump), lt(jump, 2)), gain, *ranges, lt(1, N), theory="real")
+    wholes = whole_cells(proof, master(t + 1), master(t))
+    wholes.append(discrete(Floor(place(p, master(t + 1))) - Floor(place(p, master(t))) - 1))
+    small = proof.by(Disj(eq(jump, 0), eq(jump, 1)), small, *wholes)
+    change = proof.equal(copy(t + 1, p) - copy(t, p), _WIDTH * jump, copy, nearest, *widths)
+    same = proof.by(eq(moved(t, p), jump), moved.definition, change, small, positive, theory="real")
+    yield "moved", proof.by(Disj(eq(moved(t, p), 0), eq(moved(t, p), 1)), same, small)
+    yield (
+        "phase",
+        proof.by(eq(phase(t + 1, p), phase(t, p) + 1 - N * moved(t, p)), gain, proof.times(same, N)),
+    )
+
+
+def _summed(proof: Proof, body: Term, value: Term, *facts: Theorem) -> Theorem:
+    """⊢ the sum of `body` over the steps is `value` at u = T, from linear facts about step t."""
+    walk = proof.induction(eq(over((s, 0, u - 1), body.xreplace({t: s})), value), u)
+    last = walk.here.split(walk.following.args[0], t - 1)
+    step = walk.here.by(walk.following, walk.hypothesis, last, *facts)
+    start = proof.by(walk.first, proof.rewrite(walk.first.args[1], age.initial_value))
+    return proof.at(walk.conclude(start, step), {u: T})
+
+
+def _ends(proof: Proof) -> list[Theorem]:
+    return [proof.at(one_step["range"], {u: end}) for end in (0, T)]
+
+
+@Derivation
+def changes() -> Steps:
+    proof = Proof(*_STEADY)
+    yield "step", one_step["phase"]
+    step = proof.times(one_step["phase"], 1 / N)
+    total = _summed(proof, moved(t, p), (u + phase(0, p) - phase(u, p)) / N, step)
+    yield "sum", total
+    within = proof.by(
+        le(T / N - 1, over(t, moved(t, p)), T / N + 1), total, *_ends(proof), lt(1, N), theory="real"
+    )
+    yield "count", within
+    shares = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
+    yield "share", proof.by(CHANGES.statement, changed.definition, *shares)
+
+
+@Derivation
+def mean_age() -> Steps:
+    proof = Proof(*_STEADY, _JUST_CHANGED)
+    step = (one_step["phase"], one_step["moved"], proof.at(age.definition))
+    ranges = [proof.at(one_step["range"], {u: now}) for now in (t, t + 1)]
+    walk = proof.induction(Conj(le(0, age(u, p)), le(age(u, p), phase(u, p), age(u, p) + 1)), u)
+    start = proof.by(walk.first, age.initial_value, _JUST_CHANGED, _ends(proof)[0])
+    follows = walk.conclude(
+        start, walk.here.by(walk.following, walk.hypothesis, *step, *ranges, theory="real")
+    )
+    yield "age", follows
+
+    # A copy that lasts n steps has ages that sum to n(N − 1)/2 + N(n − N)/2 + (n − N)²/2.
+    def potential(now: Term) -> Term:
+        return (
+            now * (N - 1) + age(now, p) * (age(now, p) + 2 - 2 * N) + N * (phase(now, p) - phase(0, p))
+        ) / 2
+
+    uneven = moved(t, p) * (age(t, p) + 1 - N) ** 2
+    gain = proof.by(eq(age(t + 1, p) - uneven / 2, potential(t + 1) - potential(t)), *step, theory="real")
+    total = _summed(proof, age(t + 1, p) - uneven / 2, potential(u), gain)
+    yield "sum", total
+    bounded = proof.by(
+        le(0, uneven, moved(t, p)), *step[:2], proof.at(follows, {u: t}), *ranges, theory="real"
+    )
+    yield "uneven", bounded
+    slack = [proof.total(proof.part(bounded, side), t) for side in (0, 1)]
+
+    least, most, rest = -(N**2 + 4) / 8, 3 * N / 2, potential(T) - T * (N - 1) / 2
+    last = proof.at(follows, {u: T})
+    rest = proof.by(le(least, rest, most), last, *_ends(proof), _JUST_CHANGED, theory="real")
+    within = le(least, over(t, age(t + 1, p)) - T * (N - 1) / 2, most + (T / N + 1) / 2)
+    within = proof.by(within, total, rest, *slack, changes["count"])
+    means = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
+    yield "lag", proof.by(LAG.statement, lag.definition, *means)
+
+
+def steady(bits: int, crossing: Term, steps: int) -> Point:
+    """A master that starts just inside the cell above 1, and crosses each cell in `crossing` steps."""
+    width = Q(2) ** (1 - bits)
+    path = lambda now: 1 + width * (HALF + (now + Q(1, 3)) / Q(crossing))  # noqa: E731
+    return {p: bits, N: Q(crossing), T: steps, master.function: path}
+
+
+def _lag_near(centre: Term) -> Term:
+    return le(-(N**2 + 4) / (8 * T), lag(p) - centre, 1 / (2 * N) + (3 * N + 1) / (2 * T))
+
+
+SHARE = Claim(
+    "share-changed",
+    "Of masters spread evenly over a cell, the share update/spacing change their copy",
+    _SPREAD,
+    le(Abs(share(p, x, update) - update / h), 1 / (2 * M)),
+    even_spread,
+    {p: 3, x: Q(5, 4), update: Q(1, 20), M: 8},
+    le(share(p, x, update), 1 / (2 * M)),
+    "every update under half a spacing is dropped",
+    topic="served",
+)
+CHANGES = Claim(
+    "drift-changes",
+    "A master that crosses a cell in N steps changes its copy T/N times, to within one",
+    _STEADY,
+    le(Abs(changed(p) - 1 / N), 1 / T),
+    changes,
+    steady(6, "7/2", 20),
+    le(Abs(changed(p) - 2 / N), 1 / T),
+    "the copy changes each time the master has moved half a spacing",
+    topic="served",
+)
+LAG = Claim(
+    "drift-lag",
+    "The copy of such a master is on average (N − 1)/2 steps old",
+    (*_STEADY, _JUST_CHANGED),
+    _lag_near((N - 1) / 2),
+    mean_age,
+    steady(6, "7/2", 20),
+    _lag_near(N / 2),
+    "the lag is half the time between changes",
+    topic="served",
+)
+CLAIMS = (SHARE, CHANGES, LAG)

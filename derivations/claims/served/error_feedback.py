@@ -1,0 +1,94 @@
+"""Error feedback: each copy is rounded to nearest, after adding what the earlier ones left out."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from sgdlaws.derivations import kernel
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.served.cells import TWO_BITS, binade, closeness, h, rounds_to, two
+from sgdlaws.derivations.claims.served.nearest import mirror, near_a_power
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel.terms import Abs
+from sgdlaws.derivations.model.grid import p, spacing, x
+from sgdlaws.derivations.model.served import E, fed, master, nearest, residue, update
+from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, ne, over
+from sgdlaws.derivations.tactics.writing import T, s, t, u
+
+_HALF_GAP = two(E - p) / 2  # half of the widest spacing below 2^E
+_BOUNDED = every(u, le(Abs(master(u)), two(E)))
+_ACCUMULATED = over((s, 1, u), fed(s, p) - master(s))
+
+
+@Derivation
+def small_error() -> Steps:
+    """The error stays within half a spacing even a little past 2^E, where the spacing doubles."""
+    reach, goal = le(Abs(x), two(E) + _HALF_GAP), le(Abs(x - nearest(p, x)), _HALF_GAP)
+    proof = Proof(TWO_BITS, reach)
+    positive = proof.positive(two(E - p))
+    under, zero = proof.given(ne(x, 0), lt(Abs(x), two(E))), proof.given(eq(x, 0))
+    within = under.by(goal, binade["at most"], closeness["error"])
+    yield "below", within
+    within = kernel.discharge(ne(x, 0), kernel.discharge(lt(Abs(x), two(E)), within))
+    at_zero = kernel.discharge(
+        eq(x, 0), rounds_to(zero, x, sp.S.Zero, zero.by(eq(h, h)), eq(x, 0), closeness["positive"])
+    )
+    past = [proof.at(near_a_power(), {update: side * x - two(E)}) for side in (1, -1)]
+    yield "everywhere", proof.by(goal, within, at_zero, *past, mirror(), reach, positive)
+
+
+@Derivation
+def telescopes() -> Steps:
+    proof = Proof(le(1, T))
+    paid = proof.by(
+        eq(fed(t + 1, p) - master(t + 1), residue(t, p) - residue(t + 1, p)),
+        proof.at(fed.definition, {u: t + 1}),
+        residue.definition,
+    )
+    yield "step", paid
+    walk = proof.induction(SUM.statement, u)
+    step = walk.here.by(walk.following, walk.hypothesis, paid, walk.here.split(walk.following.args[0], t))
+    yield "sum", walk.conclude(proof.by(walk.first, residue.initial_value), step)
+
+
+@Derivation
+def stays_bounded() -> Steps:
+    proof = Proof(TWO_BITS, le(1, T), _BOUNDED)
+    yield "one rounding", small_error()
+    walk = proof.induction(le(Abs(residue(u, p)), _HALF_GAP), u)
+    here, wanted = walk.here, master(t + 1) + residue(t, p)
+    reach = here.by(le(Abs(wanted), two(E) + _HALF_GAP), walk.hypothesis, here.at(_BOUNDED, t + 1))
+    here.proofs[reach.conclusion] = reach
+    step = here.by(walk.following, here.at(small_error(), {x: wanted}), residue.definition)
+    start = proof.by(walk.first, residue.initial_value, proof.positive(two(E - p)))
+    yield "residue", (owed := walk.conclude(start, step))
+    yield "bound", proof.by(BOUND.statement, owed, telescopes())
+
+
+# The master collapses in the last step, while its earlier size is still owed.
+_PATH = tuple(map(sp.Rational, ("0", "13/10", "7/5", "1/1000")))
+COLLAPSING = {p: 2, E: 1, T: 3, u: 3, master.function: _PATH.__getitem__}
+
+SUM = Claim(
+    "feedback-sum",
+    "Under error feedback the errors of all the copies sum to minus the residue",
+    (TWO_BITS, le(1, T)),
+    eq(_ACCUMULATED, -residue(u, p)),
+    telescopes,
+    COLLAPSING,
+    eq(_ACCUMULATED, 0),
+    "feedback cancels the error exactly",
+    topic="served",
+)
+BOUND = Claim(
+    "feedback-bound",
+    "That sum never exceeds half the widest spacing of the master's range",
+    (TWO_BITS, le(1, T), _BOUNDED),
+    le(Abs(_ACCUMULATED), _HALF_GAP),
+    stays_bounded,
+    COLLAPSING,
+    le(Abs(_ACCUMULATED), spacing(p, master(u)) / 2),
+    "the spacing at the present master will do",
+    topic="served",
+)
+CLAIMS = (SUM, BOUND)

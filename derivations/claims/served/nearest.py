@@ -1,0 +1,187 @@
+"""Which updates a copy that is rounded to nearest drops: in a cell, at a tie, and at a power of two."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from sgdlaws.derivations import kernel
+from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claims.served.cells import (
+    TWO_BITS,
+    binade,
+    c,
+    closeness,
+    discrete,
+    h,
+    law,
+    product,
+    rounds_to,
+    two,
+    whole_cells,
+    whole_power,
+)
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel.terms import Abs, Conj, Delta, Floor, Imp, Inv, Log, Term
+from sgdlaws.derivations.model.grid import below, p, spacing, x
+from sgdlaws.derivations.model.served import HALF, E, nearest, place, update, y
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne
+
+Q = sp.Rational
+
+_SAME_SPACING = eq(spacing(p, x + update), h)
+_CHANGE = nearest(p, x + update) - nearest(p, x)
+
+
+def _dropped_if_small(distance: Term) -> Term:
+    return Conj(
+        Imp(lt(Abs(distance), h / 2), eq(_CHANGE, 0)), Imp(lt(h / 2, Abs(distance)), le(h, Abs(_CHANGE)))
+    )
+
+
+@Derivation
+def drops() -> Steps:
+    proof, after = Proof(_SAME_SPACING), {x: x + update}
+    yield "error", closeness["error"]
+    near, far = (part.args[0] for part in DROPS.statement.args)
+    inside, outside = proof.given(near), proof.given(far)
+    kept = rounds_to(
+        inside,
+        x + update,
+        place(p, x),
+        inside.at(_SAME_SPACING),
+        near,
+        nearest.definition,
+        closeness["whole"],
+    )
+    stays = inside.by(eq(_CHANGE, 0), kept, nearest.definition)
+    yield "stays", stays
+    cells = place(p, x + update) - place(p, x)
+    jump = proof.equal(_CHANGE, h * cells, nearest, _SAME_SPACING)
+    error = proof.at(closeness["error"], after)
+    other = outside.by(ne(cells, 0), jump, error, far, _SAME_SPACING, theory="real")
+    other = outside.by(le(1, Abs(cells)), other, *whole_cells(proof, x + update, x))
+    jumps = outside.by(le(h, Abs(_CHANGE)), jump, other, closeness["positive"], theory="real")
+    yield "jumps", jumps
+    yield "both", proof.by(DROPS.statement, kernel.discharge(near, stays), kernel.discharge(far, jumps))
+
+
+_HALF_WAY = eq(x, (c + HALF) * h)
+
+
+@Derivation
+def ties() -> Steps:
+    proof = Proof(_HALF_WAY)
+    proof.note(closeness["positive"])
+    cells = proof.by(eq(x / h, c + HALF), proof.times(_HALF_WAY, 1 / h))
+    pairs = Floor(c / 2)
+    hints = (Floor(x / h + HALF) - c, Floor(x / h / 2) - pairs, Floor((c + 1) / 2) - pairs, c - 2 * pairs)
+    even = proof.by(eq(place(p, x), 2 * Floor((c + 1) / 2)), place.definition, cells, *map(discrete, hints))
+    yield "even", even
+    yield "tie", proof.by(TIES.statement, nearest.definition, proof.times(even, h))
+
+
+@Derivation
+def mirror() -> Steps:
+    proof = Proof()
+    size = proof.by(eq(Abs(-x) + Delta(-x, 0), Abs(x) + Delta(x, 0)))
+    template = two(Floor(Log(y) * Inv(Log(2))) + 1 - p)
+    same = kernel.congruence(template, {y: size})
+    same = proof.by(eq(spacing(p, -x), h), same, spacing.definition, proof.at(spacing.definition, {x: -x}))
+    yield "spacing", same
+    turned = proof.given(same.conclusion).rewrite(proof.at(place.definition, {x: -x}), same.conclusion)
+    turned = kernel.apply(kernel.discharge(same.conclusion, turned), same)
+    up, down, pairs, pairs_down = (
+        Floor(each) for each in (x / h + HALF, HALF - x / h, x / h / 2, -x / h / 2)
+    )
+    hints = map(discrete, (up + down, pairs + pairs_down + 1, up - 2 * pairs - 1))
+    cell = proof.by(eq(place(p, -x), -place(p, x)), turned, place.definition, *hints)
+    yield "cell", cell
+    definitions = nearest.definition, proof.at(nearest.definition, {x: -x})
+    yield "mirror", proof.by(MIRROR.statement, same, cell, *definitions, theory="real")
+
+
+_GAP = two(E - p)  # the spacing just below 2^E, which is half of that above
+
+
+@Derivation
+def near_a_power() -> Steps:
+    """What 2^E + Δ rounds to, for Δ from one lower spacing down to one up."""
+    proof, number = Proof(TWO_BITS), two(E) + update
+    scales = [
+        product(proof, a, b) for a, b in ((E - p, p), (E - p, 1), (E, 1), (E - 1, 1), (E + 1 - p, p - 1))
+    ]
+    wholes = [proof.at(whole_power(), {E: bits}) for bits in (p, p - 1)]
+    small = proof.by(le(_GAP, two(E - 1)), law(proof, "monotone", E - p, E - 1), TWO_BITS)
+    wholes.append(discrete(Floor(two(p) - 1) - Floor(two(p)) + 1))
+    known = (*scales, *wholes, small, proof.positive(_GAP))
+    regions = (
+        ("above", Conj(le(0, update), lt(update, _GAP)), E + 1, two(p - 1), two(E)),
+        ("just below", Conj(lt(-_GAP / 2, update), lt(update, 0)), E, two(p), two(E)),
+        ("further below", Conj(lt(-_GAP, update), lt(update, -_GAP / 2)), E, two(p) - 1, two(E) - _GAP),
+    )
+    found = []
+    for label, region, top, cells, value in regions:
+        here = proof.given(region)
+        for need in (ne(number, 0), lt(Abs(number), two(top)), le(two(top - 1), Abs(number))):
+            here.proofs[kernel.formula(need)] = here.by(need, region, *known)
+        gap = here.at(binade(), {x: number, E: top})
+        result = here.by(
+            eq(nearest(p, number), value), rounds_to(here, number, cells, gap, region, *known), *scales
+        )
+        yield label, result
+        found.append(kernel.discharge(region, result))
+    yield "all", proof.by(POWER.statement, *found)
+
+
+def _kept_by_a_power(lowest: Term) -> Term:
+    return Imp(Conj(lt(lowest, update), lt(update, _GAP)), eq(nearest(p, two(E) + update), two(E)))
+
+
+DROPS = Claim(
+    "nearest-drops",
+    "Round-to-nearest drops an update that leaves the master within half a spacing of its copy",
+    (TWO_BITS, _SAME_SPACING),
+    _dropped_if_small(x + update - nearest(p, x)),
+    drops,
+    {p: 3, x: Q(11, 10), update: Q(1, 20)},
+    _dropped_if_small(update),
+    "only the size of the update matters",
+    topic="served",
+)
+TIES = Claim(
+    "nearest-ties",
+    "Half-way between two copies, the even one is served",
+    (TWO_BITS, _HALF_WAY),
+    eq(nearest(p, x), 2 * Floor((c + 1) / 2) * h),
+    ties,
+    {p: 3, x: Q(13, 8), c: 6},
+    eq(nearest(p, x), (c + 1) * h),
+    "ties go up",
+    topic="served",
+)
+MIRROR = Claim(
+    "nearest-mirror",
+    "Round-to-nearest treats both signs alike, ties included",
+    (TWO_BITS,),
+    eq(nearest(p, -x), -nearest(p, x)),
+    mirror,
+    {p: 3, x: Q(13, 8)},
+    eq(nearest(p, -x), -below(p, x) - h),
+    "ties go down, whatever the sign",
+    topic="served",
+)
+POWER = Claim(
+    "nearest-at-power",
+    "A power of two drops updates of half a spacing upwards, and only a quarter downwards",
+    (TWO_BITS,),
+    Conj(
+        _kept_by_a_power(-_GAP / 2),
+        Imp(Conj(lt(-_GAP, update), lt(update, -_GAP / 2)), eq(nearest(p, two(E) + update), two(E) - _GAP)),
+    ),
+    near_a_power,
+    {p: 3, E: 0, update: Q(-1, 10)},
+    _kept_by_a_power(-_GAP),
+    "the spacing is the same on both sides",
+    topic="served",
+)
+CLAIMS = (DROPS, TIES, MIRROR, POWER)

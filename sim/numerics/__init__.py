@@ -1,0 +1,1 @@
+"""Arithmetic and quadrature that know nothing of SGD."""
