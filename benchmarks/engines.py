@@ -1,4 +1,4 @@
-"""Print the speed table of docs/engines.md. Set OPENBLAS_NUM_THREADS=1 to time one core."""
+"""Print a table of docs/reference/timings.md. Set OPENBLAS_NUM_THREADS=1 to time one core."""
 
 import time
 from functools import partial

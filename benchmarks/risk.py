@@ -1,4 +1,4 @@
-"""Print the speed table of docs/scale.md, in CPU time on one thread."""
+"""Print a table of docs/reference/timings.md, in CPU time on one thread."""
 
 import os
 import subprocess

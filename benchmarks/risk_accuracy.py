@@ -1,4 +1,4 @@
-"""Print the accuracy tables of docs/scale.md: the methods at scale against the step-by-step recursions."""
+"""Print the accuracy tables of docs/reference/exact-risk.md, against the step-by-step recursions."""
 
 import argparse
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The figures of docs/schedules.md: what the best bits save, and the best decays of the rate."""
+"""The figures of docs/guide/schedules.md: what the best bits save, and the best decays of the rate."""
 
 from sgdlaws import Experiment, risk
 from sgdlaws.scheduling import best_bits, best_power, best_rates, sensitivity

@@ -83,7 +83,7 @@ def _notation(row: Row) -> Iterator[str]:
     if not row["symbols"]:
         return
     yield "## Notation"
-    yield "An index with no limits has [its usual range](../docs/notation.md#reading-a-formula)."
+    yield "An index with no limits has [its usual range](../docs/reference/notation.md#reading-a-formula)."
     stated = [x for x in row["symbols"] if x["in_statement"] and x["definition"]]
     for symbol in stated:
         yield f"${symbol['latex']}$ ({link(symbol)}): {_text(symbol['meaning'])}."

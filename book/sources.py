@@ -18,7 +18,7 @@ _MOST_LISTED = 100_000  # bytes of a file that a page links to
 def stage(root: Path, source: Path, generated: Mapping[str, str]) -> None:
     """Write every page under `source`: the README, docs and notebooks of `root`, and the `generated` ones."""
     root = root.resolve()
-    notebooks, docs = sorted(root.glob("notebooks/*.ipynb")), sorted(root.glob("docs/*.md"))
+    notebooks, docs = sorted(root.glob("notebooks/*.ipynb")), sorted(root.glob("docs/*/*.md"))
     copier = _Copier(root, source, {*notebooks, *docs})
     for path in docs:
         copier.write(path.relative_to(root), copier.relinked(path.read_text(encoding="utf-8"), path))
@@ -33,10 +33,10 @@ def stage(root: Path, source: Path, generated: Mapping[str, str]) -> None:
 
     readme = (root / "README.md").read_text(encoding="utf-8")
     # The manual has the order of the README's last mention of each page, which is its table of them.
-    docs.sort(key=lambda path: readme.rfind(f"(docs/{path.name})") % (len(readme) + 1))
+    docs.sort(key=lambda path: readme.rfind(f"({path.relative_to(root).as_posix()})") % (len(readme) + 1))
     contents = [
         toctree((f"notebooks/{path.stem}" for path in notebooks), "The course", ":numbered: 1"),
-        toctree((f"docs/{path.stem}" for path in docs), "The manual"),
+        toctree((f"docs/{path.parent.name}/{path.stem}" for path in docs), "The manual"),
         toctree(["claims/index", "claims-graph", "definitions", "api"], "Reference"),
     ]
     copier.write(Path("index.md"), "\n\n".join([copier.relinked(readme, root / "README.md"), *contents]))

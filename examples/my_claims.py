@@ -1,4 +1,7 @@
-"""Claims of one's own. Run `sgdlaws verify examples/my_claims.py`; docs/own-claims.md explains each part."""
+"""Claims of one's own. Run `sgdlaws verify examples/my_claims.py`.
+
+docs/guide/checking-statements.md explains each part.
+"""
 
 from sympy import Eq, Sum, exp
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from sgdlaws.derivations.display import notation
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("notebooks/*.ipynb"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md")), *sorted(ROOT.glob("notebooks/*.ipynb"))]
 
 
 def prose(page):
@@ -41,3 +43,25 @@ def test_the_readme_example_prints_what_it_shows(monkeypatch):
     monkeypatch.chdir(ROOT)
     failed, attempted = doctest.testfile(str(PAGES[0]), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_the_notation_has_a_row_for_every_quantity_and_no_other():
+    rows = notation().markdown.splitlines()[2:]
+    table = (
+        (ROOT / "docs/reference/notation.md").read_text(encoding="utf-8").partition("## Every quantity")[2]
+    )
+    listed = {line for line in table.splitlines() if line.startswith("| $")}
+    missing = "\n".join(row for row in rows if row not in listed)
+    assert not missing, f"add to docs/reference/notation.md:\n{missing}"
+    assert listed <= set(rows)
+
+
+def test_the_study_shows_the_stored_table():
+    pytest.importorskip("torch")
+    pytest.importorskip("mlxtend")
+    from sgdlaws.neural.study import read_results
+    from sgdlaws.neural.study.reporting import level_cells, markdown, verdict_cells
+
+    page, rows = (ROOT / "docs/theory/neural-study.md").read_text(encoding="utf-8"), read_results().rows
+    assert markdown(level_cells(rows)) in page
+    assert markdown(verdict_cells(rows)) in page

@@ -45,7 +45,7 @@ def show(thing: Any, *more: Any) -> Formula | Stack | Card:
 
 
 def definition(quantity: Quantity | str, *more: Quantity | str) -> Formula | Stack | Card:
-    """Display the definitions of quantities, which may be given by the names in docs/notation.md."""
+    """Display the definitions of quantities, which may be given by name: see docs/reference/notation.md."""
     return show(*map(quantity_named, (quantity, *more)))
 
 

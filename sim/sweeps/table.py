@@ -1,4 +1,4 @@
-"""A sweep's table, and its file format. docs/sweeps.md is the specification.
+"""A sweep's table, and its file format. docs/reference/sweep-file.md is the specification.
 
 Users keep these files. A change to the columns, the cells or the check needs a new version, and the
 old ones must still be read. Each row has the least version that holds it.

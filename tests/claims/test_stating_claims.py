@@ -1,9 +1,5 @@
 """The public interface for a reader's claims, in Python."""
 
-import doctest
-import re
-from pathlib import Path
-
 import pytest
 import sympy as sp
 from sympy import Eq, Sum
@@ -163,11 +159,3 @@ def test_assumptions_that_no_usual_problem_meets_need_a_witness():
 def test_a_mistake_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_the_documented_examples_print_what_they_say():
-    page = (Path(__file__).parents[2] / "docs" / "own-claims.md").read_text(encoding="utf-8")
-    examples = "\n".join(re.findall("```pycon\n(.*?)```", page, re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(examples, {}, "own-claims.md", None, 0)
-    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
-    assert (failed, attempted > 0) == (0, True)

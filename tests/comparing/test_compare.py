@@ -2,9 +2,6 @@
 
 import dataclasses
 import json
-import re
-import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,12 +9,10 @@ import pytest
 from sgdlaws import Experiment, InputError, PowerLaw, StabilityWarning, Training, compare, risk, simulate
 from sgdlaws.cli import main
 from sgdlaws.comparing.outliers import error_ratio
-from sgdlaws.sim.experiments import load, save
+from sgdlaws.sim.experiments import save
 from sgdlaws.sim.simulators import Estimate
 from sgdlaws.sim.simulators.fast import FastSimulator
 
-ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
 BASE = Experiment(
     problem=PowerLaw(a=2, b=1.5, features=4, layer="aligned", noise=1),
     training=Training(steps=10, batch=2, lr=0.2, backward_bits=3),
@@ -110,14 +105,3 @@ def test_outliers_hurt_a_narrow_exponent_and_small_blocks_contain_them():
     tensor, blocks, fp8 = (error_ratio(100, name, 20) for name in ("fp4:tensor", "nvfp4", "e4m3:tensor"))
     assert tensor > 5 * blocks > 100
     assert fp8 == pytest.approx(1, abs=0.1)
-
-
-def test_the_page_works_as_printed(tmp_path, monkeypatch, capsys):
-    (block,) = re.findall("```toml\n(.*?)```", PAGE, re.DOTALL)
-    (tmp_path / "page.toml").write_text(block, encoding="utf-8")
-    assert simulate(load(tmp_path / "page.toml"), runs=2).lag.mean > 0
-    monkeypatch.chdir(ROOT)
-    (code,) = re.findall("```python\n(.*?)```", PAGE, re.DOTALL)
-    exec(code, {})
-    commands = re.findall(r"^    sgdlaws (.*?)(?: --plot \S+)?$", PAGE, re.MULTILINE)
-    assert [main([*shlex.split(command), "--runs", "2"]) for command in commands] == [0, 0]

@@ -1,6 +1,5 @@
 """True bounds survive the search, subtly false ones do not, and sharp constants are found."""
 
-import doctest
 import json
 import runpy
 import subprocess
@@ -259,9 +258,3 @@ def test_only_the_passes_that_are_named_are_rounded():
     assert (rounded(excess <= 1), rounded(backward <= 1), rounded(excess <= p_f)) == ([], ["p_b"], ["p_f"])
     assert rounded(cross <= 1) == rounded(rounding <= 1) == ["p_b", "p_f"]
     assert rounded(rounding <= 1, over={p_f: None}) == ["p_b"]
-
-
-def test_the_page_prints_what_it_shows():
-    page = Path(__file__).parents[2] / "docs" / "conjectures.md"
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert (failed, attempted > 0) == (0, True)

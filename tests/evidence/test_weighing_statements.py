@@ -1,8 +1,6 @@
 """Any statement in the kernel's language can be put to the simulator, or says why it cannot."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,11 +137,3 @@ def test_a_bad_setup_names_its_field(changes):
 def test_too_much_work_is_refused_at_once():
     with pytest.raises(InputError, match="the limit is"):
         evidence_for("mean-path", Setup(EXPERIMENT.with_(steps=1000), runs=10**6))
-
-
-def test_the_documented_example_runs(monkeypatch):
-    root = Path(__file__).parents[2]
-    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs/evidence.md").read_text("utf-8"), re.S)
-    monkeypatch.chdir(root)
-    exec(example, names := {})
-    assert names["findings"].agrees

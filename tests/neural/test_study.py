@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
@@ -16,12 +15,10 @@ from sgdlaws.neural.study.data import batches, held_out
 from sgdlaws.neural.study.design import SEEDS
 from sgdlaws.neural.study.networks import mlp
 from sgdlaws.neural.study.predictions import interval, on_the_linear_model, verdict
-from sgdlaws.neural.study.reporting import level_cells, markdown, verdict_cells
 from sgdlaws.neural.study.table import STORED
 from sgdlaws.neural.study.training import train
 
 TINY = {"tiny": Setting("mlp", lr=0.1, steps=4)}
-PAGE = Path(__file__).parents[2] / "docs" / "neural.md"
 
 
 def failures_on_the_linear_model(a, b):
@@ -145,13 +142,3 @@ def test_the_stored_table_is_what_this_code_makes():
             twin = stored[row.network, row.seed, row.arm, row.output]
             assert row.loss == pytest.approx(twin.loss, rel=0.03)
             assert twin.cost / 2 <= row.cost <= 2 * twin.cost
-
-
-def test_the_page_shows_the_stored_table_and_its_examples_run():
-    page, rows = PAGE.read_text(encoding="utf-8"), read_results().rows
-    assert markdown(level_cells(rows)) in page
-    assert markdown(verdict_cells(rows)) in page
-    examples, names = [part.partition("```")[0] for part in page.split("```python\n")[1:]], {}
-    for example in examples:
-        exec(example, names)
-    assert names["loss"].isfinite()

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -81,12 +80,3 @@ def test_bad_input_gets_one_line_and_loses_nothing(command, arguments, message):
         "in.toml": FILE,
         "mine.txt": "notes",
     }
-
-
-def test_the_documented_code_runs(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    (block,) = re.findall(
-        "```python\n(.*?)```", (ROOT / "docs" / "planning.md").read_text("utf-8"), re.DOTALL
-    )
-    exec(block, {})
-    assert capsys.readouterr().out

@@ -49,13 +49,13 @@ def record(cache):
 
 def write_repository(folder, record, page, output="x^2"):
     root = folder / "root"
-    for name in ("docs", "notebooks"):
+    for name in ("docs/reference", "notebooks"):
         (root / name).mkdir(parents=True)
     (root / "record.json").write_text(json.dumps(record))
     (root / "LICENSE").write_text("Free.")
-    (root / "README.md").write_text("# Home\n\n[Notation](docs/notation.md), [licence](LICENSE).")
-    (root / "docs/notation.md").write_text(
-        f"# Notation\n\n## Reading a formula\n\n[Up](../README.md)\n\n{page}"
+    (root / "README.md").write_text("# Home\n\n[Notation](docs/reference/notation.md), [licence](LICENSE).")
+    (root / "docs/reference/notation.md").write_text(
+        f"# Notation\n\n## Reading a formula\n\n[Up](../../README.md)\n\n{page}"
     )
     shown = v4.new_output("display_data", {"text/latex": f"${output}$", "text/plain": "x"})
     solution = {"tags": ["solution"]}
@@ -100,7 +100,7 @@ def test_a_sound_book_builds(built):
     assert "<h1>&lt;b&gt;bold&lt;/b&gt; *star* | [x](y) 5$" in read("claims/rounding-variance")
     assert re.search(r'Its proof uses <a[^>]*"rounding-variance.html"', read("claims/rounding-bound"))
     assert "the claim agrees" in read("claims/rounding-bound")
-    assert "<mjx-mfrac>" in read("docs/notation")
+    assert "<mjx-mfrac>" in read("docs/reference/notation")
     assert "Free." in read("files/LICENSE")
     first, second = re.findall(
         r'<details class="solution">.*?</details>', read("notebooks/01-lesson"), re.DOTALL

@@ -11,8 +11,8 @@ import sgdlaws
 
 ROOT = Path(__file__).parents[2]
 PAGES = "".join(
-    (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for page in ("experiments.md", "engines.md", "scale.md")
+    (ROOT / "docs" / "reference" / page).read_text(encoding="utf-8")
+    for page in ("experiment-file.md", "simulators.md", "exact-risk.md")
 )
 
 

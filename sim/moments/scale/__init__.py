@@ -1,1 +1,1 @@
-"""The risk at a cost that grows with log T and log M. docs/scale.md describes the method."""
+"""The risk at a cost that grows with log T and log M. docs/reference/exact-risk.md describes the method."""

@@ -1,6 +1,7 @@
 """The quantities of SGD, their indices and the usual assumptions, for claims about the process or its risk.
 
-docs/notation.md says what each means. Call a quantity with its indices, or with none: `c(u, m)`, `bias()`.
+docs/reference/notation.md says what each means.
+Call a quantity with its indices, or with none: `c(u, m)`, `bias()`.
 """
 
 from sgdlaws.claims.problems import small_problem

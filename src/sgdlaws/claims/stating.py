@@ -158,7 +158,7 @@ def claim(
     """Claim that `statement` holds for all values that meet the relations in `given`, and try to prove it.
 
     `steps` are statements to prove on the way, and `using` names claims that are proved already. `witness`
-    fixes some or all values of a point that meets `given`. docs/own-claims.md has the rest.
+    fixes some or all values of a point that meets `given`. docs/guide/checking-statements.md has the rest.
     Raises `InputError` for anything outside the checker's language.
     """
     if not (isinstance(id, str) and id and id.isprintable()):

@@ -1,9 +1,5 @@
 """`prove` on ordinary sympy input, and the page that documents it."""
 
-import doctest
-import re
-from pathlib import Path
-
 import pytest
 import sympy as sp
 from sympy import Eq, Ne, Sum
@@ -133,12 +129,3 @@ def test_a_witness_may_be_supplied_and_is_checked():
 def test_bad_input_is_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         prove(**arguments)
-
-
-def test_the_documented_examples_print_what_they_say():
-    page = (Path(__file__).parents[3] / "docs" / "proofs.md").read_text(encoding="utf-8")
-    examples = "\n".join(re.findall("```pycon\n(.*?)```", page, re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(examples, {}, "proofs.md", None, 0)
-    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
-    assert attempted > 0
-    assert failed == 0

@@ -1,4 +1,4 @@
-"""Reads displayed LaTeX back into a kernel term, by the conventions of docs/notation.md alone."""
+"""Reads displayed LaTeX back into a kernel term, by the conventions of docs/reference/notation.md alone."""
 
 import re
 from contextlib import suppress

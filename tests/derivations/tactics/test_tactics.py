@@ -1,12 +1,8 @@
 """The tactics reach what they should, and fail on what is false."""
 
-import re
-from pathlib import Path
-
 import pytest
 import sympy as sp
 
-from sgdlaws.cli import main
 from sgdlaws.derivations.kernel import KernelError, formula
 from sgdlaws.derivations.kernel.terms import Power
 from sgdlaws.derivations.model.maximum import Maximum
@@ -86,14 +82,6 @@ def test_a_maximum_is_the_least_upper_bound(monkeypatch):
     proof = Proof(*SIZES, bound := every(j, le(f(j), 3)))
     assert largest.bounds_each.conclusion == formula(le(f(j), largest()))
     assert largest.at_most(proof, proof.at(bound, j)).conclusion == formula(le(largest(), 3))
-
-
-def test_the_documented_example_verifies(tmp_path, capsys):
-    page = (Path(__file__).parents[3] / "docs" / "claims.md").read_text(encoding="utf-8")
-    example = tmp_path / "my_claims.py"
-    example.write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL).group(1), encoding="utf-8")
-    assert main(["verify", str(example), "--workers", "1"]) == 0
-    assert "proved" in capsys.readouterr().out
 
 
 def test_an_assumption_that_cancels_a_symbol_does_not_hide_that_it_is_not_zero():

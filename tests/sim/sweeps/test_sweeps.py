@@ -293,13 +293,3 @@ def test_the_command(file, capsys):
     assert "FP4" in capsys.readouterr().out
     assert main([*start, "--vary", "lr"]) == 2
     assert "--vary: must look like" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("page", ["sweeps.md", "rounding.md"])
-def test_the_documented_code_runs(page, tmp_path, monkeypatch, capsys):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    first = re.findall("```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)[0]
-    exec(first, {})
-    printed = capsys.readouterr().out.splitlines()
-    assert printed == re.findall(r"^print\(.*\)  # (.*)$", first, re.MULTILINE)
