@@ -3,8 +3,8 @@
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.points import PointError, Table
 from sgdlaws.derivations.checker.statements import Answer, prove
-from sgdlaws.derivations.checker.values import NoValueError, UndefinedError
 from sgdlaws.derivations.checker.verdicts import Status, Verdict, check
+from sgdlaws.derivations.evaluation import NoValueError, UndefinedError
 
 __all__ = [
     "Answer",

@@ -7,18 +7,8 @@ from functools import lru_cache
 
 from flint import arb, fmpq, fmpz
 
-from sgdlaws.derivations.checker.values import (
-    ONE,
-    TALLEST_EXACT,
-    ZERO,
-    NoValueError,
-    UndefinedError,
-    Value,
-    add,
-    enclosed,
-    exact,
-    multiply,
-)
+from sgdlaws.derivations.checker.values import ONE, TALLEST_EXACT, ZERO, Value, add, enclosed, exact, multiply
+from sgdlaws.derivations.evaluation import NoValueError, UndefinedError
 from sgdlaws.derivations.kernel import terms as tm
 
 _remembered = lru_cache(maxsize=1 << 12)

@@ -11,8 +11,9 @@ from sgdlaws.derivations.checker.expectation import in_draws
 from sgdlaws.derivations.checker.points import Reader, to_sympy
 from sgdlaws.derivations.checker.quantifiers import deciding_values
 from sgdlaws.derivations.checker.terms import Outcome, Scope, Terms
-from sgdlaws.derivations.checker.values import NoValueError, UndefinedError, Value, exact, working_precision
+from sgdlaws.derivations.checker.values import Value, exact, working_precision
 from sgdlaws.derivations.claim import Point
+from sgdlaws.derivations.evaluation import NoValueError, UndefinedError
 from sgdlaws.derivations.kernel import formal, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term

@@ -21,13 +21,13 @@ from sgdlaws.derivations.checker.values import (
     ZERO,
     Constant,
     Monomial,
-    NoValueError,
     Value,
     add,
     exact,
     multiply,
     symbolic,
 )
+from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 

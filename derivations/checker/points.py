@@ -9,8 +9,8 @@ from numbers import Rational
 import sympy as sp
 from flint import fmpq
 
-from sgdlaws.derivations.checker.values import NoValueError
 from sgdlaws.derivations.claim import Point
+from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 

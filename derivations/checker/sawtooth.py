@@ -13,7 +13,8 @@ from math import factorial, prod
 from flint import arb, arb_poly, fmpq, fmpq_poly
 from sympy import hermite_prob_poly
 
-from sgdlaws.derivations.checker.values import ZERO, NoValueError, Value, enclosed
+from sgdlaws.derivations.checker.values import ZERO, Value, enclosed
+from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 

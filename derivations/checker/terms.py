@@ -1,32 +1,30 @@
-"""The value of a term at a point, from the definitions alone."""
+"""The exact value of a term at a point, from the definitions alone."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from random import Random
 
+import sympy as sp
 from flint import fmpq
 
 from sgdlaws.derivations.checker.elementary import BUILT_IN, whole_power
 from sgdlaws.derivations.checker.expectation import Draw, Integrator, Noise, Sample, Spread, postponed
 from sgdlaws.derivations.checker.points import Reader
-from sgdlaws.derivations.checker.values import (
-    ONE,
-    NoValueError,
-    UndefinedError,
-    Value,
-    add,
-    exact,
-    multiply,
-    symbolic,
-)
+from sgdlaws.derivations.checker.values import ONE, Value, add, exact, multiply, symbolic
+from sgdlaws.derivations.evaluation import Arithmetic, Evaluation, NoValueError, UndefinedError
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Role, Term
 
 LONGEST_RANGE = 200_000
-_STRIDE = 16  # steps of a recursion that are taken on Python's stack at once
 Scope = Mapping[Term, Value]
+EXACT = Arithmetic(
+    rational=lambda p, q: exact(fmpq(p, q)),
+    add=add,
+    multiply=multiply,
+    functions=BUILT_IN | {sp.Pow: lambda base, exponent: whole_power(base, exponent.integer())},
+    integer=Value.integer,
+)
 
 
 def span(first: int, last: int) -> range:
@@ -40,53 +38,36 @@ def _sample(family: Term, step: Value, place: Value) -> Sample:
     return Sample(family, role.covariance if role else None, step.integer(), place.integer())
 
 
-class Terms:
-    """Evaluates terms with each draw kept as a symbol."""
+class Terms(Evaluation[Value]):
+    """Evaluates terms exactly, with each draw kept as a symbol."""
 
     def __init__(self, reader: Reader) -> None:
+        super().__init__(EXACT, lambda symbol: exact(reader.symbol(symbol)))
         self.reader = reader
         self._integrator = Integrator(reader)
-        self._calls: dict[tuple[Term, tuple[Value, ...]], Value] = {}
-
-    def value(self, term: Term, scope: Scope) -> Value:
-        if term.is_Symbol:
-            return scope[term] if term in scope else exact(self.reader.symbol(term))
-        if term.is_Rational:
-            return exact(fmpq(term.p, term.q))
-        if isinstance(term, tm.Mean):
-            return self.mean(term.args[0], scope)
-        if isinstance(term, tm.Total):
-            return self._total(term, scope)
-        arguments = tuple([self.value(arg, scope) for arg in term.args])
-        if term.is_Add or term.is_Mul:
-            return add(arguments) if term.is_Add else multiply(arguments)
-        if term.is_Pow:
-            return whole_power(arguments[0], arguments[1].integer())
-        if type(term) in BUILT_IN:
-            return BUILT_IN[type(term)](*arguments)
-        if role := tm.role(type(term)):
-            return self._call(type(term), role, arguments)
-        rationals = tuple(x.rational for x in arguments if x.rational is not None)
-        if len(rationals) < len(arguments):
-            raise NoValueError(f"{term.func} is known only at rational arguments")
-        return exact(self.reader.call(type(term), rationals, tm.is_integer(term)))
 
     def mean(self, body: Term, scope: Scope) -> Value:
         return self._integrator.mean(self.value(body, scope))
 
-    def _total(self, term: Term, scope: Scope) -> Value:
-        body, index = term.args[:2]
-        first, last = (self.value(limit, scope).integer() for limit in term.args[2:])
-        if last < first - 1:
-            raise UndefinedError(f"a sum runs backwards, from {first} to {last}")
-        return add(self.value(body, {**scope, index: exact(n)}) for n in span(first, last)).compact()
+    def span(self, first: Term, last: Term, scope: Scope) -> range:
+        places = super().span(first, last, scope)
+        if places.stop < places.start:
+            raise UndefinedError(f"a sum runs backwards, from {places.start} to {places.stop - 1}")
+        return span(places.start, places.stop - 1)
 
-    def _call(self, function: Term, role: Role, arguments: tuple[Value, ...]) -> Value:
-        if (key := (function, arguments)) not in self._calls:
-            self._calls[key] = self._compute(function, role, arguments).compact()
-        return self._calls[key]
+    def total(self, body: Term, index: Term, first: Term, last: Term, *, scope: Scope) -> Value:
+        return super().total(body, index, first, last, scope=scope).compact()
 
-    def _compute(self, function: Term, role: Role, arguments: tuple[Value, ...]) -> Value:
+    def unfold(self, function: Term, arguments: tuple[Value, ...]) -> Value:
+        value = super().unfold(function, arguments)
+        return (value if self.definition(function).start is None else postponed(value)).compact()
+
+    def read(self, function: Term, arguments: tuple[Value, ...]) -> Value | None:
+        if (role := tm.role(function)) is None:
+            rationals = tuple(x.rational for x in arguments if x.rational is not None)
+            if len(rationals) < len(arguments):
+                raise NoValueError(f"{function} is known only at rational arguments")
+            return exact(self.reader.call(function, rationals, bool(function._kwargs.get("integer"))))
         if role.kind == "covariance":
             return exact(self.reader.covariance(function, *(x.integer() for x in arguments)))
         if role.kind == "gaussian":
@@ -102,19 +83,7 @@ class Terms:
             ((draw, _),) = monomial
             assert isinstance(draw, Draw)  # the whitelist admits nothing else here
             return symbolic(Spread(*draw, function, arguments[0].integer()))
-        scope = dict(zip(role.variables, arguments, strict=True))
-        if role.start is None:
-            return self.value(role.body, scope)
-        start, time = self.value(role.start, scope).integer(), arguments[0].integer()
-        if time < start:
-            raise UndefinedError(f"{function.__name__} starts at {start}, and is wanted at {time}")
-        if time == start:
-            return postponed(self.value(role.base, scope))
-        if time - start > _STRIDE and (function, (exact(time - _STRIDE), *arguments[1:])) not in self._calls:
-            with suppress(UndefinedError):  # these values may not be needed
-                for earlier in span(start, time - 1):
-                    self._call(function, role, (exact(earlier), *arguments[1:]))
-        return postponed(self.value(role.body, {**scope, role.variables[0]: arguments[0] - ONE}))
+        return None
 
     def draw(self, draw: Draw) -> Value:
         return symbolic(draw)
@@ -149,11 +118,9 @@ class Outcome(Terms):
         return add(exact(self.reader.covariance(K, draw.feature, j) * weight) for j, weight in direction)
 
     def noise(self, noise: Noise, role: Role) -> Value:
-        parent, variance = tm.role(role.parent), tm.role(role.variance)
-        assert parent is not None
-        assert variance is not None
+        variance = self.definition(role.variance)
         indices = (noise.sample.step, noise.sample.place, noise.spread.feature)
-        x = self._call(role.parent, parent, tuple(map(exact, indices)))
+        x = self.call(role.parent, tuple(map(exact, indices)))
         scope = dict(zip(variance.variables, (exact(noise.spread.level), x), strict=True))
         chance, down, up = (self.value(part, scope) for part in role.law)
         possible = [size for size, odds in ((up, chance), (down, ONE - chance)) if odds.signs() == {1}]

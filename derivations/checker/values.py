@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from flint import arb, ctx, fmpq
 
+from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel.clock import check_time
 
 PRECISION = 256  # bits in the midpoint of a ball
@@ -20,14 +21,6 @@ TALLEST_EXACT = 50_000  # likewise, bits of a coefficient
 
 Monomial = frozenset[tuple[Hashable, int]]
 UNIT: Monomial = frozenset()
-
-
-class NoValueError(ArithmeticError):
-    """The evaluator cannot give a term a value."""
-
-
-class UndefinedError(NoValueError):
-    """The term has no value to give."""
 
 
 @contextmanager

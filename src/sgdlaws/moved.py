@@ -28,6 +28,7 @@ MOVED = {
         for module in modules.split()
     },
     "cli.output": "console",
+    "conjectures.balls": "derivations.evaluation.balls",
     "conjectures.powers": "sim.moments.powers",
     "evidence.ledger": "ledger",
     "sim.experiments.arithmetic": "sim.numerics.arithmetic",

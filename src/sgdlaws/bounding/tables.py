@@ -1,13 +1,15 @@
 """Evaluating a term without expectations in float64, with one array axis for each index."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cache, reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
+from sgdlaws.derivations.evaluation import Arithmetic, Evaluation, reachable
+from sgdlaws.derivations.evaluation.floats import BUILT_IN
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
@@ -16,19 +18,8 @@ from sgdlaws.derivations.tactics.writing import M, T
 from sgdlaws.sim.numerics.arithmetic import Array
 
 Span = tuple[int, int]  # the first and last value of an index
-Scope = Mapping[Term, float | Span]
 TABLE_CELLS = 2**20  # a sum over the features takes as many at once as keep steps × features to this
 _KEPT_CELLS = 2**25  # past this, the oldest tables of steps × features are forgotten
-_POINTWISE: dict[Term, Callable[..., Any]] = {
-    sp.Add: lambda *parts: reduce(np.add, parts),
-    sp.Mul: lambda *parts: reduce(np.multiply, parts),
-    sp.Pow: np.power,
-    tm.Power: np.power,
-    tm.Inv: np.reciprocal,
-    tm.Min: np.minimum,
-    tm.Max: np.maximum,
-    tm.Floor: np.floor,
-}
 
 
 class Field(NamedTuple):
@@ -43,11 +34,43 @@ class Field(NamedTuple):
         return self.values.transpose(order)[tuple(slice(None) if x in self.axes else None for x in axes)]
 
 
-class Tables:
+Scope = Mapping[Term, Field]
+
+
+def _constant(number: float) -> Field:
+    return Field(np.array(float(number)))
+
+
+def _scope(indices: Mapping[Term, float | Span]) -> dict[Term, Field]:
+    return {
+        x: Field(np.arange(at[0], at[1] + 1, dtype=float), (x,)) if isinstance(at, tuple) else _constant(at)
+        for x, at in indices.items()
+    }
+
+
+def _pointwise(operation: Callable[..., Any], *fields: Field) -> Field:
+    axes = _axes(fields)
+    return Field(np.asarray(operation(*(field.on(axes) for field in fields)), dtype=float), axes)
+
+
+_ON_ARRAYS: dict[Term, Callable[..., Any]] = {head: on_arrays for head, (on_arrays, _) in BUILT_IN.items()}
+_ON_ARRAYS |= {sp.Pow: np.power, tm.Power: np.power, tm.Inv: np.reciprocal}  # so 1/0 is inf, and shows
+FIELDS: Arithmetic[Field] = Arithmetic(
+    rational=lambda p, q: _constant(p / q),
+    add=partial(reduce, partial(_pointwise, np.add)),
+    multiply=partial(reduce, partial(_pointwise, np.multiply)),
+    functions={head: partial(_pointwise, operation) for head, operation in _ON_ARRAYS.items()},
+    integer=lambda field: int(field.values),
+)
+
+
+class Tables(Evaluation[Field]):
     """Evaluates terms from `numbers` for the symbols, `inputs` for the functions, and the definitions.
 
     `shortcuts` gives some defined functions another body, equal to theirs but cheaper to evaluate.
     """
+
+    undefined = ValueError
 
     def __init__(
         self,
@@ -55,83 +78,67 @@ class Tables:
         inputs: Mapping[Term, Callable[..., Any]],
         shortcuts: Mapping[Term, Term],
     ) -> None:
+        super().__init__(FIELDS, lambda symbol: _constant(numbers[symbol]))
         self._numbers, self._inputs, self._shortcuts = numbers, inputs, shortcuts
         self._known: dict[tuple[Term, ...], Field] = {}
 
     def __call__(self, term: Term) -> float:
         with np.errstate(all="ignore"):  # past the stability threshold the tables overflow, to inf
-            return float(self._field(formal(term), self._numbers).values)
+            return float(self.value(formal(term), {}).values)
 
     def with_input(self, function: Term, table: Callable[..., Any]) -> "Tables":
         """An evaluator with one input changed, which keeps every table that does not depend on it."""
         changed = Tables(self._numbers, {**self._inputs, function: table}, self._shortcuts)
-        changed._known = {key: x for key, x in self._known.items() if not _depends(key[0], function)}
+        for key, field in self._known.items():
+            if not _depends(key[0](*self.definition(key[0]).variables), function):
+                changed._known[key] = field
         return changed
 
-    def _field(self, term: Term, scope: Scope) -> Field:
-        if term.is_Rational:
-            return Field(np.array(float(term)))
-        if term.is_Symbol:
-            value = scope[term]
-            if isinstance(value, tuple):
-                return Field(np.arange(value[0], value[1] + 1, dtype=float), (term,))
-            return Field(np.array(float(value)))
-        if isinstance(term, tm.Total):
-            return self._total(term, scope)
+    def value(self, term: Term, scope: Scope) -> Field:
         if term.is_Add and isinstance(power := 1 - term, tm.Power):
             # 1 − (1 − x)ⁿ loses every digit once x is below 1e-16.
-            return self._pointwise(_learned, (1 - power.args[0], power.args[1]), scope)
-        if type(term) in _POINTWISE:
-            return self._pointwise(_POINTWISE[type(term)], term.args, scope)
-        if type(term) in self._inputs:
-            table = self._inputs[type(term)]
-            return self._pointwise(lambda *at: table(*(x.astype(int) for x in at)), term.args, scope)
-        return self._call(term, scope)
+            share, count = self.value(1 - power.args[0], scope), self.value(power.args[1], scope)
+            return _pointwise(_learned, share, count)
+        return super().value(term, scope)
 
-    def _pointwise(self, operation: Callable[..., Any], args: tuple[Term, ...], scope: Scope) -> Field:
-        fields = [self._field(arg, scope) for arg in args]
-        axes = _axes(fields)
-        return Field(np.asarray(operation(*(field.on(axes) for field in fields)), dtype=float), axes)
-
-    def _total(self, whole: Term, scope: Scope) -> Field:
-        body, index, *ends = whole.args
-        first, last = (int(self._field(end, scope).values) for end in ends)
-        width = last - first + 1
-        if ends[1] == M and _follows_the_steps(body):
+    def total(self, body: Term, index: Term, first: Term, last: Term, *, scope: Scope) -> Field:
+        places = self.span(first, last, scope)
+        width = len(places)
+        if last == M and _depends(body, rate.function):  # unlike a closed form, it follows the steps
             width = max(1, TABLE_CELLS // int(self._numbers[T]))
-        spans = ((start, min(start + width - 1, last)) for start in range(first, last + 1, width))
+        spans = ((start, min(start + width, places.stop) - 1) for start in places[::width])
         parts = (self._contract(body, index, span, scope) for span in spans)
         return reduce(lambda done, part: Field(done.values + part.values, done.axes), parts)
 
     def _contract(self, body: Term, index: Term, span: Span, scope: Scope) -> Field:
-        fields = [self._field(factor, {**scope, index: span}) for factor in sp.Mul.make_args(body)]
+        inner = {**scope, **_scope({index: span})}
+        fields = [self.value(factor, inner) for factor in sp.Mul.make_args(body)]
         if index not in (axes := _axes(fields)):
-            fields.append(Field(np.array(float(span[1] - span[0] + 1))))
+            fields.append(_constant(span[1] - span[0] + 1))
         operands = [part for field in fields for part in (field.values, [axes.index(x) for x in field.axes])]
         kept = tuple(x for x in axes if x != index)
         return Field(
             np.asarray(np.einsum(*operands, [axes.index(x) for x in kept], optimize=len(axes) > 2)), kept
         )
 
-    def _call(self, call: Term, scope: Scope) -> Field:
+    def call(self, function: Term, arguments: tuple[Field, ...]) -> Field:
         """Tabulate a defined function over the values that its arguments take, and look them up."""
-        function, role = type(call), tm.role(type(call))
-        if role is None or role.body is None:
-            raise ValueError(f"{call} has no value: it is random, or not a quantity of the experiment")
-        args = dict(zip(role.variables, (self._field(arg, scope) for arg in call.args), strict=True))
+        if read := self._inputs.get(function):
+            return _pointwise(lambda *at: read(*(x.astype(int) for x in at)), *arguments)
+        role = self.definition(function)
+        args = dict(zip(role.variables, arguments, strict=True))
         inner: dict[Term, Any] = {
             x: (int(arg.values.min()), int(arg.values.max())) if arg.axes else float(arg.values)
             for x, arg in args.items()
         }
         if role.start is not None:
-            start = int(self._field(role.start, {**self._numbers, **inner}).values)
+            start = int(self.value(role.start, _scope(inner)).values)
             inner[role.variables[0]] = (start, int(args[role.variables[0]].values.max()))
         if (key := (function, *inner.values())) not in self._known:
-            inner_scope = {**self._numbers, **inner}
             if role.start is None:
-                self._known[key] = self._field(formal(self._shortcuts.get(function, role.body)), inner_scope)
+                self._known[key] = self.value(formal(self._shortcuts.get(function, role.body)), _scope(inner))
             else:
-                self._known[key] = self._recursion(function, role, inner_scope)
+                self._known[key] = self._recursion(function, role, inner)
         table = self._known[key] = self._known.pop(key)  # the newest goes last
         if table.values.ndim > 1:
             self._forget()
@@ -150,15 +157,15 @@ class Tables:
             if excess > 0:
                 excess -= self._known.pop(key).values.size
 
-    def _recursion(self, function: Term, role: tm.Role, scope: dict[Term, Any]) -> Field:
+    def _recursion(self, function: Term, role: tm.Role, indices: dict[Term, Any]) -> Field:
         """A running maximum, or y ← slope · y + offset, at every time at once."""
         time, itself = role.variables[0], function(*role.variables)
-        first, last = scope[time]
-        spans = {x: span for x in role.variables if isinstance(span := scope[x], tuple)}
+        first, last = indices[time]
+        spans = {x: span for x in role.variables if isinstance(span := indices[x], tuple)}
         axes, shape = tuple(spans), [high - low + 1 for low, high in spans.values()]
 
         def laid_out(term: Term, count: int) -> Array:
-            field = self._field(term, {**scope, time: (first, last - 1)}) if count else Field(np.zeros(()))
+            field = self.value(term, _scope({**indices, time: (first, last - 1)})) if count else _constant(0)
             return np.broadcast_to(field.on(axes), (count, *shape[1:]))
 
         base, steps = laid_out(role.base, 1), last - first
@@ -170,25 +177,11 @@ class Tables:
 
 
 @cache
-def _follows_the_steps(term: Term) -> bool:
-    """Whether `term` reads the rate of each step, unlike a closed form."""
-    bodies = {
-        role.body
-        for call in term.atoms(sp.Function)
-        if (role := tm.role(type(call))) and role.body is not None
-    }
-    return term.has(rate.function) or any(_follows_the_steps(body) for body in bodies - {term})
+def _depends(term: Term, function: Term) -> bool:
+    return any(type(part) is function for part in reachable(term))
 
 
-@cache
-def _depends(function: Term, given: Term) -> bool:
-    role = tm.role(function)
-    parts = [part for part in (role.body, role.base) if part is not None] if role else []
-    called: set[Term] = {type(node) for part in parts for node in sp.preorder_traversal(part)}
-    return any(other == given or _depends(other, given) for other in called - {function})
-
-
-def _axes(fields: list[Field]) -> tuple[Term, ...]:
+def _axes(fields: Iterable[Field]) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(axis for field in fields for axis in field.axes))
 
 

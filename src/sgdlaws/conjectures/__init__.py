@@ -1,4 +1,4 @@
-"""Search for a counterexample to a bound on the risk, written in `sgdlaws.conjectures.symbols`."""
+"""Search for a counterexample to a bound on the risk, written as a claim about it would be."""
 
 from sgdlaws.conjectures.cases import Case
 from sgdlaws.conjectures.conjecture import Conjecture

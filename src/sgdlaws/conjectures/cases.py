@@ -8,13 +8,13 @@ import mpmath
 import sympy
 
 from sgdlaws.conjectures import symbols
-from sgdlaws.conjectures.balls import Ball
 from sgdlaws.conjectures.conditions import meets
 from sgdlaws.conjectures.conjecture import Conjecture
 from sgdlaws.conjectures.costs import in_mpmath
 from sgdlaws.conjectures.formulas import Formulas
 from sgdlaws.conjectures.judging import Judgement, UndefinedError, UnsureError, free_constant, judge
 from sgdlaws.conjectures.readings import read, terms_of
+from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.moments import TERMS
 

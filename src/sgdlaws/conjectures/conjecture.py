@@ -35,8 +35,9 @@ def names_in(*formulas: Any) -> set[str]:
 class Conjecture:
     """`statement` holds in every experiment of the kinds named that meets `given` and lies within `over`.
 
-    Write it in `sgdlaws.conjectures.symbols`. The batch is 1 and nothing is rounded, unless the conjecture
-    names the batch, the bits or a rounding term. With `half`, every term of the risk has a factor ½.
+    Write it in `sgdlaws.claims.model`, or in the short notation of `sgdlaws.conjectures.symbols`. The batch
+    is 1 and nothing is rounded, unless the conjecture names the batch, the bits or a rounding term. With
+    `half`, every term of the risk has a factor ½.
     """
 
     id: str

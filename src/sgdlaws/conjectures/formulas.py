@@ -1,8 +1,7 @@
-"""The value of a sympy formula, by walking its tree. No code is generated, and no constant loses a digit."""
+"""A conjecture's formulas in ball arithmetic: its tables, cut-offs, cases and sums with any limits."""
 
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -11,8 +10,9 @@ import numpy as np
 import sympy
 from sympy.core.relational import Relational
 
-from sgdlaws.conjectures.balls import Ball, Balls, choose
 from sgdlaws.conjectures.symbols import Cutoff
+from sgdlaws.derivations.evaluation import Evaluation
+from sgdlaws.derivations.evaluation.balls import Ball, Balls, ball_arithmetic, choose, constant, negated
 from sgdlaws.sim.experiments import InputError
 
 _FUNCTIONS = (sympy.exp, sympy.log, sympy.Abs, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling)
@@ -41,27 +41,11 @@ def _is_flat(summand: Any) -> bool:
     return not summand.has(sympy.Sum, Cutoff)
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _constant(number: Any, balls: Balls) -> Ball:
-    if number.is_Integer:
-        return balls.exact(int(number))
-    if number.is_Float:  # Python's 1/3 and 0.1 stand for the fractions that were typed
-        fraction = Fraction(float(number)).limit_denominator(10**6)
-        if abs(fraction - float(number)) > 4e-16 * abs(fraction):
-            return balls.within(balls.number(float(number)), 1e-15)
-        return _constant(sympy.Rational(fraction), balls)
-    value = balls.number(mpmath.mpf(number.evalf((balls.digits or 15) + 10)))
-    return balls.within(value, 0 if number.is_Rational and number.q == 2 else balls.roundoff)
-
-
-def _negated(x: Ball) -> Ball:
-    return Ball(-x.value, x.error)
-
-
-class Formulas:
+class Formulas(Evaluation[Ball]):
     """Evaluates formulas in the quantities that `look_up` gives by name."""
 
     def __init__(self, look_up: Callable[[str], Ball], balls: Balls) -> None:
+        super().__init__(ball_arithmetic(balls), lambda symbol: look_up(symbol.name))
         self._look_up, self.balls = look_up, balls
         self._known: dict[Any, Ball] = {}
 
@@ -97,40 +81,22 @@ class Formulas:
         return self.balls.lead(*((right, left) if relation.rel_op in ("<", "<=") else (left, right)))
 
     def _compute(self, formula: Any, indices: Indices) -> Ball:
-        balls = self.balls
         if formula.is_Number or formula.is_NumberSymbol:
-            return _constant(formula, balls)
+            return constant(formula, self.balls)
         if isinstance(formula, sympy.Indexed):
             return self._entry(formula.base.name, [self.value(index, indices) for index in formula.indices])
-        if formula.is_Symbol:
-            return indices[formula] if formula in indices else self._look_up(formula.name)
         if isinstance(formula, sympy.Sum):
             return self._sum(formula.function, formula.limits, indices)
         if isinstance(formula, sympy.Piecewise):
             return self._piecewise(formula, indices)
-        parts = [self.value(part, indices) for part in formula.args]
-        match type(formula).__name__:
-            case "Add":
-                return reduce(balls.add, parts)
-            case "Mul":
-                return reduce(balls.multiply, parts)
-            case "Pow":
-                return balls.power(*parts)
-            case "Max":
-                return reduce(balls.larger, parts)
-            case "Min":
-                return _negated(reduce(balls.larger, map(_negated, parts)))
-            case "Abs":
-                return Ball(abs(parts[0].value), parts[0].error)
-            case "ceiling":
-                return _negated(balls.floor(_negated(parts[0])))
-            case "Cutoff":
-                lead, error = balls.lead(self._look_up("lambda"), parts[0])
-                count = math.nan if parts[0].value != parts[0].value else int(np.sum(lead >= 0))
-                return Ball(balls.number(count), np.max(error))
-            case name:
-                result: Ball = getattr(balls, name)(parts[0])
-                return result
+        if isinstance(formula, Cutoff):
+            return self._cutoff(self.value(formula.args[0], indices))
+        return super().value(formula, indices)
+
+    def _cutoff(self, threshold: Ball) -> Ball:
+        lead, error = self.balls.lead(self._look_up("lambda"), threshold)
+        count = math.nan if threshold.value != threshold.value else int(np.sum(lead >= 0))
+        return Ball(self.balls.number(count), np.max(error))
 
     def _entry(self, name: str, indices: list[Ball]) -> Ball:
         table = self._look_up(name)
@@ -152,7 +118,7 @@ class Formulas:
             return Ball(balls.number(math.nan), 0.0)
         if not (low.error + high.error < 0.5 and high.value - low.value < _MOST_TERMS):
             return Ball(balls.number(0), math.inf)
-        places = range(-int(balls.floor(_negated(low)).value), int(balls.floor(high).value) + 1)
+        places = range(-int(balls.floor(negated(low)).value), int(balls.floor(high).value) + 1)
         if not places:
             return balls.exact(0)
         if inner or not _is_flat(summand):

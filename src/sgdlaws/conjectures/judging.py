@@ -8,9 +8,9 @@ import mpmath
 import sympy
 from scipy.optimize import brentq
 
-from sgdlaws.conjectures.balls import Ball
 from sgdlaws.conjectures.conjecture import Conjecture
 from sgdlaws.conjectures.formulas import Formulas, require_known_functions
+from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import InputError
 from sgdlaws.sim.moments.powers import OVERFLOW
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sgdlaws.conjectures.balls import Ball, Balls
 from sgdlaws.conjectures.formulas import Formulas
+from sgdlaws.derivations.evaluation.balls import Ball, Balls
 from sgdlaws.sim.experiments import Experiment, Problem
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.moments import TERMS, Risk

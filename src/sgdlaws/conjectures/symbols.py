@@ -1,10 +1,21 @@
-"""The vocabulary of a conjecture: the terms of the risk, the parameters, and the sums that papers use."""
+"""The notation of the papers for the quantities of `sgdlaws.claims.model`, and the sums that papers use.
 
+A conjecture may be written in either, or in both at once. It is shown and searched in this one.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import sympy
 from sympy import Expr, IndexedBase, Sum, Symbol
 
+from sgdlaws.derivations import quantity
+from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.model import closed_forms, moments, power_law, process
+from sgdlaws.derivations.model.modes import mu, theta
+from sgdlaws.derivations.tactics import writing
+from sgdlaws.derivations.tactics.writing import i as i  # indices count from 1
+from sgdlaws.derivations.tactics.writing import j as j
 from sgdlaws.sim.experiments import InputError
 
 # Declared no more than real, or sympy would settle `bias >= 0` and `sigma2 > 0` before the search saw them.
@@ -23,11 +34,27 @@ sigma = sympy.sqrt(sigma2)
 label_noise = Symbol("label_noise", real=True)
 C = Symbol("C", positive=True)  # a free constant, whose best value the search finds
 
-i, j = sympy.symbols("i j", integer=True)  # indices count from 1
 lam = IndexedBase("lambda", real=True)  # the eigenvalues of K, descending, and 0 past the last
 w = IndexedBase("w", real=True)  # the size of the optimum along each eigenvector
 K = IndexedBase("K", real=True)  # the covariance, in the coordinates that are rounded
 v = IndexedBase("v", real=True)  # the optimum, in those coordinates
+
+_SYMBOL_OF = {
+    **{getattr(moments, x.name)(): x for x in (bias, variance, forward, backward, cross, rounding, excess)},
+    **{writing.T: T, writing.B: B, writing.M: M, closed_forms.W: N, process.eta: eta, quantity.sigma: sigma},
+    **{power_law.a: a, power_law.b: b, power_law.approximation: approximation},
+}
+_FUNCTION_OF: dict[Any, Callable[..., Any]] = {
+    mu.function: lambda mode: lam[mode],
+    theta.function: lambda mode: w[mode],  # each eigenvector is turned to point along the optimum
+    process.K.function: lambda row, column: K[row, column],
+    process.optimum.function: lambda feature: v[feature],
+    process.forward_bits.function: lambda _: p_f,
+    process.backward_bits.function: lambda _: p_b,
+    tm.Inv: lambda x: 1 / x,
+    **{tm.Power: sympy.Pow, tm.Exp: sympy.exp, tm.Log: sympy.log, tm.Floor: sympy.floor},
+    **{tm.Abs: sympy.Abs, tm.Min: sympy.Min, tm.Max: sympy.Max, tm.Conj: sympy.And, tm.Disj: sympy.Or},
+}
 
 
 class Cutoff(sympy.Function):  # type: ignore[misc]
@@ -44,11 +71,32 @@ class Cutoff(sympy.Function):  # type: ignore[misc]
         return text if exp is None else f"{text}^{{{exp}}}"
 
 
+def _in_symbols(field: str, term: Any) -> Any:
+    """`term`, with the model's definitions unfolded down to the symbols above."""
+    if term in _SYMBOL_OF:
+        return _SYMBOL_OF[term]
+    head, role = type(term), tm.role(type(term))
+    if isinstance(term, tm.Total):
+        body, index, *ends = term.args
+        letter = next((x for x in (i, j, writing.k) if x not in tm.free(term)), index)
+        parts = [_in_symbols(field, x) for x in (tm.substitute(body, {index: letter}), *ends)]
+        return Sum(parts[0], (letter, *parts[1:]))
+    if head not in _FUNCTION_OF and (role or head is tm.ForAll):
+        if role is None or role.kind != "fixed" or role.start is not None or role.body.has(tm.Mean):
+            raise InputError(field, f"cannot evaluate {head.__name__}: it has no closed form to search")
+        values = dict(zip(role.variables, term.args, strict=True))
+        return _in_symbols(field, tm.substitute(role.body, values))
+    parts = [_in_symbols(field, part) for part in term.args]
+    if head in _FUNCTION_OF:
+        return _FUNCTION_OF[head](*parts)
+    return term if parts == [*term.args] else tm.rebuild(term, parts)
+
+
 def expression(field: str, value: Any) -> Any:
-    """A number or a sympy object as it is. Text is refused, since sympy would run it as code."""
+    """A number or a sympy object, in this notation. Text is refused, since sympy would run it as code."""
     try:
         if isinstance(value, sympy.Basic | int | float) or hasattr(value, "denominator"):
-            return sympy.sympify(value, strict=True)
+            return _in_symbols(field, sympy.sympify(value, strict=True))
     except sympy.SympifyError:
         pass
     raise InputError(field, f"must be written in sympy, not given as a {type(value).__name__}")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import mpmath
 
-from sgdlaws.conjectures.balls import Ball
 from sgdlaws.conjectures.conditions import Conditions, meets
 from sgdlaws.conjectures.conjecture import Conjecture
 from sgdlaws.conjectures.costs import in_float64, overhead
@@ -16,6 +15,7 @@ from sgdlaws.conjectures.formulas import Formulas
 from sgdlaws.conjectures.judging import Judgement, UndefinedError, UnsureError, judge
 from sgdlaws.conjectures.readings import read, terms_of
 from sgdlaws.conjectures.space import Cube, Space
+from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 

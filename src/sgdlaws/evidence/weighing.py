@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.evaluation import reachable
 from sgdlaws.derivations.kernel import formal, formula
 from sgdlaws.derivations.kernel.terms import Term, free
 from sgdlaws.derivations.model.grid import p
@@ -15,7 +16,7 @@ from sgdlaws.evidence import readings
 from sgdlaws.evidence.comparisons import compare, holds
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.evidence.findings import Evidence, least_favourable
-from sgdlaws.evidence.interpreter import Interpreter, Scope, reachable
+from sgdlaws.evidence.interpreter import Interpreter, Scope
 from sgdlaws.evidence.served_readings import SERVED, from_copies
 from sgdlaws.evidence.setups import Setup
 from sgdlaws.evidence.statistics import LEVEL

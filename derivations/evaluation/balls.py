@@ -6,10 +6,15 @@ A value that is NaN is undefined. An error that is not finite means that the ari
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import mpmath
 import numpy as np
+import sympy as sp
+
+from sgdlaws.derivations.evaluation.evaluator import Arithmetic
 
 
 class Ball(NamedTuple):
@@ -72,9 +77,6 @@ class Balls:
         value = x.value + y.value
         return Ball(value, x.error + y.error + abs(value) * self.roundoff)
 
-    def subtract(self, x: Ball, y: Ball) -> Ball:
-        return self.add(x, Ball(-y.value, y.error))
-
     def multiply(self, x: Ball, y: Ball) -> Ball:
         value = x.value * y.value
         spread = abs(x.value) * y.error + (abs(y.value) + y.error) * x.error
@@ -123,3 +125,41 @@ class Balls:
         tied = (abs(gap) <= error) & (error <= size * self.tie) & (size < math.inf)
         share = gap / choose(size > 0, size, 1)
         return Ball(choose(tied, share * 0, share), choose(tied | (abs(gap) > error), 0.0, math.inf))
+
+
+def negated(x: Ball) -> Ball:
+    return Ball(-x.value, x.error)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def constant(number: Any, balls: Balls) -> Ball:
+    """A sympy number, to every digit that the arithmetic has."""
+    if number.is_Integer:
+        return balls.exact(int(number))
+    if number.is_Float:  # Python's 1/3 and 0.1 stand for the fractions that were typed
+        fraction = Fraction(float(number)).limit_denominator(10**6)
+        if abs(fraction - float(number)) > 4e-16 * abs(fraction):
+            return balls.within(balls.number(float(number)), 1e-15)
+        return constant(sp.Rational(fraction), balls)
+    value = balls.number(mpmath.mpf(number.evalf((balls.digits or 15) + 10)))
+    return balls.within(value, 0 if number.is_Rational and number.q == 2 else balls.roundoff)
+
+
+@cache
+def ball_arithmetic(balls: Balls) -> Arithmetic[Ball]:
+    return Arithmetic(
+        rational=lambda p, q: constant(sp.Rational(p, q), balls),
+        add=partial(reduce, balls.add),
+        multiply=partial(reduce, balls.multiply),
+        functions={
+            sp.Pow: balls.power,
+            sp.exp: balls.exp,
+            sp.log: balls.log,
+            sp.Abs: lambda x: Ball(abs(x.value), x.error),
+            sp.Min: lambda *parts: negated(reduce(balls.larger, map(negated, parts))),
+            sp.Max: lambda *parts: reduce(balls.larger, parts),
+            sp.floor: balls.floor,
+            sp.ceiling: lambda x: negated(balls.floor(negated(x))),
+        },
+        integer=lambda x: int(x.value),
+    )
