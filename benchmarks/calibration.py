@@ -9,13 +9,14 @@ import argparse
 from collections import defaultdict
 
 import numpy as np
+from numpy_simulator import round_array
 
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.evidence import CRITICAL_Z
 from sgdlaws.evidence.gathering import find_claim, setups_for
 from sgdlaws.evidence.weighing import recorder_for, weigh
 from sgdlaws.sim.simulators.coupling import squared_errors
-from sgdlaws.sim.simulators.fast import FastSimulator, round_array
+from sgdlaws.sim.simulators.fast import FastSimulator
 
 
 def fast_recording(recorder, runs):

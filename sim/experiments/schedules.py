@@ -35,7 +35,7 @@ Duration = Annotated[float, BeforeValidator(_duration)]
 Rate = Annotated[float, BeforeValidator(non_negative)]
 
 
-def _in_steps(duration: float, steps: int) -> int:
+def in_steps(duration: float, steps: int) -> int:
     written = Fraction(repr(float(duration)))
     return int(written * steps + Fraction(1, 2) if duration < 1 else written)
 
@@ -62,16 +62,16 @@ class _Shaped(Schedule):
     def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]: ...
 
     def require_fits(self, steps: int) -> None:
-        if _in_steps(self.warmup, steps) > steps:
+        if in_steps(self.warmup, steps) > steps:
             raise InputError("warmup", f"{self.warmup:g} steps do not fit in a run of {steps}")
 
     def rates(self, steps: int, numbers: Arithmetic) -> Array:
-        warmup = _in_steps(self.warmup, steps)
+        warmup = in_steps(self.warmup, steps)
         rising = _countdown(warmup, numbers)[::-1] * self.peak
         return np.concatenate([rising, self._after_warmup(steps - warmup, steps, numbers)])
 
     def spans(self, steps: int) -> list[RateSpan]:
-        warmup = _in_steps(self.warmup, steps)
+        warmup = in_steps(self.warmup, steps)
         rising = RateSpan(warmup, lambda done, _: (done + 1) / float(warmup) * self.peak)
         return [rising, *self._spans_after_warmup(steps - warmup, steps)]
 
@@ -159,16 +159,16 @@ class WarmupStableDecay(_Decaying):
     decay: Duration
 
     def require_fits(self, steps: int) -> None:
-        needed = _in_steps(self.warmup, steps) + _in_steps(self.decay, steps)
+        needed = in_steps(self.warmup, steps) + in_steps(self.decay, steps)
         if needed > steps:
             raise InputError("decay", f"warmup and decay take {needed} steps, but the run has {steps}")
 
     def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        falling = _countdown(_in_steps(self.decay, steps), numbers)
+        falling = _countdown(in_steps(self.decay, steps), numbers)
         return np.concatenate([numbers.zeros(count - len(falling)) + 1, falling])
 
     def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
-        decay = _in_steps(self.decay, steps)
+        decay = in_steps(self.decay, steps)
         return [RateSpan(count - decay, self.peak), *super()._spans_after_warmup(decay, steps)]
 
 
@@ -180,11 +180,11 @@ class Step(_Shaped):
     factor: Annotated[float, BeforeValidator(real("above 0 and at most 1", lambda x: 0 < x <= 1))] = 0.5
 
     def _after_warmup(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        drops = np.arange(count) // min(max(_in_steps(self.every, steps), 1), steps)
+        drops = np.arange(count) // min(max(in_steps(self.every, steps), 1), steps)
         return (numbers.zeros(count) + self.factor) ** drops * self.peak
 
     def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
-        every = max(_in_steps(self.every, steps), 1)
+        every = max(in_steps(self.every, steps), 1)
         # Once the factor's power has underflowed, the rate stays at zero.
         changes = 0 if self.factor == 1 else math.ceil(-1076 / math.log2(self.factor))
         drops = min(max(count - 1, 0) // every, changes)
@@ -212,7 +212,7 @@ class Piecewise(Schedule):
             raise InputError("at", f"must be in order and within the run's {steps} steps")
 
     def _lengths(self, steps: int) -> list[int]:
-        starts = [0, *(_in_steps(time, steps) for time in self.at), steps]
+        starts = [0, *(in_steps(time, steps) for time in self.at), steps]
         return [end - start for start, end in pairwise(starts)]
 
     def runs(self, steps: int) -> list[tuple[int, Any]]:

@@ -144,6 +144,11 @@ class Training(Description):
         """The precisions that one of `PLACES` is given, in order and without repeats."""
         return list(dict.fromkeys(_values(getattr(self, place))))
 
+    def levels(self, place: str) -> tuple[int, ...]:
+        """The numbers of bits that one of `PLACES` is rounded to, ascending. Empty if it is exact."""
+        counts = map(bits_of, set(_values(getattr(self, place))))
+        return tuple(sorted({int(count) for count in counts if count is not None}))
+
     @property
     def peak_rate(self) -> float:
         if isinstance(self.lr, Step):
@@ -154,16 +159,15 @@ class Training(Description):
 
     @property
     def forward_levels(self) -> tuple[int, ...]:
-        """The precisions that the forward pass is rounded to, ascending. Empty if it is exact."""
-        return _levels(self.forward_bits)
+        return self.levels("forward_bits")
 
     @property
     def backward_levels(self) -> tuple[int, ...]:
-        return _levels(self.backward_bits)
+        return self.levels("backward_bits")
 
     @property
     def weight_levels(self) -> tuple[int, ...]:
-        return _levels(self.weight_bits)
+        return self.levels("weight_bits")
 
     @property
     def is_rounded(self) -> bool:
@@ -221,8 +225,3 @@ class Training(Description):
 
 def _values(bits: Precisions) -> Sequence[Precision]:
     return bits.values if isinstance(bits, Piecewise) else bits if isinstance(bits, Sequence) else [bits]
-
-
-def _levels(bits: Precisions) -> tuple[int, ...]:
-    counts = map(bits_of, set(_values(bits)))
-    return tuple(sorted({int(count) for count in counts if count is not None}))

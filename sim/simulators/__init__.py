@@ -1,6 +1,6 @@
 """SGD on random data, with real stochastic rounding. Nothing here knows a formula for the risk."""
 
-from sgdlaws.sim.simulators.estimates import Estimate, Simulation, simulate
+from sgdlaws.sim.simulators.estimates import simulate
 from sgdlaws.sim.simulators.fast_formats import round_tensor
 from sgdlaws.sim.simulators.precise import (
     Batch,
@@ -16,6 +16,7 @@ from sgdlaws.sim.simulators.precise import (
 )
 from sgdlaws.sim.simulators.precise_formats import ServedCopy, round_number
 from sgdlaws.sim.simulators.randomness import RandomSource
+from sgdlaws.sim.simulators.results import Estimate, Simulation
 from sgdlaws.sim.simulators.rounding import neighbours, round_stochastic
 
 __all__ = [

@@ -1,10 +1,13 @@
 """The fast engine's runs with real formats, scales or served weights."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from sgdlaws.sim import compiled
 from sgdlaws.sim.experiments.formats import Precision, as_rounding, read_rounding
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import PLACES, Training
@@ -13,10 +16,7 @@ from sgdlaws.sim.simulators import timetable
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked
 
-if TYPE_CHECKING:
-    from sgdlaws.sim.compiled.descent import Setting, State
-    from sgdlaws.sim.compiled.real_descent import Timetable
-    from sgdlaws.sim.compiled.sampling import Law, Room, Samples
+Space: TypeAlias = "tuple[compiled.sampling.Samples, compiled.sampling.Room]"
 
 
 def needs_real_runs(training: Training) -> bool:
@@ -30,8 +30,6 @@ def round_tensor(values: Any, rounding: Any, uniforms: Any = None) -> Array:
 
     Stochastic rounding needs `uniforms` on [0, 1), which broadcast to the values.
     """
-    from sgdlaws.sim.compiled import scaling
-
     precision = checked("rounding", read_rounding, rounding)
     tensor = np.array(values, dtype=np.float64, order="C")
     if tensor.ndim not in (1, 2) or not tensor.size:
@@ -40,20 +38,17 @@ def round_tensor(values: Any, rounding: Any, uniforms: Any = None) -> Array:
         raise InputError("uniforms", "is missing, and stochastic rounding needs it")
     draws, out = np.zeros((2, *tensor.shape))
     draws[...] = 0 if uniforms is None else uniforms
-    flat, room = tensor.reshape(-1), np.empty(tensor.size)
-    scaling.round_tensor(flat, tensor.shape[-1], _rule(precision), draws.reshape(-1), room, out.reshape(-1))
+    flat, room, rule = tensor.reshape(-1), np.empty(tensor.size), _rule(precision)
+    compiled.scaling.round_tensor(flat, tensor.shape[-1], rule, draws.reshape(-1), room, out.reshape(-1))
     return np.asarray(out)
 
 
 def export_uniforms(seed: int, runs: range, step: int, size: int) -> Array:
     """Those that round the weights after one step, with a row for each run."""
-    from sgdlaws.sim.compiled.real_descent import draw_export
-    from sgdlaws.sim.compiled.sampling import new_space
-    from sgdlaws.sim.compiled.streams import key_of
-
-    key, room, uniforms = key_of(seed), new_space(1, size)[1], np.empty((len(runs), size))
+    key, room = compiled.streams.key_of(seed), compiled.sampling.new_space(1, size)[1]
+    uniforms = np.empty((len(runs), size))
     for run, row in zip(runs, uniforms, strict=True):
-        draw_export(key, run, step, room, row)
+        compiled.real_descent.draw_export(key, run, step, room, row)
     return uniforms
 
 
@@ -61,11 +56,12 @@ class RealRuns:
     """Some runs under way. It moves `state` along, and holds what a step of `real_descent` needs besides."""
 
     def __init__(
-        self, training: Training, setting: "Setting", state: "State", exports: Iterable[Array] | None = None
+        self,
+        training: Training,
+        setting: compiled.descent.Setting,
+        state: compiled.descent.State,
+        exports: Iterable[Array] | None = None,
     ) -> None:
-        from sgdlaws.sim.compiled.real_descent import Bench, Serving
-        from sgdlaws.sim.compiled.sampling import Samples
-
         self._training, self._setting, self._state = training, setting, state
         precisions = list(dict.fromkeys(value for place in PLACES for value in training.distinct(place)))
         self._number_of = {precision: number for number, precision in enumerate(precisions)}
@@ -75,31 +71,27 @@ class RealRuns:
 
         runs, _, M = state.iterates.shape
         z, forward, backward, *copies_and_scales = np.zeros((6, training.batch * M))
-        self._batch = Samples(z, np.zeros(training.batch), forward, backward)
-        self._bench = Bench(*copies_and_scales, *np.zeros((3, M)))
-        self._serving = Serving(*np.zeros((6, runs, M)))
+        self._batch = compiled.sampling.Samples(z, np.zeros(training.batch), forward, backward)
+        self._bench = compiled.real_descent.Bench(*copies_and_scales, *np.zeros((3, M)))
+        self._serving = compiled.real_descent.Serving(*np.zeros((6, runs, M)))
 
     def draw_and_step(
-        self, law: "Law", seed: int, first_run: int, steps: range, chunk: "Samples", room: "Room"
+        self, law: compiled.sampling.Law, seed: int, first_run: int, steps: range, room: Space
     ) -> None:
-        from sgdlaws.sim.compiled.real_descent import draw_and_step
-        from sgdlaws.sim.compiled.streams import key_of
+        key, table, draws = compiled.streams.key_of(seed), self._timetable(steps), self._draws_exports
+        space = self._state, self._serving, *room, self._batch, self._bench
+        compiled.real_descent.draw_and_step(law, key, first_run, self._setting, table, draws, *space)
 
-        key, setting, table, draws = key_of(seed), self._setting, self._timetable(steps), self._draws_exports
-        space = self._state, self._serving, chunk, room, self._batch, self._bench
-        draw_and_step(law, key, first_run, setting, table, draws, *space)
-
-    def step(self, t: int, batches: Sequence["Samples"]) -> None:
+    def step(self, t: int, batches: Sequence[compiled.sampling.Samples]) -> None:
         """Step t on the caller's data, with a batch for each run."""
-        from sgdlaws.sim.compiled.real_descent import step
-
         table, shape = self._timetable(range(t, t + 1)), self._serving.copies.shape
         uniforms = next(self._exports, np.empty(0)) if self._draws_exports else np.zeros(shape)
         if np.shape(uniforms) != shape:
             raise InputError("exports", f"stochastic weights need uniforms of shape {shape} for each step")
+        state, serving, bench = self._state, self._serving, self._bench
         for run, batch in enumerate(batches):
-            self._bench.uniforms[:] = uniforms[run]
-            step(self._setting, table, 0, batch, self._state, self._serving, run, self._bench)
+            bench.uniforms[:] = uniforms[run]
+            compiled.real_descent.step(self._setting, table, 0, batch, state, serving, run, bench)
 
     @property
     def served_copies(self) -> dict[str, Array]:
@@ -115,13 +107,11 @@ class RealRuns:
         totals = {"changed": self._serving.changes, "lag": self._serving.total_ages} if self._serves else {}
         return {term: total.mean(axis=1) / self._training.steps for term, total in totals.items()}
 
-    def _timetable(self, steps: range) -> "Timetable":
-        from sgdlaws.sim.compiled.real_descent import Timetable
-
+    def _timetable(self, steps: range) -> compiled.real_descent.Timetable:
         training = self._training
         rates, weights = timetable.rates(training, steps), timetable.weights(training, steps)
         choices = timetable.choices(training, steps, self._number_of)
-        return Timetable(steps.start, rates, weights, choices, self._rules)
+        return compiled.real_descent.Timetable(steps.start, rates, weights, choices, self._rules)
 
 
 def _is_random(precision: Precision) -> bool:
@@ -129,8 +119,7 @@ def _is_random(precision: Precision) -> bool:
 
 
 def _rule(precision: Precision) -> Array:
-    from sgdlaws.sim.compiled import scaling
-
+    scaling = compiled.scaling
     if precision is None:
         return np.array(scaling.Rule(), dtype=float)
     rounding = as_rounding(precision)

@@ -136,10 +136,8 @@ class PreciseSimulator:
         self.require_affordable(experiment, 1, split, self.digits)
         self.processes = coupled_processes(experiment, split, shared_copy)
         self.geometry = experiment.problem.geometry(self.digits)
-        self._training, self._shared_copy = (
-            experiment.training,
-            shared_copy or experiment.training.shared_copy,
-        )
+        self._training = experiment.training
+        self._shared_copy = shared_copy or experiment.training.shared_copy
         self._biased = may_be_biased(experiment, shared_copy)
         self._rates = self._training.rates(self.digits).tolist()
         self._weights = self._training.weights(self.digits).tolist()
@@ -219,10 +217,13 @@ class PreciseSimulator:
         source, steps = RandomSource(seed, run), self._training.steps
         for t in range(steps):
             with workdps(self.digits):
-                batch = draw_batch(source, self.geometry, self._training.batch)
+                batch = self._draw_batch(source)
             yield batch
             if progress:
                 progress((t + 1) / steps)
+
+    def _draw_batch(self, source: RandomSource) -> Batch:
+        return draw_batch(source, self.geometry, self._training.batch)
 
     def draw_exports(self, seed: int, run: int) -> Iterator[Vector]:
         """The uniforms that round one run's weights. They are a stream apart from the data."""

@@ -13,14 +13,9 @@ from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.problems import Explicit
 from sgdlaws.sim.experiments.training import Training
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.simulators.estimates import Simulation, read_options, require_runnable, simulation_of
 from sgdlaws.sim.simulators.fast_formats import needs_real_runs
-from sgdlaws.sim.simulators.rows_engines import FastOnRows, PreciseOnRows
-from sgdlaws.sim.simulators.workers import read_workers, tally_runs
-from sgdlaws.sim.stability import warn_if_unstable
 from sgdlaws.sim.validation.errors import InputError
-from sgdlaws.sim.validation.fields import checked
-from sgdlaws.sim.validation.limits import Progress, require_affordable
+from sgdlaws.sim.validation.limits import require_affordable
 
 # The settings that these simulators run. Any other must have its default, so that none is ever ignored.
 _SETTINGS = {"steps", "batch", "lr", "forward_bits", "backward_bits", "output", "tail_from", "decay"}
@@ -54,55 +49,26 @@ class Rows:
         object.__setattr__(self, "labels", y)
 
 
-def simulate_rows(
-    experiment: Experiment,
-    rows: Rows,
-    engine: str = "fast",
-    runs: int = 200,
-    seed: int = 0,
-    *,
-    split: bool = False,
-    shared_copy: bool = False,
-    digits: int | None = None,
-    workers: int = 1,
-    progress: Progress | None = None,
-) -> Simulation:
-    """As `simulate`, but every sample is one of the `rows`, whose moments must be the experiment's.
-
-    A real residual is uncorrelated with the features but not independent of them, so the excess need not be
-    the sum of the other terms.
-    """
-    engine, runs, seed = read_options(engine, runs, seed)
-    workers = checked("workers", read_workers, workers)
-    _require_known_settings(experiment.training)
-    require_runnable(experiment, engine, runs, split, shared_copy, digits)
-    if needs_real_runs(experiment.training):
-        seconds = runs * experiment.training.steps * _SECONDS_A_REAL_STEP
-        require_affordable("runs and training.steps", "use fewer", seconds=seconds)
-    residuals = residuals_of(experiment, rows)
-    simulator = (
-        PreciseOnRows(
-            experiment, rows.features, residuals, split=split, shared_copy=shared_copy, digits=digits
-        )
-        if engine == "mpmath"
-        else FastOnRows(experiment, rows.features, residuals, split=split, shared_copy=shared_copy)
-    )
-    warn_if_unstable(experiment)
-    tallies = tally_runs(simulator, runs, seed, workers, progress or (lambda fraction: None))
-    return simulation_of(experiment, simulator, tallies, engine, runs, seed)
-
-
-def _require_known_settings(training: Training) -> None:
+def require_runnable_on_rows(experiment: Experiment, runs: int) -> None:
+    """What real rows refuse beyond `require_runnable`."""
+    training = experiment.training
     for name, field in Training.model_fields.items():
         if name not in _SETTINGS and getattr(training, name) != field.get_default(call_default_factory=True):
             raise InputError(f"training.{name}", "is not simulated on real rows; leave it out")
+    if needs_real_runs(training):
+        seconds = runs * training.steps * _SECONDS_A_REAL_STEP
+        require_affordable("runs and training.steps", "use fewer", seconds=seconds)
+
+
+def require_rows(rows: object) -> None:
+    if not isinstance(rows, Rows):
+        raise InputError("rows", "must be the `rows` of a fit, or Rows(features, labels)")
 
 
 def residuals_of(experiment: Experiment, rows: Rows) -> Array:
     """y − z·v* for each row. Refuses rows whose covariance, optimum or noise is not the experiment's."""
     problem = experiment.problem
-    if not isinstance(rows, Rows):
-        raise InputError("rows", "must be the `rows` of a fit, or Rows(features, labels)")
+    require_rows(rows)
     if not isinstance(problem, Explicit):
         raise InputError(
             "problem", "is a power law, but real rows need the experiment that fit writes for them"

@@ -1,23 +1,21 @@
 """Both engines, with their Gaussian samples replaced by rows. The steps and the rounding are their own."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from mpmath import mpf, workdps
+from mpmath import mpf
 
+from sgdlaws.sim import compiled
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.fast_formats import RealRuns
 from sgdlaws.sim.simulators.precise import Batch, PreciseSimulator
 from sgdlaws.sim.simulators.randomness import RandomSource
-from sgdlaws.sim.validation.limits import Progress
 
-if TYPE_CHECKING:
-    from sgdlaws.sim.compiled.sampling import Samples
-
-_Arrays = dict[str, Array]
 _WINDOW_ENTRIES = 2**15  # drawn at a time; this decides which numbers a seed draws
 
 
@@ -26,44 +24,27 @@ class FastOnRows(FastSimulator):
         super().__init__(experiment, **options)
         self._rows, self._residuals = features, residuals
 
-    def _outputs(self, seed: int, runs: range, progress: Progress | None) -> tuple[_Arrays, _Arrays]:
-        from sgdlaws.sim.compiled.descent import learn
-
-        M, B, sources = self._rows.shape[1], self._training.batch, _sources(seed, runs)
-        state, copies, window = self._start(len(runs)), np.empty((2, M)), max(_WINDOW_ENTRIES // M, 1)
-        for start in range(0, self._samples, window):
-            stop = min(start + window, self._samples)
-            stretch = self._stretch(range(start // B, -(-stop // B)))
+    def _train(self, state: compiled.descent.State, seed: int, runs: range) -> Iterator[float]:
+        M, sources = self._rows.shape[1], _sources(seed, runs)
+        copies = np.empty((2, M))
+        for stretch, start, stop in self._windows(max(_WINDOW_ENTRIES // M, 1)):
             for run, source in enumerate(sources):
-                learn(
-                    self._setting,
-                    stretch,
-                    self._sample(source, stop - start),
-                    start,
-                    stop,
-                    state,
-                    run,
-                    copies,
-                )
-            if progress:
-                progress(stop / self._samples)
-        return self._by_name(state.outputs), {}
+                samples = self._sample(source, stop - start)
+                compiled.descent.learn(self._setting, stretch, samples, start, stop, state, run, copies)
+            yield stop / self._samples
 
-    def _real_outputs(self, seed: int, runs: range, progress: Progress | None) -> tuple[_Arrays, _Arrays]:
-        training, state, sources = self._training, self._start(len(runs)), _sources(seed, runs)
-        real = RealRuns(training, self._setting, state, self.draw_exports(seed, runs))
+    def _train_real(self, real: RealRuns, seed: int, runs: range) -> Iterator[float]:
+        training, sources = self._training, _sources(seed, runs)
         for t in range(training.steps):
             real.step(t, [self._sample(source, training.batch) for source in sources])
-            if progress:
-                progress((t + 1) / training.steps)
-        return self._by_name(state.outputs) | real.served_outputs, real.counts
+            yield (t + 1) / training.steps
 
-    def _sample(self, source: np.random.Generator, count: int) -> "Samples":
-        from sgdlaws.sim.compiled.sampling import Samples
-
+    def _sample(self, source: np.random.Generator, count: int) -> compiled.sampling.Samples:
         drawn = source.integers(len(self._rows), size=count)
         forward, backward = source.random((2, count * self._rows.shape[1]))
-        return Samples(self._rows[drawn].reshape(-1), self._residuals[drawn], forward, backward)
+        return compiled.sampling.Samples(
+            self._rows[drawn].reshape(-1), self._residuals[drawn], forward, backward
+        )
 
 
 def _sources(seed: int, runs: range) -> list[np.random.Generator]:
@@ -77,18 +58,12 @@ class PreciseOnRows(PreciseSimulator):
         super().__init__(experiment, **options)
         self._rows, self._residuals = features, residuals
 
-    def draw(self, seed: int, run: int, progress: Progress | None = None) -> Iterator[Batch]:
-        source, training = RandomSource(seed, run), self._training
-        (count, M), B = self._rows.shape, training.batch
-        for t in range(training.steps):
-            with workdps(self.digits):
-                drawn = [int(source.uniform() * count) % count for _ in range(B)]
-                batch = Batch(
-                    features=[list(map(mpf, row)) for row in self._rows[drawn].tolist()],
-                    residuals=list(map(mpf, self._residuals[drawn].tolist())),
-                    forward_uniforms=[[source.uniform() for _ in range(M)] for _ in drawn],
-                    backward_uniforms=[[source.uniform() for _ in range(M)] for _ in drawn],
-                )
-            yield batch
-            if progress:
-                progress((t + 1) / training.steps)
+    def _draw_batch(self, source: RandomSource) -> Batch:
+        count, M = self._rows.shape
+        drawn = [int(source.uniform() * count) % count for _ in range(self._training.batch)]
+        return Batch(
+            features=[list(map(mpf, row)) for row in self._rows[drawn].tolist()],
+            residuals=list(map(mpf, self._residuals[drawn].tolist())),
+            forward_uniforms=[[source.uniform() for _ in range(M)] for _ in drawn],
+            backward_uniforms=[[source.uniform() for _ in range(M)] for _ in drawn],
+        )

@@ -4,13 +4,13 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from sgdlaws.sim.experiments import schedules
 from sgdlaws.sim.experiments.formats import Precision
+from sgdlaws.sim.experiments.schedules import in_steps
 from sgdlaws.sim.experiments.training import PLACES, Bits, Training
 from sgdlaws.sim.numerics.arithmetic import Array
 
@@ -25,8 +25,8 @@ def rates(training: Training, steps: range) -> Array:
     if isinstance(lr, schedules.Piecewise) or not isinstance(lr, schedules.Schedule):
         return _listed(lr, float, steps, training.steps)
     if isinstance(lr, schedules.Step):  # it may have more spans than can be listed
-        t, warmup = np.arange(steps.start, steps.stop), _in_steps(lr.warmup, training.steps)
-        every = min(max(_in_steps(lr.every, training.steps), 1), training.steps)
+        t, warmup = np.arange(steps.start, steps.stop), in_steps(lr.warmup, training.steps)
+        every = min(max(in_steps(lr.every, training.steps), 1), training.steps)
         drops = np.maximum(t - warmup, 0) // every
         return np.asarray(np.where(t < warmup, (t + 1) / max(warmup, 1), lr.factor**drops) * lr.peak)
     found, first = np.empty(len(steps)), 0
@@ -60,10 +60,6 @@ def weights(training: Training, steps: range) -> Array:
         return np.where(made == T, 1.0, 0.0)
     start = training.tail_from or 0
     return np.where((start <= made) & (made < T), 1 / (T - start), 0.0)
-
-
-def _in_steps(duration: float, total: int) -> int:
-    return int(Fraction(repr(duration)) * total + Fraction(1, 2) if duration < 1 else duration)
 
 
 def _listed(schedule: Any, convert: Callable[[Any], float], steps: range, total: int) -> Array:

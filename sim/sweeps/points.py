@@ -12,8 +12,7 @@ from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.simulators.coupling import may_be_biased
-from sgdlaws.sim.simulators.estimates import read_options, require_runnable
-from sgdlaws.sim.simulators.precise import working_digits
+from sgdlaws.sim.simulators.options import read_request
 from sgdlaws.sim.sweeps.table import NEW_COLUMNS, SETTINGS, Row, identity
 from sgdlaws.sim.validation.description import require_known_keys
 from sgdlaws.sim.validation.errors import InputError
@@ -80,12 +79,10 @@ def _point(base: Experiment, changes: dict[str, Any], defaults: Mapping[str, Any
     if "layer_seed" in changes:
         changes["seed"] = changes.pop("layer_seed")
     experiment = base.with_(**changes)
-    engine, runs, seed = read_options(given["engine"], given["runs"], given["seed"])
-    split, shared_copy = (checked(name, flag, given[name]) for name in ("split", "shared_copy"))
-    shared_copy = shared_copy or experiment.training.shared_copy
-    require_runnable(experiment, engine, runs, split, shared_copy, given["digits"])
-    options = {"engine": engine, "runs": runs, "seed": seed, "split": split, "shared_copy": shared_copy}
-    options["digits"] = working_digits(experiment, split, given["digits"]) if engine == "mpmath" else None
+    label = given.pop("label")
+    given |= {name: checked(name, flag, given[name]) for name in ("split", "shared_copy")}
+    given["shared_copy"] |= experiment.training.shared_copy
+    options = read_request(experiment, **given)._asdict()
 
     fields = {
         "features": experiment.problem.features,
@@ -95,9 +92,9 @@ def _point(base: Experiment, changes: dict[str, Any], defaults: Mapping[str, Any
     fields["layer_seed"] = fields.pop("seed", None)
     settings = dict.fromkeys(SETTINGS) | {name: _as_cell(value) for name, value in fields.items()} | options
     weight_bits = settings.pop("weight_bits")
-    if may_be_biased(experiment, shared_copy):
+    if may_be_biased(experiment, options["shared_copy"]):
         settings |= dict.fromkeys(NEW_COLUMNS) | {"weight_bits": weight_bits}
-    return Point(experiment, options, {"label": checked("label", _read_label, given["label"]), **settings})
+    return Point(experiment, options, {"label": checked("label", _read_label, label), **settings})
 
 
 def _read_label(label: Any) -> str | None:

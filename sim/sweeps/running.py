@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.simulators.estimates import simulate
+from sgdlaws.sim.simulators.options import Options
 from sgdlaws.sim.simulators.workers import PRECISION_LOCK, read_workers
 from sgdlaws.sim.sweeps.journal import open_journal
 from sgdlaws.sim.sweeps.points import Grid, Point, at_point, read_points
@@ -46,8 +47,8 @@ def sweep(
     `out` is a CSV file that gets each point as it finishes. Points that it already holds are not run again.
     """
     workers = checked("workers", read_workers, workers)
-    options = {"engine": engine, "runs": runs, "seed": seed, "split": split, "shared_copy": shared_copy}
-    points = read_points(experiment, grid, options | {"digits": digits, "label": label})
+    options = Options(engine, runs, seed, split, shared_copy, digits)
+    points = read_points(experiment, grid, options._asdict() | {"label": label})
     keys = [identity(point.row) for point in points]
     new_columns = list(NEW_COLUMNS) if any(version_of(point.row) == 2 for point in points) else []
     with nullcontext() if out is None else open_journal(out, new_columns) as journal:

@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     from sgdlaws.console import print_json, progress_bar
     from sgdlaws.sim.experiments import load
     from sgdlaws.sim.moments import risk
-    from sgdlaws.sim.simulators.estimates import read_options, require_runnable, simulate
-    from sgdlaws.sim.simulators.rows import simulate_rows
+    from sgdlaws.sim.simulators.estimates import simulate, simulate_rows
+    from sgdlaws.sim.simulators.options import read_options, require_runnable
 
     experiment = load(arguments.file)
     if arguments.plot:

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from sgdlaws.figures.measurements import Measured
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.simulators.rows import Rows, simulate_rows
+from sgdlaws.sim.simulators.estimates import simulate_rows
+from sgdlaws.sim.simulators.rows import Rows
 
 
 def measure_rows(

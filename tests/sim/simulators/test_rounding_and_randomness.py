@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from mpmath import ldexp, mp, mpf, workdps
 from scipy import stats
 
+from sgdlaws.sim.compiled.descent import round_row
 from sgdlaws.sim.experiments.formats import read_bits
 from sgdlaws.sim.simulators import RandomSource, neighbours, round_stochastic
-from sgdlaws.sim.simulators.fast import round_array
+from sgdlaws.sim.simulators.timetable import spacing
 
 REFERENCE = json.loads(
     (Path(__file__).parents[2] / "reference" / "rounding.json").read_text(encoding="utf-8")
@@ -20,6 +21,12 @@ REFERENCE = json.loads(
 NORMAL = [case for case in REFERENCE if case["mode"] == "stochastic" and "subnormal" not in case["why"]]
 
 values = st.floats(1e-200, 1e200) | st.floats(-1e200, -1e-200)
+
+
+def round_array(z, bits, uniforms):
+    """By the kernel of the fast engine."""
+    round_row(np.ravel(z).astype(float), spacing(bits), np.ravel(uniforms), out := np.empty(z.size))
+    return out.reshape(z.shape)
 
 
 @pytest.mark.parametrize("case", NORMAL, ids=lambda case: case["why"])

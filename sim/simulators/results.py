@@ -1,0 +1,118 @@
+"""What a simulation measured, and the reasons to read it with care."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sgdlaws.sim.experiments.experiment import Experiment
+from sgdlaws.sim.simulators.fast import FastSimulator
+from sgdlaws.sim.simulators.options import Options
+from sgdlaws.sim.simulators.precise import PreciseSimulator
+from sgdlaws.sim.simulators.tally import dominant_share
+from sgdlaws.sim.simulators.workers import Tallies
+from sgdlaws.sim.stability import warn_of_overflow
+
+Engine = FastSimulator | PreciseSimulator
+_TERMS = ("bias", "variance", "forward", "backward", "cross", "rounding", "excess")
+_EXTRAS = ("added", "served", "export", "changed", "lag")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    stderr: float
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Each term is measured on its own, so the sums of `Risk` hold only within the errors."""
+
+    bias: Estimate
+    variance: Estimate
+    rounding: Estimate
+    excess: Estimate
+    forward: Estimate | None  # these three only if the split by pass was asked for
+    backward: Estimate | None
+    cross: Estimate | None
+    engine: str
+    runs: int
+    seed: int
+    digits: int | None  # of the mpmath engine
+    notes: tuple[str, ...]  # reasons to distrust an estimate, or to read it with care
+    # Outside the theory `rounding` is only the mean squared distance from the unrounded output, and this,
+    # which may be negative, is the excess less the unrounded run's.
+    added: Estimate | None = None
+    # These four only with weight_bits. The terms above are then the master's.
+    served: Estimate | None = None  # the excess of the output taken of the served copies
+    export: Estimate | None = None  # its squared distance from the master's output
+    changed: Estimate | None = None  # the share of served weights that a step changes
+    lag: Estimate | None = None  # steps since a served weight last changed, averaged over weights and steps
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """The terms that were measured, in the order of `Risk`."""
+        return {term: getattr(self, term) for term in _TERMS if getattr(self, term) is not None}
+
+    @property
+    def extras(self) -> dict[str, Estimate]:
+        """What was measured because the experiment is outside the theory."""
+        return {term: getattr(self, term) for term in _EXTRAS if getattr(self, term) is not None}
+
+
+def report(experiment: Experiment, options: Options, simulator: Engine, tallies: Tallies) -> Simulation:
+    """The estimates and the notes for some finished runs."""
+    estimates = {term: Estimate(*tally.mean_and_stderr) for term, tally in tallies.items()}
+    squares = {term: e for term, e in estimates.items() if term not in ("added", "changed", "lag")}
+    if any(estimate.mean == math.inf for estimate in estimates.values()):
+        warn_of_overflow(experiment)
+    terms: dict[str, Any] = dict.fromkeys(_TERMS) | estimates
+    return Simulation(
+        **terms,
+        engine=options.engine,
+        runs=options.runs,
+        seed=options.seed,
+        digits=options.digits,
+        notes=(
+            *experiment.training.caveats,
+            *_distance_note(estimates),
+            *_roundoff_note(squares, simulator, experiment.training.steps),
+            *_heavy_tail_note(squares, tallies, options.runs),
+        ),
+    )
+
+
+def _distance_note(estimates: dict[str, Estimate]) -> Iterator[str]:
+    if "added" in estimates:
+        yield (
+            'Outside the theory, "rounding" is only the squared distance from the unrounded run. '
+            'The change in the excess is "added".'
+        )
+
+
+def _roundoff_note(estimates: dict[str, Estimate], simulator: Engine, steps: int) -> Iterator[str]:
+    if isinstance(simulator, FastSimulator):
+        features = simulator.features
+        variances, optimum, noise = features.variances, features.optimum, features.residual_variance
+    else:
+        geometry = simulator.geometry
+        variances, optimum, noise = geometry.covariance.diagonal(), geometry.optimum, geometry.effective_noise
+    roundoff = 2.0**-53 if simulator.digits is None else 10.0**-simulator.digits
+    # The size of term that the simulator's own roundoff could make, adding up at random over the steps.
+    floor = roundoff**2 * steps * float(variances @ optimum**2)
+    # A zero is exact for a source of noise that is absent. For these it means that a difference vanished.
+    present = {"bias", "variance"} if noise else {"bias"}
+    lost = [term for term, e in estimates.items() if e.mean < 100 * floor and (e.mean or term in present)]
+    if lost:
+        yield (
+            f"The simulator's own roundoff is comparable to {', '.join(lost)}. "
+            "Use the mpmath engine, with more digits if need be."
+        )
+
+
+def _heavy_tail_note(estimates: dict[str, Estimate], tallies: Tallies, runs: int) -> Iterator[str]:
+    if dominated := [term for term in estimates if tallies[term].is_dominated]:
+        yield (
+            f"One run makes over {dominant_share(runs):.0%} of {', '.join(dominated)}. "
+            "With so heavy a tail, the mean and its standard error tend to come out too low."
+        )
