@@ -9,6 +9,7 @@ from pathlib import Path
 
 from book.solutions import folded
 
+_PARTS = ("guide", "theory", "reference")
 _PICTURES = (".png", ".svg", ".jpg", ".jpeg", ".gif")
 _LINK = re.compile(r"(?<=\]\()(?![a-z]+:)([\w./-]+)(?=[#)])")
 _LANGUAGES = {".py": "python", ".toml": "toml", ".json": "json"}
@@ -32,12 +33,15 @@ def stage(root: Path, source: Path, generated: Mapping[str, str]) -> None:
         copier.write(Path(name), text)
 
     readme = (root / "README.md").read_text(encoding="utf-8")
-    # The manual has the order of the README's last mention of each page, which is its table of them.
+    # Each part has the order of the README's last mention of its pages, which is its table of them.
     docs.sort(key=lambda path: readme.rfind(f"({path.relative_to(root).as_posix()})") % (len(readme) + 1))
     contents = [
         toctree((f"notebooks/{path.stem}" for path in notebooks), "The course", ":numbered: 1"),
-        toctree((f"docs/{path.parent.name}/{path.stem}" for path in docs), "The manual"),
-        toctree(["claims/index", "claims-graph", "definitions", "api"], "Reference"),
+        *(
+            toctree((f"docs/{part}/{path.stem}" for path in docs if path.parent.name == part), part.title())
+            for part in _PARTS
+        ),
+        toctree(["claims/index", "claims-graph", "definitions", "api"], "Claims and API"),
     ]
     copier.write(Path("index.md"), "\n\n".join([copier.relinked(readme, root / "README.md"), *contents]))
 

@@ -1,6 +1,5 @@
-"""The README's example runs, and every link in the README, the docs and the notebooks leads somewhere."""
+"""The links and the generated tables of the manual are right. docs/conftest.py runs its examples."""
 
-import doctest
 import json
 import re
 from pathlib import Path
@@ -10,7 +9,9 @@ import pytest
 from sgdlaws.derivations.display import notation
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md")), *sorted(ROOT.glob("notebooks/*.ipynb"))]
+README = ROOT / "README.md"
+MANUAL = sorted(ROOT.glob("docs/*/*.md"))
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
 def prose(page):
@@ -26,7 +27,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *MANUAL, *NOTEBOOKS], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(((?!https?:)[\w./-]*)(?:#([\w-]+))?\)", prose(page)):
         target = page.parent / path if path else page
@@ -34,15 +35,23 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
+def test_the_readme_leads_to_every_page_and_the_course_to_every_notebook():
+    assert sorted(ROOT.glob("docs/**/*.md")) == MANUAL  # the book takes no page from another depth
+    for index, pages in [(README, MANUAL), (ROOT / "docs/guide/teaching.md", NOTEBOOKS)]:
+        listed = prose(index)
+        assert [page.name for page in pages if page.relative_to(ROOT).as_posix() not in listed] == []
 
 
-def test_the_readme_example_prints_what_it_shows(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    failed, attempted = doctest.testfile(str(PAGES[0]), module_relative=False, encoding="utf-8")
-    assert (failed, attempted > 0) == (0, True)
+@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+def test_no_code_hides_in_an_indented_block(page):
+    assert re.findall(r"\n\n(?: {4}|\t).*", prose(page)) == []
+
+
+@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+def test_the_files_that_a_page_names_exist(page):
+    folders = r"src|sim|derivations|tests|benchmarks|examples|docs|\.ci"
+    named = re.findall(rf"[` ]((?:{folders})/[\w./-]*)", prose(page))
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_notation_has_a_row_for_every_quantity_and_no_other():
