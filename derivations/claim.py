@@ -1,7 +1,5 @@
 """A claim: one statement, what it assumes, its proof, and the points that show it could have failed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

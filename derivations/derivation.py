@@ -1,7 +1,5 @@
 """A derivation: a proof written as a generator, which yields each step that a reader should see."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Callable, Iterator
 from functools import cached_property

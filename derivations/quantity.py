@@ -1,7 +1,5 @@
 """Named quantities: a kernel definition together with its notation and its meaning in words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """`python -m sgdlaws.derivations.checker [ID ...]`: say why each claim has its status, with no simulation."""
 
-from __future__ import annotations
-
 import argparse
 
 from sgdlaws.derivations.checker.verdicts import check

@@ -18,6 +18,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, specialise
+from sgdlaws.derivations.tactics.context import assuming
 from sgdlaws.derivations.tactics.matching import open_sum
 
 _SECONDS_A_QUERY = 2
@@ -188,10 +189,10 @@ class Automatic(Proof):
             statement = tm.Imp(premise, statement)
         here = outer.given(begun.conclusion)
         here.assumed |= {statement := formula(statement)}
-        step = at(index + 1, here, _opened(kernel.assume(statement), len(premises)), *lemmas)
+        step = at(index + 1, here, assuming(kernel.assume(statement), len(premises)), *lemmas)
         step = kernel.generalise(index, kernel.discharge(begun.conclusion, kernel.discharge(statement, step)))
         rule = kernel.apply(kernel.apply(kernel.induction(statement, index, start), base), step)
-        return _opened(kernel.apply(kernel.instantiate(rule, index), begun), len(premises))
+        return assuming(kernel.apply(kernel.instantiate(rule, index), begun), len(premises))
 
 
 def _share(term: Term, count: Term) -> Term:
@@ -201,13 +202,6 @@ def _share(term: Term, count: Term) -> Term:
     if not bottom.is_Rational:
         return term * tm.Inv(count)
     return (top / bottom).xreplace({name: atom for atom, name in hidden.items()})
-
-
-def _opened(theorem: Theorem, count: int) -> Theorem:
-    """Make hypotheses of the first premises of an implication."""
-    for _ in range(count):
-        theorem = kernel.apply(theorem, kernel.assume(theorem.conclusion.args[0]))
-    return theorem
 
 
 def _counters(goal: Term) -> list[Term]:

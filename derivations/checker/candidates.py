@@ -1,7 +1,5 @@
 """Points that z3 suggests. Nothing here is trusted: the evaluator confirms or discards each one."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -14,15 +12,13 @@ import z3
 from sgdlaws.derivations.checker.points import Table
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
-from sgdlaws.derivations.kernel.procedures import LARGEST_PRODUCT
+from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES, LARGEST_PRODUCT
 from sgdlaws.derivations.kernel.terms import Term
 
 _LONGEST_UNROLLING = 64
 _WINDOW = range(-1, 10)  # where a ∀ over the integers is imposed; the default value stands for the rest
 _FAR = 10**6
 _SECONDS = 0.5
-CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
-COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
 PIECEWISE: dict[Term, Any] = {
     tm.Inv: lambda a: 1 / a,
     tm.Abs: lambda a: z3.If(a < 0, -a, a),

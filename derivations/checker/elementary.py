@@ -1,7 +1,5 @@
 """The kernel's built-in functions, on values. Equal arguments give the same constant, which can cancel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 

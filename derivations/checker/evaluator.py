@@ -1,7 +1,5 @@
 """Rigorous truth at a point: true, false, or not known. No theorem is consulted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import sympy as sp

@@ -4,8 +4,6 @@ The last step's draws are integrated first. A random recursion stays a symbol un
 last depends is reached, so the cost grows with the number of steps and not with the size of the expansion.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass

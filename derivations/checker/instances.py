@@ -1,7 +1,5 @@
 """The instances of the library, and of definitions, that speak of the atoms of a goal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, combinations, permutations
 

@@ -1,7 +1,5 @@
 """Facts about powers, exp and log. Each is derived by the kernel, the first time that a proof needs it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Reading numbers from a point, and refusing a point that is not one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Rational

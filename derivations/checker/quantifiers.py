@@ -1,7 +1,5 @@
 """The finitely many values of a variable that decide a ∀, where there are such."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """One statement that has no proof yet: the search for its proof, its witness and a counterexample."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 

@@ -4,8 +4,6 @@ On the binade from 2^e to 2^(e+1) it is h² u(1 − u), where h = 2^(e+1−p) an
 of z/h. It is even, and at most 4^−p z². All the work is done in x = z/σ, with density φ.
 """
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
 from itertools import pairwise
 from math import factorial, prod

@@ -1,7 +1,5 @@
 """The search for a point at which some formulas are rigorously true and another is rigorously false."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial

@@ -4,8 +4,6 @@ z3 offers values of the atoms at which the goal fails. A fact that those values 
 asked again. Nothing here is trusted: the kernel's `arith` then has to accept the facts that were chosen.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -14,13 +12,13 @@ from typing import Any
 import z3
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.checker.candidates import COMPARISONS, CONNECTIVES, PIECEWISE
+from sgdlaws.derivations.checker.candidates import PIECEWISE
 from sgdlaws.derivations.checker.library import Fact
 from sgdlaws.derivations.kernel import KernelError, Theorem
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.normal import normal
-from sgdlaws.derivations.kernel.procedures import LARGEST_PRODUCT
+from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES, LARGEST_PRODUCT
 from sgdlaws.derivations.kernel.terms import Term
 
 _SECONDS_A_QUERY = 1

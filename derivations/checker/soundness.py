@@ -1,7 +1,5 @@
 """What stands between a theorem and a `proved` status. Tactics find proofs; these judge them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """`prove`: the status of one sympy statement, with no proof written by hand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Facts about one sum: its closed form where it telescopes, and bounds on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -13,6 +11,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.normal import normal
 from sgdlaws.derivations.kernel.terms import Exp, Inv, Power, Term
 from sgdlaws.derivations.tactics import Proof, eq, le, power_sums
+from sgdlaws.derivations.tactics.context import assuming
 from sgdlaws.derivations.tactics.matching import open_sum
 
 _LARGEST_DEGREE = 8
@@ -41,7 +40,7 @@ def _collapsed(primitive: Term, limits: tm.Range) -> Theorem:
     rule = kernel.induction(claim, end, first - 1)
     rule = kernel.apply(rule, kernel.arith(tm.substitute(claim, {end: first - 1})))
     rule = kernel.instantiate(kernel.apply(rule, kernel.generalise(end, step)), last)
-    return kernel.apply(rule, kernel.assume(rule.conclusion.args[0]))
+    return assuming(rule)
 
 
 def _telescoped(proof: Proof, relation: Term, term: Term, primitive: Term, limits: tm.Range) -> Theorem:

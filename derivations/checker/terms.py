@@ -1,7 +1,5 @@
 """The exact value of a term at a point, from the definitions alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from random import Random
 

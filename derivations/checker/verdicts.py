@@ -1,7 +1,5 @@
 """`check`: the status of a claim, computed from its proof and from the points that come with it."""
 
-from __future__ import annotations
-
 import time
 import traceback
 from dataclasses import dataclass

@@ -1,7 +1,6 @@
 """Outputs that are mostly words: a claim with its verdict, and the table of notation."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sgdlaws.derivations.checker import check
@@ -10,7 +9,7 @@ from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.display.catalogue import quantity_named
 from sgdlaws.derivations.display.formulas import Formula, inline
 from sgdlaws.derivations.display.hypotheses import summary
-from sgdlaws.derivations.display.letters import final_count, usual_indices
+from sgdlaws.derivations.display.letters import usual_call
 from sgdlaws.derivations.display.styles import Latex, Text
 from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel.terms import Term
@@ -31,6 +30,12 @@ class Card:
         return self.text
 
 
+def in_words(phrases: Sequence[str], others: Sequence[Term], *, markdown: bool) -> str:
+    """A `summary` of assumptions as one line."""
+    formulas = (f"${inline(x, Latex())}$" if markdown else inline(x, Text()) for x in others)
+    return "; ".join([*phrases, *formulas]) or "nothing"
+
+
 def claim_card(claim: Claim, *, statement: bool = True) -> Card:
     """Check `claim`, and report its status, what that rests on, and the fate of its false variant."""
     verdict = check(claim)
@@ -42,10 +47,9 @@ def claim_card(claim: Claim, *, statement: bool = True) -> Card:
             shown = Formula(formula(term))
             return f"$${shown.latex}$$" if markdown else repr(shown)
 
-        given = [*phrases, *(f"${inline(x, Latex())}$" if markdown else inline(x, Text()) for x in others)]
         bold, code = ("**", "`") if markdown else ("", "")
         grounds = [
-            f"Given: {'; '.join(given) or 'nothing'}.",
+            f"Given: {in_words(phrases, others, markdown=markdown)}.",
             f"Axioms: {', '.join(verdict.axioms) or 'none'}."
             if verdict.status == "proved"
             else f"Why: {verdict.reason}.",
@@ -66,8 +70,7 @@ def notation(*quantities: Quantity | str) -> Card:
     """A table of these quantities, or of all: each symbol, its name in the code and its meaning."""
     rows, plain = ["| symbol | name | meaning |", "|---|---|---|"], []
     for quantity in map(quantity_named, quantities or QUANTITIES.values()):
-        letters, count = usual_indices(quantity), final_count(quantity)
-        call = quantity(*letters) if count is None else quantity(count, *letters[1:])
+        call = usual_call(quantity)
         rows.append(f"| ${inline(call, Latex())}$ | `{quantity.function.__name__}` | {quantity.meaning} |")
         plain.append(f"{inline(call, Text())}: {quantity.meaning}")
     return Card("\n".join(rows), "\n".join(plain))

@@ -1,7 +1,5 @@
 """Finding claims, quantities and lemmas by name."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches

@@ -1,12 +1,9 @@
 """Hypotheses in words. Whatever has no wording here is printed as a formula, so none is ever lost."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
-from sgdlaws.derivations.display.letters import USUAL_LIMITS
+from sgdlaws.derivations.display.letters import USUAL_RANGES
 from sgdlaws.derivations.kernel import formula
-from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model import assumptions as assumed
 from sgdlaws.derivations.model import closed_forms, power_law, schedules
@@ -47,15 +44,13 @@ _COMPLETE = {
     "the last iterate": closed_forms.LAST,
     "step decay": closed_forms.STEP_DECAY,
 }
-_USUAL_RANGES = {formula(tm.within(letter, *limits)) for letter, limits in USUAL_LIMITS.items()}
-_USUAL_RANGES |= {half for whole in _USUAL_RANGES for half in whole.args}
 
 
 def summary(
     hypotheses: Iterable[Term], *, standing: bool, ranges: bool = False
 ) -> tuple[list[str], list[Term]]:
     """The phrases that cover the hypotheses, and the rest. The indices' usual `ranges` may go unsaid."""
-    left, phrases = set(map(formula, hypotheses)) - (set() if ranges else _USUAL_RANGES), []
+    left, phrases = set(map(formula, hypotheses)) - (set() if ranges else USUAL_RANGES), []
     for phrase, covered in (_STANDING | _PARTICULAR).items():
         if found := left & set(map(formula, covered)):
             left -= found

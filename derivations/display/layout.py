@@ -1,7 +1,5 @@
 """Breaking a long formula into lines. The printer marks where it may break, and what belongs together."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import TypeAlias

@@ -1,18 +1,17 @@
 """Index letters for bound variables. A letter tells what it counts, so its usual limits can be left out."""
 
-from __future__ import annotations
-
 from itertools import chain, count
 from string import Formatter
 
 import sympy as sp
 
+from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.modes import U, mu
 from sgdlaws.derivations.model.process import FORWARD, K, backward_bits, forward_bits, rate, weight, xi
 from sgdlaws.derivations.quantity import QUANTITIES, Quantity
-from sgdlaws.derivations.tactics.writing import RANGES, M, i, j, k, m, n, s, t, u
+from sgdlaws.derivations.tactics.writing import RANGES, M, i, j, k, m, n, ranged, s, t, u
 
 
 def _integers(names: str) -> tuple[Term, ...]:
@@ -25,6 +24,8 @@ USUAL_LIMITS = {
     letter: RANGES[family[0]] for family in (FEATURES, MODES, SAMPLES, STEPS, ITERATES) for letter in family
 }
 
+_WHOLE_RANGES = {formula(tm.within(letter, *limits)) for letter, limits in USUAL_LIMITS.items()}
+USUAL_RANGES = _WHOLE_RANGES | {half for whole in _WHOLE_RANGES for half in whole.args}
 # An input of the problem has no definition to take its letters from.
 _INPUT_INDICES = {
     U: (j, m), mu: (m,), K: (j, k), weight: (u,),
@@ -51,15 +52,10 @@ def final_count(quantity: Quantity) -> Term | None:
     return RANGES[letters[0]][1] + 1 if letters and "0" not in _slots(quantity) else None
 
 
-def ranged(formula: Term) -> tuple[tm.Range, Term] | None:
-    """The range and the body of "for every index from first to last, body"."""
-    if isinstance(formula, tm.ForAll) and isinstance(formula.args[1], tm.Imp):
-        index, (guard, body) = formula.args[0], formula.args[1].args
-        if isinstance(guard, tm.Conj) and [type(part) for part in guard.args] == [sp.Le, sp.Le]:
-            first, last = guard.args[0].lhs, guard.args[1].rhs
-            if guard == tm.within(index, first, last) and index not in tm.free(first) | tm.free(last):
-                return (index, first, last), body
-    return None
+def usual_call(quantity: Quantity) -> Term:
+    """A quantity as the table of notation introduces it."""
+    letters, count = usual_indices(quantity), final_count(quantity)
+    return quantity(*letters) if count is None else quantity(count, *letters[1:])
 
 
 def _counts_modes(index: Term, body: Term) -> bool:

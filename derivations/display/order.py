@@ -1,7 +1,5 @@
 """The order in which a person writes summands and factors. It depends on no hash and on no dummy's number."""
 
-from __future__ import annotations
-
 from functools import reduce
 from operator import or_
 

@@ -1,7 +1,5 @@
 """From a kernel term to a string, marked with the places where a line may break."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
@@ -11,12 +9,13 @@ from sympy.core.relational import Relational
 
 from sgdlaws.derivations.display import order, runs
 from sgdlaws.derivations.display.layout import group, unbroken
-from sgdlaws.derivations.display.letters import USUAL_LIMITS, final_count, ranged
+from sgdlaws.derivations.display.letters import USUAL_LIMITS, final_count
 from sgdlaws.derivations.display.styles import Limits, Text, joined
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.process import BACKWARD, FORWARD, backward_bits, forward_bits, xi
 from sgdlaws.derivations.quantity import QUANTITIES, RUN, Run, switched
+from sgdlaws.derivations.tactics.writing import ranged
 
 _CONNECTIVES = (tm.Conj, tm.Disj, tm.Imp, tm.ForAll)
 _COPIES = {"f": (FORWARD, forward_bits), "b": (BACKWARD, backward_bits)}

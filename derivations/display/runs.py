@@ -1,7 +1,5 @@
 """Which run of SGD a quantity belongs to, told by a name in place of its switches."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """A theorem about any run, restated for one. The kernel takes every step, so the result is a theorem too."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 

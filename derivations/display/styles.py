@@ -1,7 +1,5 @@
 """How each kind of node is spelt, in LaTeX and in plain text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """The value of a term in any arithmetic, found by unfolding its definitions down to what can be read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass

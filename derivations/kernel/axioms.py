@@ -1,7 +1,5 @@
 """Every fact that the kernel takes on trust, beyond logic and the arithmetic of the reals."""
 
-from __future__ import annotations
-
 from types import MappingProxyType
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """A deadline that the procedures watch, so that no proof attempt runs for ever."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Definitions. Each makes a new function, so it can add nothing to what is provable about the old."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import sympy as sp

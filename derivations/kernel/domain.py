@@ -1,7 +1,5 @@
 """What must hold for a statement to mean what it says, with no appeal to 1/0 = 0 or a reversed sum."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """The rules of logic, induction and finite sums. Propositional reasoning is left to `arith`."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import terms as tm

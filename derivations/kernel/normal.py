@@ -5,8 +5,6 @@ constant factors move out of them, nested sums are put in one order and Kronecke
 contracted. A step that holds only under a condition adds that condition to `needs`.
 """
 
-from __future__ import annotations
-
 from functools import reduce
 from itertools import chain, groupby, permutations, product
 

@@ -1,7 +1,5 @@
 """Families of random draws, and `expect`, which takes one textbook step towards an expectation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement, product
 

@@ -1,7 +1,5 @@
 """`algebra` and `arith`: the two procedures that settle what needs no idea."""
 
-from __future__ import annotations
-
 import operator
 from functools import reduce
 from typing import Any, Literal, get_args
@@ -18,13 +16,8 @@ from sgdlaws.derivations.kernel.whitelist import formal, formula
 
 Theory = Literal["linear", "real", "integer"]
 LARGEST_PRODUCT = 32  # factors; a longer one is opaque, since z3 would overrun its time limit on it
-_COMPARISONS: dict[Term, Any] = {
-    sp.Eq: operator.eq,
-    sp.Ne: operator.ne,
-    sp.Le: operator.le,
-    sp.Lt: operator.lt,
-}
-_CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
+COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
+CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
 
 
 def algebra(left: Term, right: Term = None) -> Theorem:
@@ -65,14 +58,14 @@ class _Encoding:
         self.needs: Needs = set()
 
     def truth(self, claim: Term) -> Any:
-        if type(claim) in _COMPARISONS:
+        if type(claim) in COMPARISONS:
             gap = normal(claim.args[0], self.needs) - normal(claim.args[1], self.needs)
             value = self.value(gap)
             if tm.is_integer(gap):  # z3 can search for ever for an integer strictly between 0 and 1
                 self.meanings.append(z3.Or(value <= -1, value == 0, value >= 1))
-            return _COMPARISONS[type(claim)](value, 0)
-        if type(claim) in _CONNECTIVES:
-            return _CONNECTIVES[type(claim)](*map(self.truth, claim.args))
+            return COMPARISONS[type(claim)](value, 0)
+        if type(claim) in CONNECTIVES:
+            return CONNECTIVES[type(claim)](*map(self.truth, claim.args))
         return self.unknowns.setdefault(tm.canonical(claim), z3.FreshBool())
 
     def value(self, term: Term) -> Any:

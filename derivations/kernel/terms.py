@@ -5,8 +5,6 @@ can make an undefined term, and sympy, which knows none of these nodes, can only
 commutative ring to them. `domain.py` keeps those two conventions out of any statement.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cmp_to_key, lru_cache
 from itertools import count

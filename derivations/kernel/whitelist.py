@@ -1,7 +1,5 @@
 """The only way into the kernel: `formal` admits a sympy object or says why it will not."""
 
-from __future__ import annotations
-
 from functools import reduce
 
 import sympy as sp

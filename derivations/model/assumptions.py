@@ -1,7 +1,5 @@
 """The assumptions that claims make. Each is about the problem or the schedule, and none about SGD."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel.terms import Delta

@@ -1,7 +1,5 @@
 """The quantities in the closed-form bounds, for rates of at most η and constant precisions."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Parameter

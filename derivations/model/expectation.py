@@ -1,7 +1,5 @@
 """Rules that hand each expectation in a term to the kernel, one axiom at a time."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Mean, Theorem
 from sgdlaws.derivations.kernel import terms as tm

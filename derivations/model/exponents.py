@@ -4,8 +4,6 @@ To reach an error of x^(1 − b), give every size as a power of x. Each rate, an
 then linear in those powers. Nothing here is trusted: the claims prove what it finds, for all a and b.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The quantities in the matched bounds: the mean path, and the fluctuation that feeds back on it."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """Stochastic rounding to p significand bits, with an unbounded exponent."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

@@ -5,8 +5,6 @@ As in the papers, μ_1 is the largest eigenvalue. Zou et al.'s upper bounds are 
 The other three are only checked numerically, and no proof uses them.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import sympy as sp

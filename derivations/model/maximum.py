@@ -1,7 +1,5 @@
 """The largest of finitely many terms, as a running maximum that starts at zero."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 

@@ -3,8 +3,6 @@
 This is ordinary sympy, outside the kernel. `claims/leading.py` holds the results against the true sums.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count

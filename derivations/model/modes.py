@@ -1,7 +1,5 @@
 """The process in the eigenbasis of K, where each mode has its own scalar recursion."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Mean as E

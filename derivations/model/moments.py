@@ -1,7 +1,5 @@
 """The moments of the process, and the terms of its risk."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Mean as E

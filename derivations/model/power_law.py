@@ -1,7 +1,5 @@
 """Problems that obey the power laws up to a factor ω, and the quantities in which their rates are written."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Parameter

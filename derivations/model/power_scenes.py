@@ -1,7 +1,5 @@
 """Small power laws, in exact rationals, that serve as witnesses and counterexamples for the rates."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Point

@@ -1,7 +1,5 @@
 """Mini-batch SGD with stochastically rounded features. Every recursion is derived from this file."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

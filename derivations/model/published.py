@@ -4,8 +4,6 @@ They split each sum at the last mode with ημu ≥ 1, or with ημT ≥ 1. A mi
 order on the modes.
 """
 
-from __future__ import annotations
-
 from sgdlaws.derivations.kernel.terms import Min, Term
 from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.modes import mu, theta, trace

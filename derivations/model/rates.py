@@ -1,7 +1,5 @@
 """The table of rates: what each term of the risk is, up to constants, under a power law."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sgdlaws.derivations.kernel.terms import Power, Term

@@ -1,7 +1,5 @@
 """Small concrete problems, in exact rationals, that serve as witnesses and counterexamples."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import sympy as sp

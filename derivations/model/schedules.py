@@ -1,7 +1,5 @@
 """The quantities that say when bits matter, and what a schedule of rates costs in noise."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Parameter

@@ -1,7 +1,5 @@
 """Weights that are kept exact and served from a rounded copy. The master's path is an input."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import sympy as sp

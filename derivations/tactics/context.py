@@ -1,7 +1,5 @@
 """What is known at a point in a proof, and the side conditions that follow from it unaided."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -42,6 +40,13 @@ def cut(theorem: Theorem, proof: Theorem) -> Theorem:
     return kernel.apply(kernel.discharge(proof.conclusion, theorem), proof)
 
 
+def assuming(theorem: Theorem, count: int = 1) -> Theorem:
+    """Make hypotheses of the first `count` premises of an implication."""
+    for _ in range(count):
+        theorem = kernel.apply(theorem, kernel.assume(theorem.conclusion.args[0]))
+    return theorem
+
+
 def specialise(theorem: Theorem, values: Mapping[Term, Term]) -> Theorem:
     """Put values for variables in a theorem, in its hypotheses too."""
     changes = tuple((x, value) for x, value in values.items() if x != value)
@@ -58,9 +63,7 @@ def _specialised(theorem: Theorem, changes: tuple[tuple[Term, Term], ...]) -> Th
         theorem = kernel.generalise(symbol, theorem)
     for value in values.values():
         theorem = kernel.instantiate(theorem, value)
-    for _ in touched:
-        theorem = kernel.apply(theorem, kernel.assume(theorem.conclusion.args[0]))
-    return theorem
+    return assuming(theorem, len(touched))
 
 
 @tm.remembered
@@ -69,7 +72,7 @@ def unquantified(theorem: Theorem) -> tuple[Theorem, frozenset[Term]]:
     opened: frozenset[Term] = frozenset()
     while isinstance(claim := theorem.conclusion, (tm.ForAll, tm.Imp)) and tm.FALSE not in claim.args:
         if isinstance(claim, tm.Imp):
-            theorem = kernel.apply(theorem, kernel.assume(claim.args[0]))
+            theorem = assuming(theorem)
         else:
             symbol = tm.reserved("any", len(opened), tm.is_integer(claim.args[0]))
             theorem, opened = kernel.instantiate(theorem, symbol), opened | {symbol}
@@ -141,7 +144,7 @@ class Context:
                 continue
             theorem = kernel.instantiate(theorem, value)
             if isinstance(theorem.conclusion, tm.Imp):
-                theorem = kernel.apply(theorem, kernel.assume(theorem.conclusion.args[0]))
+                theorem = assuming(theorem)
         return self.settle(theorem)
 
     def settle(self, theorem: Theorem) -> Theorem:

@@ -3,8 +3,6 @@
 A sum or a minimum counts as an atom, and comes with side facts that tie it to its parts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain

@@ -4,8 +4,6 @@ Call one with terms for its variables. What it needs of them, such as 0 < x, sta
 `Proof.at` and `Proof.by` prove away.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, wraps
 
@@ -14,7 +12,7 @@ import sympy as sp
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, axioms, formal
 from sgdlaws.derivations.kernel.terms import Conj, Exp, Imp, Inv, Log, Power, Term
-from sgdlaws.derivations.tactics.context import cut, specialise
+from sgdlaws.derivations.tactics.context import assuming, cut, specialise
 from sgdlaws.derivations.tactics.proof import Proof
 from sgdlaws.derivations.tactics.writing import eq, le, lt
 
@@ -33,9 +31,7 @@ def _lemma(proof: Callable[[], Theorem]) -> Callable[..., Theorem]:
 
 def _law(name: str, **values: Term) -> Theorem:
     law = specialise(kernel.power_law(name), {getattr(axioms, v): formal(z) for v, z in values.items()})
-    return (
-        kernel.apply(law, kernel.assume(law.conclusion.args[0])) if isinstance(law.conclusion, Imp) else law
-    )
+    return assuming(law) if isinstance(law.conclusion, Imp) else law
 
 
 def applied(function: Callable[[Term], Term], equation: Theorem) -> Theorem:

@@ -1,7 +1,5 @@
 """Finding the values at which a pattern becomes a given term. The kernel checks whatever is found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import sympy as sp

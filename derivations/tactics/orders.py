@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import operator
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-import sympy as sp
 import z3
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import KernelError, Theorem, formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.normal import normal
+from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES
 from sgdlaws.derivations.kernel.terms import Log, Term
 from sgdlaws.derivations.tactics.context import is_equation, lhs, rhs
 from sgdlaws.derivations.tactics.log_forms import log_form, same_order, side_facts
 from sgdlaws.derivations.tactics.proof import Proof
 from sgdlaws.derivations.tactics.rewriting import flip, same
 from sgdlaws.derivations.tactics.writing import le
-
-_RELATIONS: dict[Term, Any] = {sp.Le: operator.le, sp.Lt: operator.lt, sp.Eq: operator.eq}
-_CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
 
 
 @cache
@@ -35,10 +31,10 @@ def _unknown(key: Term, sort: Any = z3.FreshReal) -> Any:
 @cache
 def _linear(term: Term) -> Any:
     """A term or a formula for the search, with every product opaque. The kernel checks what is found."""
-    if type(term) in _CONNECTIVES:
-        return _CONNECTIVES[type(term)](*map(_linear, term.args))
-    if type(term) in _RELATIONS:
-        return _RELATIONS[type(term)](_linear(term.lhs - term.rhs), 0)
+    if type(term) in CONNECTIVES:
+        return CONNECTIVES[type(term)](*map(_linear, term.args))
+    if type(term) in COMPARISONS:
+        return COMPARISONS[type(term)](_linear(term.lhs - term.rhs), 0)
     parts = normal(term, set()).as_coefficients_dict().items()
     return z3.Sum([z3.RealVal(str(size)) * (1 if part == 1 else _unknown(part)) for part, size in parts])
 

@@ -1,7 +1,5 @@
 """Sums of real powers, bounded by telescoping: what one would get by comparing them with integrals."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

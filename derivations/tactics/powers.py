@@ -1,7 +1,5 @@
 """Facts about (1 − x)ⁿ for 0 ≤ x ≤ 1, each proved once by induction."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 
@@ -10,7 +8,7 @@ import sympy as sp
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, axioms, formal
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.tactics.context import specialise
+from sgdlaws.derivations.tactics.context import assuming, specialise
 from sgdlaws.derivations.tactics.proof import Proof
 from sgdlaws.derivations.tactics.writing import le
 
@@ -22,7 +20,7 @@ _UNIT = le(0, x, 1)
 def successor(base: Term, exponent: Term) -> Theorem:
     """0 ≤ exponent ⊢ base^(exponent + 1) = base · base^exponent."""
     law = specialise(kernel.power_law("successor"), {axioms.x: formal(base), axioms.n: formal(exponent)})
-    return kernel.apply(law, kernel.assume(law.conclusion.args[0]))
+    return assuming(law)
 
 
 def left(count: Term, rate: Term = x) -> Term:

@@ -8,7 +8,7 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, formal, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.tactics.context import rhs
+from sgdlaws.derivations.tactics.context import assuming, rhs
 from sgdlaws.derivations.tactics.rewriting import Conversion, Rewriting
 from sgdlaws.derivations.tactics.writing import T, eq, every, le, limits, over, t
 
@@ -126,9 +126,7 @@ class Induction:
             step = kernel.discharge(hypothesis, step)
         result = kernel.apply(kernel.induction(statement, counter, start), base)
         result = kernel.instantiate(kernel.apply(result, kernel.generalise(counter, step)), self._index)
-        for _ in ("start", "stop"):
-            result = kernel.apply(result, kernel.assume(result.conclusion.args[0]))
+        result = assuming(result, 2)  # that the index lies between start and stop
         for other in self._others:
-            result = kernel.instantiate(result, limits(other)[0])
-            result = kernel.apply(result, kernel.assume(result.conclusion.args[0]))
+            result = assuming(kernel.instantiate(result, limits(other)[0]))
         return proof.inside(self._index, start, stop).settle(result)

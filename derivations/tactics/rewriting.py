@@ -1,7 +1,5 @@
 """Replacing parts of a term by equals, or by bounds, under sums and expectations."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Signs of terms, read from their structure, and multiplying a fact by a term of known sign."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import cache, reduce
 

@@ -1,7 +1,5 @@
 """Short ways to write statements, and the index letters with the ranges that they always have."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import sympy as sp
@@ -37,6 +35,17 @@ def over(*indices_and_body: Term) -> Term:
 def every(*indices_and_formula: Term) -> Term:
     """`every(j, k, formula)` says that `formula` holds for all j and k in their ranges."""
     return tm.for_each(map(limits, indices_and_formula[:-1]), indices_and_formula[-1])
+
+
+def ranged(formula: Term) -> tuple[Range, Term] | None:
+    """The range and the body of "for every index from first to last, body"."""
+    if isinstance(formula, tm.ForAll) and isinstance(formula.args[1], tm.Imp):
+        index, (guard, body) = formula.args[0], formula.args[1].args
+        if isinstance(guard, tm.Conj) and [type(part) for part in guard.args] == [sp.Le, sp.Le]:
+            first, last = guard.args[0].lhs, guard.args[1].rhs
+            if guard == tm.within(index, first, last) and index not in tm.free(first) | tm.free(last):
+                return (index, first, last), body
+    return None
 
 
 def eq(left: Term, right: Term) -> Term:

@@ -1,7 +1,5 @@
 """How far a batch lets the rate grow, and the critical batch size past which it stops helping."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.stability import MARGINS, load, margin
 from sgdlaws.derivations.derivation import Derivation, Steps

@@ -1,7 +1,5 @@
 """The bias and the rounding variance of the uniform average in closed form, by summing over time first."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from sgdlaws.derivations.claim import Claim
@@ -129,10 +127,8 @@ def constant_rate_path() -> Steps:
     proof = steady(*CONSTANT)
     walk = proof.induction(eq(decay(u, 0, m), 1 - lam(u, m)), u)
     step = walk.here.equal(*walk.following.args, decay, walk.hypothesis, CONSTANT_RATE, learning["step"])
-    yield (
-        "left",
-        (left := walk.conclude(proof.equal(*walk.first.args, decay.initial_value, learning["start"]), step)),
-    )
+    left = walk.conclude(proof.equal(*walk.first.args, decay.initial_value, learning["start"]), step)
+    yield "left", left
     yield "learned", proof.equal(learned(u, m), lam(u, m), around_the_mean_path["learned"], left)
 
 
@@ -291,14 +287,10 @@ def rounding_bounds() -> Steps:
     yield "weight", weight
     lower = proof.lower(ROUNDING_NOISE.facts["lower"], least_rounding_noise(), source, weight)
     power_sums = [proof.closed_sum(s**power, s, T) for power in (1, 2, 3, 4)]
-    yield (
-        "lower",
-        (
-            lower := proof.by(
-                le(ROUNDING_FLOOR, rounding()), lower, proof.equal(lhs(lower), ROUNDING_FLOOR, *power_sums)
-            )
-        ),
+    lower = proof.by(
+        le(ROUNDING_FLOOR, rounding()), lower, proof.equal(lhs(lower), ROUNDING_FLOOR, *power_sums)
     )
+    yield "lower", lower
     yield "time averages", time_averages["level"]
     yield "upper", rounding_upper()
     yield "both", proof.by(ROUNDING.statement, lower, rounding_upper())

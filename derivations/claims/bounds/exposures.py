@@ -1,7 +1,5 @@
 """How much of a steady noise reaches the last iterate or an average, at a constant rate."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from sgdlaws.derivations.claims.bounds.steady import X, learning, steady

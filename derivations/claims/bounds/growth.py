@@ -1,7 +1,5 @@
 """Past the step-size condition: a level that may grow by some e-folds needs only a weaker one."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim

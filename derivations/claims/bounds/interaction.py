@@ -1,7 +1,5 @@
 """The cross term has a recursion of its own, driven by what each pass hands to the other."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import stays_below
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding, cauchy_schwarz

@@ -1,7 +1,5 @@
 """Without label noise, the last iterate is about as good as the iterates are on average."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, time_averages
 from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, LAST_MEAN

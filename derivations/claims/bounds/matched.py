@@ -1,7 +1,5 @@
 """Matched bounds on every term, for any covariance, schedules, batch size and output."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sgdlaws.derivations.claim import Claim
@@ -98,10 +96,8 @@ def quieter_feedback() -> Steps:
         )
         smaller.append(proof.equal(less, outer(t, m), outer, inner))
     step = proof.upper(proof.at(unit_response.definition, switched(OTHER)), smaller[0])
-    yield (
-        "response",
-        (less := stays_below(proof, step, unit_response(t, m), unit_response, unit_response.initial_value)),
-    )
+    less = stays_below(proof, step, unit_response(t, m), unit_response, unit_response.initial_value)
+    yield "response", less
     proof.note(unit_response_sign())
     unit = proof.equal(
         proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[1], less),
@@ -135,14 +131,8 @@ def level_bound() -> Steps:
     yield "renewal", around_the_mean_path["level"]
     yield "step", (step := proof.upper(fluctuation_step(), sandwich["upper"]))
     rest = fb.last_round() / (1 - gamma())
-    yield (
-        "tail",
-        (
-            tail := geometric_tail(
-                proof, fb.last_round(), gamma(), fb.last_round.bounds_each, gamma.bounds_each
-            )
-        ),
-    )
+    tail = geometric_tail(proof, fb.last_round(), gamma(), fb.last_round.bounds_each, gamma.bounds_each)
+    yield "tail", tail
     ceiling = sum(response(t, m) for response in fb.responses) + rest * unit_response(t, m)
 
     def level_from(here: Proof, below: Theorem) -> Theorem:
@@ -162,16 +152,12 @@ def level_bound() -> Steps:
 def excess_bounds() -> Steps:
     proof = bounding(*EXCESS.given)
     yield "formula", weighted_average()
-    yield (
-        "upper",
-        (
-            upper := proof.equal(
-                proof.upper(weighted_average(), sandwich["upper"], level_bound["level"]),
-                fb.excess_upper(),
-                fb.excess_upper,
-            )
-        ),
+    upper = proof.equal(
+        proof.upper(weighted_average(), sandwich["upper"], level_bound["level"]),
+        fb.excess_upper(),
+        fb.excess_upper,
     )
+    yield "upper", upper
     floor = mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m)
     path = proof.lower(
         (mu(m) + d(t, m)) * (sigma**2 + r(t)) + mu(m) * F(t),
@@ -185,14 +171,10 @@ def excess_bounds() -> Steps:
         fb.low_R.definition,
         proof.times(loss.definition, mu(m) + d(t, m)),
     )
-    yield (
-        "lower",
-        (
-            lower := proof.by(
-                EXCESS.statement.args[0], proof.lower(weighted_average(), floor), fb.excess_lower.definition
-            )
-        ),
+    lower = proof.by(
+        EXCESS.statement.args[0], proof.lower(weighted_average(), floor), fb.excess_lower.definition
     )
+    yield "lower", lower
     yield "both", proof.by(EXCESS.statement, lower, upper)
 
 
@@ -222,26 +204,14 @@ def label_noise_level(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
 def variance_bounds() -> Steps:
     proof, facts = bounding(*VARIANCE.given), LABEL_NOISE.facts
     yield "formula", facts["formula"]
-    yield (
-        "lower",
-        (lower := proof.by(VARIANCE.statement.args[0], facts["lower"], fb.variance_lower.definition)),
+    lower = proof.by(VARIANCE.statement.args[0], facts["lower"], fb.variance_lower.definition)
+    yield "lower", lower
+    fed = label_noise_level(proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED)))
+    yield "level", fed
+    upper = proof.equal(
+        proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
     )
-    yield (
-        "level",
-        (
-            fed := label_noise_level(
-                proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED))
-            )
-        ),
-    )
-    yield (
-        "upper",
-        (
-            upper := proof.equal(
-                proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
-            )
-        ),
-    )
+    yield "upper", upper
     yield "both", proof.by(VARIANCE.statement, lower, upper)
 
 
@@ -276,14 +246,8 @@ def rounding_bounds() -> Steps:
     )
     below = stays_below(proof, proof.upper(facts["step"], source), ceiling, *rules, feedback=level_from)
     yield "echo", (echo := level_from(proof, below))
-    yield (
-        "upper",
-        (
-            upper := proof.equal(
-                proof.upper(facts["upper"], source, echo), fb.rounding_upper(), fb.rounding_upper
-            )
-        ),
-    )
+    upper = proof.equal(proof.upper(facts["upper"], source, echo), fb.rounding_upper(), fb.rounding_upper)
+    yield "upper", upper
     yield "both", proof.by(ROUNDING.statement, lower, upper)
 
 

@@ -1,7 +1,5 @@
 """The gradient noise of each mode lies between two multiples of one scalar level."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.foundations.sawtooth_signs import knowing_signs
 from sgdlaws.derivations.claims.moments.averaging import mean_path, squared_norm, start
@@ -99,10 +97,8 @@ def rounding_noise() -> Steps:
     yield "forward", (first := proof.equal(inside, BETA_LIMIT * mu(m) * F(t), F))
     second = proof.upper(backward, cauchy_schwarz(), BACKWARD_RANGE)
     yield "backward", (second := proof.equal(second, BETA_LIMIT * d(t, m) * r(t), d, alpha_b))
-    yield (
-        "both",
-        (third := proof.equal(proof.upper(both, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F)),
-    )
+    third = proof.equal(proof.upper(both, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F)
+    yield "both", third
     ceiling = FORWARD_COST * mu(m) * F(t) + BACKWARD_COST * d(t, m) * level(t)
     definitions = [proof.times(x.definition, d(t, m)) for x in (level, loss)]
     spare = [proof.nonnegative(d(t, m) * x) for x in (sigma**2, F(t))]
@@ -120,14 +116,10 @@ def sandwich() -> Steps:
     upper = proof.upper(noise_in_modes(), own, rounding_noise["upper"])
     yield "upper", (upper := proof.equal(upper, nu(t, m) * level(t), nu, level, loss))
     lower = SANDWICH.statement.args[0]
-    yield (
-        "lower",
-        (
-            lower := proof.by(
-                lower, noise_in_modes(), rounding_noise["lower"], proof.nonnegative(mu(m) ** 2 * c(t, m))
-            )
-        ),
+    lower = proof.by(
+        lower, noise_in_modes(), rounding_noise["lower"], proof.nonnegative(mu(m) ** 2 * c(t, m))
     )
+    yield "lower", lower
     yield "sign", proof.by(le(0, N(t, m)), lower, proof.nonnegative(lower.conclusion.lhs))
     yield "both", proof.by(SANDWICH.statement, lower, upper)
 
@@ -154,14 +146,8 @@ def around_the_mean_path() -> Steps:
     proof.note(fluctuation_step["sign"])
     walk = proof.induction(eq(learned(u, m), 1 - decay(u, 0, m)), u)
     base = proof.equal(*walk.first.args, learned.initial_value, decay.initial_value)
-    yield (
-        "learned",
-        (
-            share := walk.conclude(
-                base, walk.here.equal(*walk.following.args, learned, decay, walk.hypothesis)
-            )
-        ),
-    )
+    share = walk.conclude(base, walk.here.equal(*walk.following.args, learned, decay, walk.hypothesis))
+    yield "learned", share
     extra_r = over(m, mu(m) * fluctuation(t, m))
     yield "r", (risk := proof.equal(r(t), mean_r(t) + extra_r, risk_in_modes(), mean_r, fluctuation))
     yield "r lower", proof.by(le(mean_r(t), r(t)), risk, proof.nonnegative(extra_r))
@@ -170,17 +156,13 @@ def around_the_mean_path() -> Steps:
     mean = proof.equal(E(v(t, j)), mean_weight(t, j), turned, mean_path(), mean_weight, share)
     spread, centred = V(t, j) - mean_weight(t, j) ** 2, E((v(t, j) - mean_weight(t, j)) ** 2)
     proof.note(proof.by(le(0, spread), proof.equal(spread, centred, V, mean), proof.nonnegative(centred)))
-    yield (
-        "mean norm",
-        (
-            mean_norm := proof.equal(
-                over(j, mean_weight(t, j) ** 2),
-                over(m, theta(m) ** 2 * learned(t, m) ** 2),
-                mean_weight,
-                ORTHONORMAL,
-            )
-        ),
+    mean_norm = proof.equal(
+        over(j, mean_weight(t, j) ** 2),
+        over(m, theta(m) ** 2 * learned(t, m) ** 2),
+        mean_weight,
+        ORTHONORMAL,
     )
+    yield "mean norm", mean_norm
     total = proof.equal(
         over(j, spread),
         over(m, fluctuation(t, m)),
@@ -196,10 +178,8 @@ def around_the_mean_path() -> Steps:
     largest = proof.times(proof.at(largest_alpha.bounds_each, {p: forward_bits(t)}), phi**2)
     yield "largest", (largest := proof.by(le(alpha_f(t, j), A(t)), largest, alpha_f.definition, A.definition))
     goal = le(F(t), mean_F(t) + A(t) * over(m, fluctuation(t, m)))
-    yield (
-        "f upper",
-        (f_upper := proof.by(goal, split, proof.upper(extra_F, largest), proof.times(total, A(t)))),
-    )
+    f_upper = proof.by(goal, split, proof.upper(extra_F, largest), proof.times(total, A(t)))
+    yield "f upper", f_upper
     fed = proof.upper(proof.rewrite(level.definition, risk), f_upper)
     yield "level", proof.equal(fed, mean_level(t) + over(m, gain(t, m) * fluctuation(t, m)), mean_level, gain)
 

@@ -1,7 +1,5 @@
 """Corollaries through the effective dimension: the last iterate, averages, and step decay."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sgdlaws.derivations.claim import Claim, Point

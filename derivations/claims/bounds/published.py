@@ -1,7 +1,5 @@
 """Zou et al.'s bounds, from the diagonal recursion and scalar inequalities alone, and for any batch size."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp
@@ -110,10 +108,8 @@ def bias_the_simple_way(window: Term) -> Derivation:
             proof.at(head_and_tail(), {u: T}),
             inverse,
         )
-        yield (
-            "sampling",
-            (fed := proof.equal(fed, simple_bias(window) - zou_bias(window), zou_norm, zou_dimension)),
-        )
+        fed = proof.equal(fed, simple_bias(window) - zou_bias(window), zou_norm, zou_dimension)
+        yield "sampling", fed
         yield "both", proof.by(le(zou_bias(window) / 4, bias(), simple_bias(window)), ours, fed, *mean)
 
     return Derivation(steps)

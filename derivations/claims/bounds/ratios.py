@@ -1,7 +1,5 @@
 """How far apart the matched bounds can be. Neither ratio depends on the output."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import small_steps
 from sgdlaws.derivations.claims.bounds.noise import bounding
@@ -44,14 +42,8 @@ def excess_ratio() -> Steps:
     proof = bounding(*EXCESS.given)
     proof.note(overshoot.sign)
     cancel = proof.times(proof.inverse(_LOSS), top_level(t))
-    yield (
-        "level",
-        (
-            level := proof.by(
-                le(top_level(t), overshoot() * _LOSS), proof.times(overshoot.bounds_each, _LOSS), cancel
-            )
-        ),
-    )
+    level = proof.by(le(top_level(t), overshoot() * _LOSS), proof.times(overshoot.bounds_each, _LOSS), cancel)
+    yield "level", level
     floor = mu(m) * _LOSS + fb.low_R(t, m)
     spare = proof.nonnegative(mu(m) * _LOSS), proof.nonnegative(mu(m) * fb.mean_F(t))
     noise = proof.by(
@@ -80,14 +72,8 @@ def excess_ratio() -> Steps:
 def rounding_gap() -> Steps:
     proof = bounding(*ROUNDING.given)
     largest = proof.upper(step_ratio.bounds_each, rounding_ratio.bounds_each)
-    yield (
-        "noise",
-        (
-            source := proof.by(
-                le(_SOURCE, rounding_ratio() * fb.low_R(t, m)), proof.times(largest, fb.low_R(t, m))
-            )
-        ),
-    )
+    source = proof.by(le(_SOURCE, rounding_ratio() * fb.low_R(t, m)), proof.times(largest, fb.low_R(t, m)))
+    yield "noise", source
     yield (
         "ratio",
         proof.equal(

@@ -1,7 +1,5 @@
 """With constant precisions and rates of at most η, the output matters only through its exposure Σ q."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import (
     geometric_tail,

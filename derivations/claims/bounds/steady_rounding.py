@@ -1,7 +1,5 @@
 """The rounding variance through the exposure of each mode, for constant precisions and any output."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import geometric_tail, stays_below
 from sgdlaws.derivations.claims.bounds.noise import (
@@ -89,20 +87,12 @@ def steady_rounding() -> Steps:
     proof.note(proof.by(le(0, worst_level()), worst_case_level(), proof.nonnegative(lhs(worst_case_level()))))
     path = mean_path_shrinks["f"], slower_than_constant(), by_the_end(proof)
     forward = proof.upper(around_the_mean_path["f upper"], *path, spread, plain_gain["response"])
-    yield (
-        "f",
-        (forward := proof.equal(forward, worst_F(), worst_F, learned_norm, saturation, *STEADY_ROUNDING)),
-    )
+    forward = proof.equal(forward, worst_F(), worst_F, learned_norm, saturation, *STEADY_ROUNDING)
+    yield "f", forward
     source = proof.upper(rounding_noise["upper"], forward, worst_case_level())
     own = worst_backward(m)
-    yield (
-        "source",
-        (
-            source := proof.equal(
-                source, FORWARD_COST * mu(m) * worst_F() + own, worst_backward, *STEADY_ROUNDING
-            )
-        ),
-    )
+    source = proof.equal(source, FORWARD_COST * mu(m) * worst_F() + own, worst_backward, *STEADY_ROUNDING)
+    yield "source", source
 
     # All the noise in mode m is μ times a common part, plus its own backward part.
     direct = FORWARD_COST * worst_F() + over(m, 2 * mu(m) * saturation(m) * own)
@@ -122,10 +112,8 @@ def steady_rounding() -> Steps:
     moments = proof.upper(proof.at(below, {u: t}), response)
     most = saturation(m) * (mu(m) * worst_forward() + own)
     yield "moments", proof.equal(moments, most, saturation, worst_forward)
-    yield (
-        "upper",
-        (upper := proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, exposure, worst_forward)),
-    )
+    upper = proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, exposure, worst_forward)
+    yield "upper", upper
     yield "both", proof.by(ROUNDING.statement, lower, upper)
 
 

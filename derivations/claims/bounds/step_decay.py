@@ -1,7 +1,5 @@
 """How much of a steady noise reaches the last iterate when the rate halves every P steps."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel
@@ -25,6 +23,7 @@ from sgdlaws.derivations.model.feedback import learned, response
 from sgdlaws.derivations.model.modes import G, decay, mu, q, reach
 from sgdlaws.derivations.model.process import eta, rate
 from sgdlaws.derivations.tactics import Proof, eq, le, over, powers
+from sgdlaws.derivations.tactics.context import cut
 from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
 
 HALVING = (*AVERAGED, *NO_OVERSHOOT, *STEP_DECAY, *LAST)
@@ -65,7 +64,7 @@ def rates() -> Steps:
     share = proof.given(le(0, count)).at(powers.in_unit_interval(count, sp.S.Half))
     sides = [proof.given(le(0, count)).times(proof.part(share, side), eta) for side in (0, 1)]
     capped = proof.given(le(0, count)).by(le(0, rate(t), eta), *sides, proof.at(STEP_DECAY[3], t))
-    yield "at most", kernel.apply(kernel.discharge(begun.conclusion, capped), begun)
+    yield "at most", cut(capped, begun)
 
 
 def halving(*assumptions: Term) -> Proof:
@@ -79,7 +78,7 @@ def _in_phase(proof: Proof, number: Term, place: Term) -> Theorem:
     """⊢ the rate of a step, by its phase and its place in the phase."""
     inside = proof.at(rates["in range"], {phase: number, offset: place})
     known = proof.given(inside.conclusion).at(rates["phase"], {phase: number, offset: place})
-    return kernel.apply(kernel.discharge(inside.conclusion, known), inside)
+    return cut(known, inside)
 
 
 @Derivation

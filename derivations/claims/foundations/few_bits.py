@@ -4,8 +4,6 @@ N bits have L = 2^N patterns. The proofs hold for any whole L, or any even one. 
 [0, 1) between its neighbours, and biases are in spacings.
 """
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim

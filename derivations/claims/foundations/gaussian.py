@@ -1,7 +1,5 @@
 """The two moments of Gaussian features that every recursion needs."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Mean as E

@@ -1,7 +1,5 @@
 """The error of one stochastic rounding: its mean, its variance and its size."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

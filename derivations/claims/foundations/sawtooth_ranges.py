@@ -3,8 +3,6 @@
 Each ratio is unchanged when a variance is multiplied by 4, so the variances span one such period.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import product
 

@@ -1,7 +1,5 @@
 """The signs of α, β and X, for the proofs that bound the noise."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claims.foundations.rounding import never_negative
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.model.assumptions import BACKWARD_RANGE, BASIC, FORWARD_RANGE, SAWTOOTH_RANGES

@@ -1,7 +1,5 @@
 """From the moments of single iterates to the risk of any weighted average of them."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.diagonal import eigenvector, mode_step
 from sgdlaws.derivations.claims.moments.mean import error_step, gradient_in_errors

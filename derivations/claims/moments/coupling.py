@@ -1,7 +1,5 @@
 """Two runs on the same data: the noisier one averages to the quieter, so their risks differ by a square."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sgdlaws.derivations.claim import Claim

@@ -1,7 +1,5 @@
 """The recursion in the eigenbasis of K, and the three cases where its diagonal evolves alone."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.second_moment import recursion
@@ -89,10 +87,8 @@ def noise_in_modes() -> Steps:
 def unrounded() -> Steps:
     proof = Proof(*EIGENBASIS)
     yield "step", (step := proof.at(mode_step(), switched(UNROUNDED)))
-    yield (
-        "noise",
-        (step := proof.rewrite(step, noise_in_modes(), proof.equal(R(t, m, run=UNROUNDED), 0, R, *PASSES))),
-    )
+    step = proof.rewrite(step, noise_in_modes(), proof.equal(R(t, m, run=UNROUNDED), 0, R, *PASSES))
+    yield "noise", step
     yield "closed", proof.equal(step, UNROUNDED_CLOSES.statement.rhs, loss, risk_in_modes())
 
 

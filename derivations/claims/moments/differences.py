@@ -1,7 +1,5 @@
 """The variance and the rounding variance each have a positive recursion of their own."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sgdlaws.derivations.claims.moments.averaging import start, weighted_average

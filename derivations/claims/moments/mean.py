@@ -1,7 +1,5 @@
 """The mean of one step: unbiased with two rounded copies, and a ridge with one."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim
@@ -57,10 +55,8 @@ def error_step() -> Steps:
 def unbiased_gradient() -> Steps:
     proof = Proof(*BASIC)
     yield "gradient", gradient_in_errors()
-    yield (
-        "independence",
-        (mean := proof.simplify(E(gradient(t, i, j)), gradient_in_errors(), independence(t))),
-    )
+    mean = proof.simplify(E(gradient(t, i, j)), gradient_in_errors(), independence(t))
+    yield "independence", mean
     yield "rounding", (mean := proof.simplify(mean, OVER_ROUNDING))
     yield "data", proof.equal(mean, _PULL, OVER_DATA)
 

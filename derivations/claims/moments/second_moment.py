@@ -1,7 +1,5 @@
 """The recursion for C = E e eᵀ, for any covariance, batch size and schedule."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.foundations.gaussian import weighted_covariance
 from sgdlaws.derivations.claims.moments.mean import error_step, gradient_in_errors

@@ -1,7 +1,5 @@
 """The excess risk splits into five terms, and none of them is negative."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sgdlaws.derivations.claim import Claim

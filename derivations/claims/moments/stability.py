@@ -1,7 +1,5 @@
 """The exact threshold between bounded and growing second moments, at a constant rate without rounding."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.averaging import start
 from sgdlaws.derivations.claims.moments.diagonal import unrounded

@@ -1,7 +1,5 @@
 """How many bits each pass needs, to keep the scaling law of exact arithmetic."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim

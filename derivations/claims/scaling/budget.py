@@ -1,7 +1,5 @@
 """How many bits a budget should buy, when each one is charged for."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.scaling import limits
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA, EXACT_COST
@@ -71,10 +69,8 @@ def budget_limit() -> Steps:
         logs.log_order(1, power * Power(4, -backward_bits(0))),
         logs.log_one(),
     )
-    yield (
-        "few bits",
-        (few := rough.proof.by(le(1, power * rho_b()), few, proof.times(rho_b.definition, power))),
-    )
+    few = rough.proof.by(le(1, power * rho_b()), few, proof.times(rho_b.definition, power))
+    yield "few bits", few
     known = known.knowing(proof.by(le(size, 6 * omega**2 * power), below, *small))
     known = (
         known.supposing(fine, paid.knowing(many))

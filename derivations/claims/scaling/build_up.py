@@ -1,7 +1,5 @@
 """Lower bounds that need time: noise builds a fluctuation early in the run, and the output feels it late."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

@@ -1,7 +1,5 @@
 """What the rotated and the aligned layer make of a power law."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim

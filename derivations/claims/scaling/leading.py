@@ -4,8 +4,6 @@ Each sum is over M modes after T whole steps. With its tail past M added, and ov
 within an error of its constant that vanishes as k and M/k grow.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import sympy as sp

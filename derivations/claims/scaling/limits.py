@@ -1,7 +1,5 @@
 """No plan does better: lower bounds on the error for every size, batch and rate that does not overshoot."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from sgdlaws.derivations.claim import Claim, Point

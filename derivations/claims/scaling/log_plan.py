@@ -1,7 +1,5 @@
 """With both passes rounded and b < a, the best plan lets the loop grow, and gains a logarithm."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim

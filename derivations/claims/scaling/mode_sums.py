@@ -1,7 +1,5 @@
 """Under a power law, each sum over the modes is about k times its term at mode k."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Products of a logarithm with a, b and their extremes, case by case, for linear arithmetic to use."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """What the proofs of the rates start from: the power laws, as facts about logarithms."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """The upper half of the table of rates: put the size of each sum into the proved bounds."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """The lower half of the table of rates. None of it needs a step-size condition."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp
@@ -115,10 +113,8 @@ def mean_is_a_floor() -> Steps:
     proof = any_run().proof.given(*SAWTOOTH_RANGES)
     proof.note(sandwich["sign"])
     noise = rhs(weighted_average()) - mean_part()
-    yield (
-        "any run",
-        (least := proof.by(le(mean_part(), excess()), weighted_average(), proof.nonnegative(noise))),
-    )
+    least = proof.by(le(mean_part(), excess()), weighted_average(), proof.nonnegative(noise))
+    yield "any run", least
     quiet = any_run().proof
     yield "bias", quiet.by(le(mean_part(), bias()), quiet.at(least, switched(NOISELESS)), bias.definition)
 

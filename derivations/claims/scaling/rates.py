@@ -1,7 +1,5 @@
 """The table of rates, each entry as two inequalities whose constants depend on ω alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

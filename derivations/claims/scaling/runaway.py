@@ -1,7 +1,5 @@
 """With both passes rounded, the slow modes feed each other, and the risk grows exponentially in g."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise, sandwich

@@ -1,7 +1,5 @@
 """Which pass needs more bits: averaging changes the answer."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH

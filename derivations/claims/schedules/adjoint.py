@@ -1,7 +1,5 @@
 """One pass backwards over the unrounded recursion prices the rounding noise of every step."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE

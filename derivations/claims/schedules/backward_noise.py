@@ -1,7 +1,5 @@
 """The backward rounding variance, between two multiples of the label noise that it multiplies."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claims.bounds import matched, ratios
 from sgdlaws.derivations.claims.bounds.noise import bounding, least_rounding_noise
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE

@@ -1,7 +1,5 @@
 """When bits matter: what each step's precision costs, and the best schedule under a budget."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

@@ -1,7 +1,5 @@
 """If a step's noise fades as a power of the rates still to come, the best schedule is a power too."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import sympy as sp
@@ -159,10 +157,8 @@ def attained() -> Steps:
     slack, fade = Power(1 + pace, 2 * power), Power(ahead, -steepness)
     even = by_logarithms(proof, le(Power(_left(t), power) ** 2 * fade, slack), *known)
     noise = proof.once(rate(t) ** 2 * fade, now)
-    yield (
-        "even",
-        (even := proof.by(le(rate(t) ** 2 * fade, slack * level**2), noise, proof.times(even, level**2))),
-    )
+    even = proof.by(le(rate(t) ** 2 * fade, slack * level**2), noise, proof.times(even, level**2))
+    yield "even", even
 
     first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
     first = by_logarithms(proof, le(_left(0), _root(0)), first, _undone(proof, Log(_left(0))))

@@ -1,7 +1,5 @@
 """On a power-law spectrum, the last iterate forgets a step's noise as a power of the rates still to come."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """The best schedule of rates for the last iterate: steep against label noise, flat against backward noise."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The rounding variance is a sum over the steps of a stake times 4⁻ᵖ, up to a second-order term."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds import matched, ratios
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding

@@ -1,7 +1,5 @@
 """Convexity of real powers, and comparing products of powers through their logarithms."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """At a constant rate, late backward bits matter most to the last iterate, and least to the average."""
 
-from __future__ import annotations
-
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.ratios import rounding_ratio

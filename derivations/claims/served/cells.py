@@ -1,7 +1,5 @@
 """Lemmas on the cells of round-to-nearest: how wide they are, and which number each rounds to."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

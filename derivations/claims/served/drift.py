@@ -3,8 +3,6 @@
 The masters rise, and keep one spacing. Falling ones are their mirror image, by `nearest-mirror`.
 """
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim, Point

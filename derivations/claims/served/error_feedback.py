@@ -1,7 +1,5 @@
 """Error feedback: each copy is rounded to nearest, after adding what the earlier ones left out."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

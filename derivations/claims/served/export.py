@@ -1,7 +1,5 @@
 """A copy made by stochastic rounding, with a coin of its own for each weight."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel

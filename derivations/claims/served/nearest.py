@@ -1,7 +1,5 @@
 """Which updates a copy that is rounded to nearest drops: in a cell, at a tie, and at a power of two."""
 
-from __future__ import annotations
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel
@@ -25,6 +23,7 @@ from sgdlaws.derivations.kernel.terms import Abs, Conj, Delta, Floor, Imp, Inv, 
 from sgdlaws.derivations.model.grid import below, p, spacing, x
 from sgdlaws.derivations.model.served import HALF, E, nearest, place, update, y
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne
+from sgdlaws.derivations.tactics.context import cut
 
 Q = sp.Rational
 
@@ -89,7 +88,7 @@ def mirror() -> Steps:
     same = proof.by(eq(spacing(p, -x), h), same, spacing.definition, proof.at(spacing.definition, {x: -x}))
     yield "spacing", same
     turned = proof.given(same.conclusion).rewrite(proof.at(place.definition, {x: -x}), same.conclusion)
-    turned = kernel.apply(kernel.discharge(same.conclusion, turned), same)
+    turned = cut(turned, same)
     up, down, pairs, pairs_down = (
         Floor(each) for each in (x / h + HALF, HALF - x / h, x / h / 2, -x / h / 2)
     )

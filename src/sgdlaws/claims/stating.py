@@ -21,9 +21,10 @@ from sgdlaws.derivations.checker.verdicts import OwnClaim
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.display import Formula
+from sgdlaws.derivations.display.cards import in_words
 from sgdlaws.derivations.display.formulas import inline
 from sgdlaws.derivations.display.hypotheses import summary
-from sgdlaws.derivations.display.styles import Latex, Text
+from sgdlaws.derivations.display.styles import Text
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
@@ -52,23 +53,19 @@ class StatedClaim(OwnClaim):
     def __repr__(self) -> str:
         return f"{self.id} is {self.status}: {self.verdict.reason}"
 
-    def _assumed(self) -> tuple[list[str], Sequence[Term]]:
-        return (
-            summary(self.given, standing=True, ranges=True) if problems_for(self.given) else ([], self.given)
-        )
+    def _assumed(self, markdown: bool) -> str:
+        if problems_for(self.given):
+            return in_words(*summary(self.given, standing=True, ranges=True), markdown=markdown)
+        return in_words((), self.given, markdown=markdown)
 
     @property
     def as_read(self) -> tuple[str, str]:
         """The statement and its assumptions in plain text, as they are after sympy's own simplification."""
-        phrases, others = self._assumed()
-        given = "; ".join([*phrases, *(inline(x, Text()) for x in others)]) or "nothing"
-        return inline(self.statement, Text()), given
+        return inline(self.statement, Text()), self._assumed(markdown=False)
 
     def _repr_markdown_(self) -> str:
         reason = self.verdict.reason.replace("`", "'")
-        phrases, others = self._assumed()
-        given = "; ".join([*phrases, *(f"${inline(x, Latex())}$" for x in others)]) or "nothing"
-        shown = f"$${Formula(self.statement).latex}$$"
+        given, shown = self._assumed(markdown=True), f"$${Formula(self.statement).latex}$$"
         return f"`{self.id}`, given {given}:\n\n{shown}\n\nIt is **{self.status}**: `{reason}`."
 
 

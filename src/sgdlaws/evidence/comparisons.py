@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.tactics.writing import ranged
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.evidence.interpreter import Interpreter, Scope, Value
 from sgdlaws.evidence.statistics import CRITICAL_Z, Spread
@@ -75,13 +76,10 @@ def _asserted(formula: Term, scope: Scope, interpreter: Interpreter) -> Iterator
 
 
 def _instances(formula: Term, scope: Scope, interpreter: Interpreter) -> list[Scope]:
-    index, body = formula.args
-    premise = body.args[0] if isinstance(body, tm.Imp) else None
-    if tm.is_integer(index) and isinstance(premise, tm.Conj) and len(premise.args) == 2:
-        first, last = premise.args[0].args[0], premise.args[1].args[-1]
-        if premise == tm.within(index, first, last):
-            return [{**scope, index: n} for n in interpreter.span(first, last, scope)]
-    raise NotSimulableError("a ∀ can be tried only between two whole numbers")
+    if (found := ranged(formula)) is None or not tm.is_integer(formula.args[0]):
+        raise NotSimulableError("a ∀ can be tried only between two whole numbers")
+    (index, first, last), _ = found
+    return [{**scope, index: n} for n in interpreter.span(first, last, scope)]
 
 
 def _compare(relation: Term, pool: Sequence[Scope], interpreter: Interpreter) -> Comparison:

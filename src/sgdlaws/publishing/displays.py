@@ -4,20 +4,17 @@ from collections.abc import Iterable
 
 from sgdlaws.derivations.display.formulas import COLUMN_EM, Formula, inline
 from sgdlaws.derivations.display.layout import latex_width
-from sgdlaws.derivations.display.letters import USUAL_LIMITS
+from sgdlaws.derivations.display.letters import USUAL_RANGES
 from sgdlaws.derivations.display.styles import Latex
-from sgdlaws.derivations.kernel import Theorem, formula
+from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 
-_RANGES = {formula(tm.within(letter, *limits)) for letter, limits in USUAL_LIMITS.items()}
-_RANGES |= {half for whole in _RANGES for half in whole.args}
 _ROW_EM = 0.8 * COLUMN_EM  # the estimate runs low for a row of short relations
 
 
 def displayed(term: Term) -> str:
-    # A bracket straight after \begin{aligned} would be read as its optional argument.
-    return Formula(term).latex.replace("\\begin{aligned}\n[", "\\begin{aligned}\n{}[")
+    return Formula(term).latex
 
 
 def names(variables: Iterable[Term]) -> tuple[str, ...]:
@@ -44,4 +41,4 @@ def listed(terms: Iterable[Term]) -> tuple[str, ...]:
 
 def conditions(theorem: Theorem, assumed: Iterable[Term] = ()) -> tuple[str, ...]:
     """The hypotheses of a theorem, less those that are `assumed` and the usual ranges of the indices."""
-    return listed(sorted(theorem.hypotheses - set(assumed) - _RANGES, key=str))
+    return listed(sorted(theorem.hypotheses - set(assumed) - USUAL_RANGES, key=str))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.display.formulas import inline
-from sgdlaws.derivations.display.letters import final_count, usual_indices
+from sgdlaws.derivations.display.letters import usual_call
 from sgdlaws.derivations.display.styles import Latex
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
@@ -60,9 +60,7 @@ def _equations(function: Term) -> tuple[Term, ...]:
 def _described(function: Term) -> tuple[str, str, str, tuple[str, ...]]:
     equations = _equations(function)
     if quantity := QUANTITIES.get(function):
-        letters, count = usual_indices(quantity), final_count(quantity)
-        call = quantity(*letters) if count is None else quantity(count, *letters[1:])
-        meaning = quantity.meaning
+        call, meaning = usual_call(quantity), quantity.meaning
     else:
         role = tm.role(function)
         assert role is not None
