@@ -16,6 +16,12 @@ from sphinx.application import Sphinx
 # Each with the library that it needs, if that is an extra.
 _PACKAGES = {
     "sgdlaws": None,
+    "sgdlaws.bounding": None,
+    "sgdlaws.data": None,
+    "sgdlaws.planning": None,
+    "sgdlaws.scheduling": None,
+    "sgdlaws.serving": None,
+    "sgdlaws.evidence": None,
     "sgdlaws.claims": None,
     "sgdlaws.conjectures": None,
     "sgdlaws.derivations.display": None,
