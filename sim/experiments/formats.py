@@ -1,12 +1,13 @@
-"""Precisions, and the number formats that have them.
+"""Reading and describing precisions. The formats that they may name are in `sgdlaws.sim.rounding.formats`.
 
 A precision counts significand bits with the leading one, so FP4 has 2 and it is FP8's e4m3 that has 4.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sgdlaws.sim.experiments.roundings import FORMATS, NAMES, SHORT_NAMES, Rounding, grid_of
+from sgdlaws.sim.experiments.roundings import Rounding, is_nickname
+from sgdlaws.sim.rounding.formats import BLOCK_FORMATS, FORMAT_SPELT, FORMATS, NAMES, is_name
 from sgdlaws.sim.validation.description import described
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import refusal, spelling, suggestion, whole
@@ -15,30 +16,7 @@ from sgdlaws.sim.validation.limits import MAX_BITS
 Precision: TypeAlias = int | Rounding | None
 """A number of bits, rounded as the theory assumes; any other rounding; or None for no rounding."""
 
-_FORMAT_WITH = {
-    1: "e8m0",
-    2: "FP4 e2m1",
-    3: "FP8 e5m2",
-    4: "FP8 e4m3",
-    5: "FP8 e3m4",
-    8: "bfloat16",
-    11: "float16",
-    24: "float32",
-    53: "float64",
-    64: "x87 extended",
-    113: "binary128",
-    237: "binary256",
-}
-_BITS_OF: dict[str, int | None] = {
-    **{spelling(name): bits for bits, name in _FORMAT_WITH.items()},
-    **{"fp4": 2, "e2m1": 2, "e3m2": 3, "e5m2": 3, "e2m3": 4, "e4m3": 4, "e3m4": 5},
-    **{"bf16": 8, "fp16": 11, "tf32": 11, "fp32": 24, "fp64": 53, "exact": None, "none": None},
-}
-_REAL_FORMAT_OF = {
-    **{spelling(name): name for name in FORMATS},
-    **SHORT_NAMES,
-    **{spelling(name): SHORT_NAMES[name[4:]] for name in _FORMAT_WITH.values() if name.startswith("FP")},
-}
+_LABEL_OF = {format.grid.bits: format.label for format in FORMATS if format.label}
 
 
 class Nickname(int):
@@ -49,26 +27,24 @@ class Nickname(int):
 
     @property
     def caveat(self) -> str | None:
-        format = _REAL_FORMAT_OF.get(spelling(self.name))
-        if format is None or grid_of(format).largest > 1e38:  # no feature leaves so wide a range
+        format = FORMAT_SPELT[spelling(self.name)]
+        if format.grid.largest > 1e38:  # no feature leaves so wide a range
             return None
         return (
             f'"{self.name}" stands for its {self} significand bits alone, with an unbounded exponent. '
-            f'For the real format, simulate "{Rounding(format=format)}".'
+            f'For the real format, simulate "{Rounding(format=format.name)}".'
         )
 
 
 def read_bits(value: Any) -> int | None:
     """A number of bits, or the short name of a format that has them. None means no rounding."""
-    if value is None:
+    if _is_exact(value):
         return None
-    if not _is_name(value):
+    if not is_name(value):
         return whole(1, MAX_BITS)(value)
-    if spelling(value) not in _BITS_OF:
+    if not is_nickname(value):
         raise refusal('a number of bits, "exact", or one format such as "e4m3" or "bfloat16"', value)
-    if (count := _BITS_OF[spelling(value)]) is None:
-        return None
-    bits = Nickname(count)
+    bits = Nickname(FORMAT_SPELT[spelling(value)].grid.bits)
     bits.name = value.strip()
     return bits
 
@@ -79,12 +55,10 @@ def read_rounding(value: Any) -> Precision:
         rounding = Rounding.parse(value)
     elif isinstance(value, Mapping | Rounding):
         rounding = described(Rounding, value)
-    elif not _is_name(value):
+    elif _is_exact(value) or not is_name(value):
         return read_bits(value)
-    elif spelling(value) in _REAL_FORMAT_OF or spelling(value) in NAMES:
-        rounding = Rounding(format=_REAL_FORMAT_OF.get(spelling(value), value))
-    elif _BITS_OF.get(spelling(value), 0) is None:
-        return None
+    elif spelling(value) in (*FORMAT_SPELT, *BLOCK_FORMATS):
+        rounding = Rounding(format=value)
     else:
         wanted = 'a number of bits, "exact", or one format such as "float8_e4m3fn" or "mxfp4"'
         hint = suggestion(value, NAMES)
@@ -96,7 +70,7 @@ def read_pass_precision(value: Any) -> Precision:
     """The precision of the forward or the backward pass. There a short name alone is only its bits."""
     if isinstance(value, Nickname):
         return value
-    if _is_name(value) and spelling(value) in _BITS_OF:
+    if is_name(value) and is_nickname(value):
         return read_bits(value)
     precision = read_rounding(value)
     if isinstance(precision, Rounding) and precision.mode == "error_feedback":
@@ -125,8 +99,17 @@ def describe_bits(bits: Precision | str) -> str:
         return "exact"
     if not isinstance(bits, int):
         return str(bits)
-    return f"{bits} bit{'s' if bits > 1 else ''} ({_FORMAT_WITH.get(bits, 'no standard format')})"
+    return f"{bits} bit{'s' if bits > 1 else ''} ({_LABEL_OF.get(bits, 'no standard format')})"
 
 
-def _is_name(value: Any) -> bool:
-    return isinstance(value, str) and value.strip()[:1].isalpha()
+def describe_precisions(precisions: Sequence[Precision]) -> str:
+    """Those of one place, and whether they have a format's range. A name such as "fp4" may mean either."""
+    text = ("a schedule of " if len(precisions) > 1 else "") + ", ".join(map(describe_bits, precisions))
+    is_real = {isinstance(as_rounding(p).format, str) for p in precisions if p is not None}
+    if len(is_real) == 2:
+        return f"{text}; a number of bits has an unbounded exponent"
+    return text + (", real range" if True in is_real else ", unbounded exponent" if is_real else "")
+
+
+def _is_exact(value: Any) -> bool:
+    return value is None or (is_name(value) and spelling(value) in ("exact", "none"))

@@ -2,12 +2,11 @@
 
 import math
 import re
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias, cast
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-import numpy as np
 from pydantic import BeforeValidator, model_serializer, model_validator
 
+from sgdlaws.sim.rounding.formats import BLOCK_FORMATS, FORMAT_SPELT, Grid, format_of, is_name, read_name
 from sgdlaws.sim.validation.description import Description
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, one_of, optional, refusal, spelling, whole
@@ -17,29 +16,8 @@ Mode: TypeAlias = Literal["stochastic", "nearest", "toward_zero", "error_feedbac
 Scheme: TypeAlias = Literal["corrected", "fast", "fastest"]
 Scale: TypeAlias = Literal["tensor", "float32", "e8m0", "e8m0_up", "e4m3"]
 
-MODES = ("stochastic", "nearest", "toward_zero", "error_feedback")
-SCHEMES = ("corrected", "fast", "fastest")
-SCALES = ("tensor", "float32", "e8m0", "e8m0_up", "e4m3")
+MODES, SCHEMES, SCALES = get_args(Mode), get_args(Scheme), get_args(Scale)
 MAX_RANDOM_BITS = 32  # what the fast engine draws for each rounding
-
-# The signed float types of ml_dtypes and NumPy, and the short names that `round_to` has for them.
-FORMATS = (
-    *("float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e3m4", "float8_e4m3", "float8_e4m3fn"),
-    *("float8_e4m3fnuz", "float8_e4m3b11fnuz", "float8_e5m2", "float8_e5m2fnuz"),
-    *("bfloat16", "float16", "float32", "float64"),
-)
-SHORT_NAMES = {
-    **{"fp4": "float4_e2m1fn", "e2m1": "float4_e2m1fn", "e2m3": "float6_e2m3fn", "e3m2": "float6_e3m2fn"},
-    **{"e3m4": "float8_e3m4", "e4m3": "float8_e4m3fn", "e5m2": "float8_e5m2"},
-    **{"bf16": "bfloat16", "fp16": "float16", "fp32": "float32", "fp64": "float64"},
-}
-_BLOCK_FORMATS = {
-    "mxfp4": {"format": "float4_e2m1fn", "scale": "e8m0"},
-    "mxfp8": {"format": "float8_e4m3fn", "scale": "e8m0"},
-    "nvfp4": {"format": "float4_e2m1fn", "scale": "e4m3"},
-}
-NAMES = (*FORMATS, *_BLOCK_FORMATS)
-_read_name = one_of(*NAMES, **SHORT_NAMES)
 _KEY_OF_WORD = {
     spelling(word): key
     for key, words in (("mode", MODES), ("scheme", SCHEMES), ("scale", SCALES))
@@ -48,28 +26,21 @@ _KEY_OF_WORD = {
 _WIDEST_SCALED = 2.0**16  # with a larger range than this, the scale itself would underflow
 
 
-class Grid(NamedTuple):
-    """The numbers of a format."""
-
-    bits: int  # of the significand, the leading one included
-    least_normal: float = 0.0  # below it the spacing stays the same
-    largest: float = math.inf
-
-
-@cache
-def grid_of(format: int | str) -> Grid:
-    if isinstance(format, int):
-        return Grid(format)
-    import ml_dtypes
-
-    info = cast(Any, ml_dtypes).finfo(getattr(ml_dtypes, format, None) or getattr(np, format))
-    return Grid(int(info.nmant) + 1, 2.0 ** int(info.minexp), float(info.max))
-
-
 def _read_format(value: Any) -> int | str:
-    if isinstance(value, str) and value.strip()[:1].isalpha():
-        return _read_name(value)
-    return whole(1, MAX_BITS)(value)
+    if not is_name(value):
+        return whole(1, MAX_BITS)(value)
+    if (name := read_name(value)) in BLOCK_FORMATS:
+        return name
+    format = format_of(name)
+    if format.lowest >= 0:
+        raise InputError("", f"{name} has no sign, so it can hold neither features nor weights")
+    return name if format.grid.largest < math.inf else format.grid.bits
+
+
+def is_nickname(name: str) -> bool:
+    """Whether this name, alone in a pass, is only its format's bits. A name like float8_e4m3fn is not."""
+    format = FORMAT_SPELT.get(spelling(name))
+    return format is not None and not ("_" in format.name and spelling(name) == spelling(format.name))
 
 
 class Rounding(Description):
@@ -92,7 +63,7 @@ class Rounding(Description):
         """So that two spellings of one rounding are equal."""
         if "format" in fields:
             format = checked("format", _read_format, fields["format"])
-            preset = _BLOCK_FORMATS.get(str(format), {"format": format})
+            preset = BLOCK_FORMATS.get(str(format), {"format": format})
             fields = fields | preset | ({"scale": fields["scale"]} if fields.get("scale") is not None else {})
         scale = checked("scale", optional(one_of(*SCALES)), fields.get("scale"))
         block = checked("block", optional(whole(1, MAX_FEATURES)), fields.get("block"))
@@ -133,19 +104,18 @@ class Rounding(Description):
     def __str__(self) -> str:
         """The one spelling that files and tables use. An experiment reads it back as this rounding."""
         words = [str(self.format), *([self.scale] if self.scale else [])]
-        for name, preset in _BLOCK_FORMATS.items():
+        for name, preset in BLOCK_FORMATS.items():
             if words == list(preset.values()):
                 words = [name]
         words += [f"block={self.block}"] if self.block else []
         words += [f"along={self.along}"] if self.along != "features" else []
         words += [f"random_bits={self.random_bits}", self.scheme] if self.random_bits else []
-        # Alone, such a name would be read as its number of bits.
-        is_nickname = len(words) == 1 and "_" not in words[0] and words[0] in FORMATS
-        return ":".join([*words, self.mode] if self.mode != "stochastic" or is_nickname else words)
+        needs_mode = self.mode != "stochastic" or (len(words) == 1 and is_nickname(words[0]))
+        return ":".join([*words, self.mode] if needs_mode else words)
 
     @property
     def grid(self) -> Grid:
-        return grid_of(self.format)
+        return format_of(self.format).grid
 
     @property
     def bits(self) -> int:

@@ -100,19 +100,19 @@ def _draw_bits(seed: int | np.random.Generator | None, count: int, size: int) ->
 
 def _below_the_grid(values: NDArray[Any], target: Format) -> NDArray[np.bool_] | None:
     """Where an unbounded exponent makes the spacing too small for the kernels, if it does anywhere."""
-    if target.least_normal >= _LEAST_NORMAL or not quantising.count_below(values, _LEAST_NORMAL):
+    if target.grid.least_normal >= _LEAST_NORMAL or not quantising.count_below(values, _LEAST_NORMAL):
         return None
     return np.asarray(np.abs(values) < _LEAST_NORMAL)
 
 
 def _grid(target: Format, dtype: np.dtype[Any], mode: str, saturate: bool) -> quantising.Grid:
     carrier = np.finfo(dtype)
-    epsilon = 2.0 ** (1 - min(target.bits, carrier.nmant + 1))
-    largest = min(target.largest, math.ldexp(2 - epsilon, carrier.maxexp - 1))
+    epsilon = 2.0 ** (1 - min(target.grid.bits, carrier.nmant + 1))
+    largest = min(target.grid.largest, math.ldexp(2 - epsilon, carrier.maxexp - 1))
     beyond = largest if saturate else target.overflow
     return quantising.Grid(
         epsilon=epsilon,
-        least_normal=max(target.least_normal, _LEAST_NORMAL),
+        least_normal=max(target.grid.least_normal, _LEAST_NORMAL),
         largest=largest,
         overflow=largest if mode == "toward_zero" else beyond,
         infinity=beyond,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgdlaws.sim.rounding.formats import Format, is_float
+from sgdlaws.sim.rounding.formats import Format
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import refusal
 
@@ -19,7 +19,7 @@ def read_values(x: Any, target: Format) -> NDArray[Any]:
         if values.size and max(int(values.max()), -int(values.min())) > 2**53:
             raise InputError("", "has integers past 2^53, which float64 would round first; convert them")
         return values.astype(np.float64)
-    if not is_float(values.dtype):
+    if not values.dtype.name.startswith(("float", "bfloat")):  # by name, to include those of ml_dtypes
         raise refusal("real numbers", x if values.ndim == 0 else values.dtype)
     if values.dtype.itemsize > 8:
         return _rounded_to_odd(values, target)
@@ -56,10 +56,10 @@ def _array(x: Any, wanted: str) -> NDArray[Any]:
 
 def _rounded_to_odd(values: NDArray[Any], target: Format) -> NDArray[np.float64]:
     """A long double's odd float64 neighbour is on the same side of every value and tie of 51 bits or less."""
-    if target.bits > 51:
+    if target.grid.bits > 51:
         raise InputError("", "a long double can be rounded to at most 51 bits")
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not target.least_normal and np.any((sizes < _FLOAT64.smallest_normal) | (sizes > _FLOAT64.max)):
+    if not target.grid.least_normal and np.any((sizes < _FLOAT64.smallest_normal) | (sizes > _FLOAT64.max)):
         raise InputError("", "has long doubles outside float64's normal range")
     with np.errstate(all="ignore"):
         nearest = values.astype(np.float64)

@@ -9,7 +9,8 @@ from itertools import product
 from mpmath import mp, mpf
 
 from sgdlaws.sim.experiments.formats import Precision, as_rounding
-from sgdlaws.sim.experiments.roundings import Grid, Rounding, grid_of
+from sgdlaws.sim.experiments.roundings import Rounding
+from sgdlaws.sim.rounding.formats import Grid, format_of
 
 _Rows = Sequence[Sequence[mpf]]
 
@@ -75,13 +76,13 @@ def _blocks(height: int, width: int, rounding: Rounding) -> list[list[tuple[int,
 
 def _scale(block_top: mpf, tensor_top: mpf, rounding: Rounding) -> mpf:
     """From the largest sizes in the block and in the tensor. Zero means that the whole block is lost."""
-    largest, float32 = mpf(rounding.grid.largest), grid_of("float32")
+    largest, float32 = mpf(rounding.grid.largest), format_of("float32").grid
     if rounding.scale is None or not block_top:
         return mp.one
     if rounding.scale in ("tensor", "float32"):
         return _nearest(block_top / largest, float32)
     if rounding.scale == "e4m3":
-        e4m3 = grid_of("float8_e4m3fn")
+        e4m3 = format_of("float8_e4m3fn").grid
         overall = _nearest(tensor_top / (largest * e4m3.largest), float32)
         return overall and overall * _nearest(block_top / largest / overall, e4m3)
     exponent = _exponent(block_top) - _exponent(largest)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sgdlaws.sim.experiments.experiment import Experiment
+from sgdlaws.sim.experiments.formats import describe_precisions
+from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.options import Options
 from sgdlaws.sim.simulators.precise import PreciseSimulator
@@ -48,6 +50,8 @@ class Simulation:
     export: Estimate | None = None  # its squared distance from the master's output
     changed: Estimate | None = None  # the share of served weights that a step changes
     lag: Estimate | None = None  # steps since a served weight last changed, averaged over weights and steps
+    # What each rounded place's precision was taken to mean, by the name of its field.
+    formats: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -66,6 +70,7 @@ def report(experiment: Experiment, options: Options, simulator: Engine, tallies:
     squares = {term: e for term, e in estimates.items() if term not in ("added", "changed", "lag")}
     if any(estimate.mean == math.inf for estimate in estimates.values()):
         warn_of_overflow(experiment)
+    training = experiment.training
     terms: dict[str, Any] = dict.fromkeys(_TERMS) | estimates
     return Simulation(
         **terms,
@@ -74,11 +79,12 @@ def report(experiment: Experiment, options: Options, simulator: Engine, tallies:
         seed=options.seed,
         digits=options.digits,
         notes=(
-            *experiment.training.caveats,
+            *training.caveats,
             *_distance_note(estimates),
-            *_roundoff_note(squares, simulator, experiment.training.steps),
+            *_roundoff_note(squares, simulator, training.steps),
             *_heavy_tail_note(squares, tallies, options.runs),
         ),
+        formats={p: describe_precisions(training.distinct(p)) for p in PLACES if training.levels(p)},
     )
 
 

@@ -9,8 +9,8 @@ from mpmath import mpf, workdps
 
 from sgdlaws import round_to
 from sgdlaws.sim.experiments import Rounding
-from sgdlaws.sim.experiments.roundings import FORMATS, SCHEMES, SHORT_NAMES, grid_of
-from sgdlaws.sim.rounding.formats import read_format
+from sgdlaws.sim.experiments.roundings import SCHEMES
+from sgdlaws.sim.rounding.formats import format_of
 from sgdlaws.sim.simulators import round_rows, round_tensor
 
 
@@ -27,15 +27,11 @@ def rounded(request):
     return request.param
 
 
-def test_a_name_is_the_format_that_round_to_knows():
-    for name in (*FORMATS, *SHORT_NAMES):
-        theirs = read_format(name)
-        assert Rounding(format=name).grid == (theirs.bits, theirs.least_normal, theirs.largest)
-
-
-@pytest.mark.parametrize("format", [1, 3, "float4_e2m1fn", "float6_e3m2fn", "float8_e4m3fn", "float16"])
+@pytest.mark.parametrize(
+    "format", [1, 3, "float4_e2m1fn", "float6_e3m2fn", "float8_e4m3fn", "float16", "tf32"]
+)
 def test_without_a_scale_it_is_round_to(rounded, format):
-    grid = grid_of(format)
+    grid = format_of(format).grid
     # Ties, subnormals, zero and overflows.
     units = [grid.least_normal or 1, 2.0, 2.0 ** np.floor(np.log2(min(grid.largest, 100_000)))]
     x = np.outer(units, np.arange(-36, 37) / 16).ravel()
