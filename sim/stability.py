@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.problems import Problem, has_closed_spectrum
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.numerics.quadrature import index_rule, next_edge
+from sgdlaws.sim.numerics.quadrature import range_rule
 from sgdlaws.sim.validation.errors import StabilityWarning
 from sgdlaws.sim.validation.fields import readable
 from sgdlaws.sim.validation.limits import MAX_STEPS
@@ -41,10 +41,7 @@ def _counted_eigenvalues(problem: Problem) -> tuple[Array, Array]:
     M = problem.features
     if M <= _MOST_MODES_LISTED or not has_closed_spectrum(problem):
         return problem.spectrum().eigenvalues, np.ones(M)
-    edges = [1]
-    while edges[-1] <= M:
-        edges.append(min(next_edge(edges[-1], 1), M + 1))
-    index, counts = index_rule(edges)
+    index, counts = range_rule(1, M + 1, 1)
     return index**-problem.a, counts
 
 

@@ -2,66 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.moments.averaging import RunningOutput
-from sgdlaws.sim.moments.methods import (
-    STEPWISE,
-    Method,
-    choose_form,
-    choose_method,
-    describe_method,
-    describe_solution,
-)
+from sgdlaws.sim.moments import stepwise
+from sgdlaws.sim.moments.forms import form_for
+from sgdlaws.sim.moments.methods import STEPWISE, choose_method
 from sgdlaws.sim.moments.recursion import PARTS, states
-from sgdlaws.sim.moments.scale.solution import solve
-from sgdlaws.sim.numerics.arithmetic import Array, Real, arithmetic
+from sgdlaws.sim.moments.results import LearningCurve, MomentPath, Risk, report
+from sgdlaws.sim.moments.scale import solution as at_scale
+from sgdlaws.sim.numerics.arithmetic import arithmetic
 from sgdlaws.sim.stability import warn_if_unstable, warn_of_overflow
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, list_of, whole
 from sgdlaws.sim.validation.limits import Progress, require_affordable
-
-TERMS = ("approximation", *PARTS, "rounding", "excess", "total")
-
-
-@dataclass(frozen=True)
-class Risk:
-    """E(y − z·v̄)² for the output v̄, term by term. No term is negative."""
-
-    approximation: Real  # the error of the best second layer, above σ²
-    bias: Real  # the excess with no rounding and no residual
-    variance: Real  # what the residual adds to that
-    forward: Real  # what rounding the forward pass alone adds
-    backward: Real  # what rounding the backward pass alone adds
-    cross: Real  # what rounding both adds beyond those two
-    rounding: Real  # forward + backward + cross
-    excess: Real  # bias + variance + rounding = E‖v̄ − v*‖²_K
-    total: Real  # σ² + approximation + excess
-    method: Method
-
-
-@dataclass(frozen=True)
-class LearningCurve:
-    """The risk of one run, were it stopped after each of `steps`."""
-
-    steps: tuple[int, ...]
-    risks: tuple[Risk, ...]
-
-    def term(self, name: str) -> Array:
-        """One field of `Risk` along the curve."""
-        return np.array([getattr(point, name) for point in self.risks])
-
-
-@dataclass(frozen=True)
-class MomentPath:
-    """The moments of e_t = v_t − v* for t = 0..T, in the coordinates that are rounded."""
-
-    mean: Array  # E e_t, of shape (T+1, M)
-    second: Array  # C_t = E e_t e_tᵀ, of shape (T+1, M, M)
-    parts: dict[str, Array]  # C_t split into bias, variance, forward, backward and cross
 
 
 def risk(
@@ -105,58 +60,17 @@ def learning_curve(
 def _curve(
     experiment: Experiment, horizons: list[int], method: str, digits: int | None, progress: Progress | None
 ) -> LearningCurve:
-    method = choose_method(experiment, method, digits)
-    if method in STEPWISE:
-        risks = _step_by_step(experiment, horizons, method, digits, progress)
+    choice = choose_method(experiment, method, digits)
+    if choice.method in STEPWISE:
+        solution = stepwise.solve(experiment, horizons, choice.method, digits, progress)
     else:
-        risks = _at_scale(experiment, horizons, method, progress)
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            solution = at_scale.solve(experiment, horizons, choice, progress)
+        warn_if_unstable(experiment)  # after any refusal, which is to be the only message
+    risks = report(experiment, choice.method, digits, solution)
     if any(point.total == math.inf for point in risks):
         warn_of_overflow(experiment)
     return LearningCurve(tuple(horizons), risks)
-
-
-def _at_scale(
-    experiment: Experiment, horizons: list[int], method: str, progress: Progress | None
-) -> tuple[Risk, ...]:
-    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        solution = solve(experiment, horizons, method == "leap", progress)
-    warn_if_unstable(experiment)  # after any refusal, which is to be the only message
-    how, modes = describe_solution(experiment, method, solution), solution.modes
-    return tuple(
-        _assemble(row.tolist(), modes.approximation, modes.effective_noise, how) for row in solution.rows
-    )
-
-
-def _step_by_step(
-    experiment: Experiment, horizons: list[int], method: str, digits: int | None, progress: Progress | None
-) -> tuple[Risk, ...]:
-    training = experiment.training
-    with arithmetic(digits) as numbers, np.errstate(over="ignore", invalid="ignore"):
-        form = choose_form(experiment, method, digits)
-        warn_if_unstable(experiment)
-        rates = training.rates(digits)
-        output = RunningOutput(form, training, rates, numbers)
-        wanted, last = {horizon - output.lag for horizon in horizons}, horizons[-1] - output.lag
-        rows = []
-        for t, state in zip(range(last + 1), states(form, training, rates, numbers), strict=False):
-            output.include(t, state)
-            if t in wanted:
-                # Only an overflow makes a NaN, and what overflowed was positive.
-                rows.append([numbers.number(x if x == x else math.inf) for x in output.terms()])
-            if progress:
-                progress((t + 1) / (last + 1))
-        how = describe_method(experiment, form, numbers)
-        approximation, floor = form.spectrum.approximation, form.spectrum.effective_noise
-        return tuple(_assemble(row, approximation, floor, how) for row in rows)
-
-
-def _assemble(parts: list[Real], approximation: Real, floor: Real, method: Method) -> Risk:
-    bias, variance, forward, backward, cross = parts
-    rounding = forward + backward + cross
-    excess = bias + variance + rounding
-    return Risk(
-        approximation, bias, variance, forward, backward, cross, rounding, excess, floor + excess, method
-    )
 
 
 def moment_path(experiment: Experiment, *, digits: int | None = None) -> MomentPath:
@@ -166,7 +80,7 @@ def moment_path(experiment: Experiment, *, digits: int | None = None) -> MomentP
     size = 25 * (training.steps + 1) * problem.features**2 * (8 if digits is None else 300 + digits)
     require_affordable("training.steps and problem.features", "use fewer", seconds=0, size=size)
     with arithmetic(digits) as numbers, np.errstate(over="ignore", invalid="ignore"):
-        form = choose_form(experiment, choose_method(experiment, "dense", digits), digits)
+        form = form_for(experiment, choose_method(experiment, "dense", digits).method, digits)
         warn_if_unstable(experiment)
         path = list(states(form, training, training.rates(digits), numbers))
         basis = problem.geometry(digits).eigenvectors

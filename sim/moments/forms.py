@@ -16,6 +16,7 @@ from functools import cache
 
 import numpy as np
 
+from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.problems import PowerLaw, Problem, hadamard_transform
 from sgdlaws.sim.moments.sawtooth import alpha, beta, cross_matrix, mehler_sum, product_mean
 from sgdlaws.sim.numerics.arithmetic import Array, Real
@@ -183,6 +184,16 @@ class Dense(RoundedForm):
     def _from_features(self, entries: Real) -> Array:
         basis = self.geometry.eigenvectors
         return np.asarray(basis.T * entries @ basis)
+
+
+def form_for(experiment: Experiment, method: str, digits: int | None) -> Form:
+    """For the method "dense" or "diagonal"."""
+    problem = experiment.problem
+    if method == "dense":
+        return Dense(problem, digits)
+    if isinstance(problem, PowerLaw) and experiment.training.is_rounded:
+        return Rotated(problem, digits) if problem.layer == "rotated" else Aligned(problem, digits)
+    return Form(problem, digits)
 
 
 def nearest_power_of_two(size: int) -> int:

@@ -7,15 +7,14 @@ c = E e_t², the sums x = Σ_{u<t} E e_u e_t and S = E‖Σ_{u<t} e_u‖²_K.
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from sgdlaws.sim.experiments import Experiment, Training
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
-from sgdlaws.sim.moments import Risk
-from sgdlaws.sim.moments.forms import Form, RoundedForm
-from sgdlaws.sim.moments.methods import choose_form, describe_method
+from sgdlaws.sim.moments.forms import Form, RoundedForm, form_for
+from sgdlaws.sim.moments.results import Risk, report
+from sgdlaws.sim.moments.stepwise import solution_of
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, arithmetic
 
 OVERFLOW = 1e100  # a term that is reported as infinite is at least this
@@ -37,7 +36,7 @@ def matrix_size(experiment: Experiment) -> int | None:
 def risk_by_powers(experiment: Experiment, digits: int | None = None) -> Risk:
     training = experiment.training
     with arithmetic(digits) as numbers:
-        form = choose_form(experiment, "dense" if is_dense(experiment) else "diagonal", digits)
+        form = form_for(experiment, "dense" if is_dense(experiment) else "diagonal", digits)
         rate, mu = numbers.number(training.lr), form.eigenvalues
         system = _rounded if isinstance(form, RoundedForm) else _unrounded
         step, state, squares = system(form, training, rate, numbers)
@@ -52,18 +51,11 @@ def risk_by_powers(experiment: Experiment, digits: int | None = None) -> Risk:
         else:
             parts = np.concatenate([mu @ (square @ state) for square in squares])
         terms = [numbers.number(math.inf if was_cut and not abs(x) < OVERFLOW else x) for x in parts]
-        bias, variance, forward, backward, cross = [*terms, *[numbers.number(0)] * 3][:5]
-
-        how = describe_method(experiment, form, numbers)
+        found = solution_of([[*terms, *[numbers.number(0)] * 3][:5]], experiment, form, numbers)
         # Where a mode changes sign at every step, its average cancels.
-        accuracy = how.accuracy * (max(window, 1) if mu[0] * rate > 1 else 1)
-        how = replace(how, name="powers", accuracy=accuracy, cross_accuracy=how.cross_accuracy + accuracy)
-        rounding, spectrum = forward + backward + cross, form.spectrum
-        excess = bias + variance + rounding
-        total = spectrum.effective_noise + excess
-        return Risk(
-            spectrum.approximation, bias, variance, forward, backward, cross, rounding, excess, total, how
-        )
+        accuracy = found.accuracy * (max(window, 1) if mu[0] * rate > 1 else 1)
+    found = found._replace(accuracy=accuracy, cross_accuracy=found.cross_accuracy + accuracy)
+    return report(experiment, "powers", digits, found)[0]
 
 
 def _after(steps: int, matrix: Array, state: Array) -> tuple[Array, bool]:

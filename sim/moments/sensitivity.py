@@ -12,8 +12,8 @@ from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.formats import read_bits
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.training import Training
-from sgdlaws.sim.moments.forms import RoundedForm
-from sgdlaws.sim.moments.methods import choose_form, choose_method
+from sgdlaws.sim.moments.forms import RoundedForm, form_for
+from sgdlaws.sim.moments.methods import choose_method
 from sgdlaws.sim.moments.recursion import states
 from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
 from sgdlaws.sim.stability import warn_if_unstable
@@ -60,10 +60,10 @@ def rounded_form(experiment: Experiment) -> RoundedForm:
     """The form of a rounded experiment, if a table with a row a step and a column a mode is affordable."""
     problem, training = experiment.problem, experiment.training
     closes = has_closed_spectrum(problem)
-    method = choose_method(experiment, "diagonal" if closes else "dense", None)
+    choice = choose_method(experiment, "diagonal" if closes else "dense", None)
     size = 24 * training.steps * problem.features
     require_affordable("training.steps and problem.features", "use fewer", seconds=0, size=size)
-    form = choose_form(experiment, method, None)
+    form = form_for(experiment, choice.method, None)
     assert isinstance(form, RoundedForm)
     return form
 

@@ -27,6 +27,14 @@ def index_rule(edges: Sequence[int]) -> tuple[Array, Array]:
     return np.concatenate(points), np.concatenate(weights)
 
 
+def range_rule(start: int, stop: int, width: float) -> tuple[Array, Array]:
+    """`index_rule` for start ≤ i < stop, in panels of about `width` in ln i."""
+    edges = [start]
+    while edges[-1] < stop:
+        edges.append(min(next_edge(edges[-1], width), stop))
+    return index_rule(edges)
+
+
 def next_edge(start: int, width: float) -> int:
     """The end of a panel that spans about `width` in ln i, or as much of that as its rule allows."""
     width = min(width, WIDEST_DISCRETE) if start < DISCRETE_BELOW else width

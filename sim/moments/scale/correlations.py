@@ -12,7 +12,7 @@ from sgdlaws.sim.experiments.problems import hadamard_transform
 from sgdlaws.sim.moments.forms import nearest_power_of_two
 from sgdlaws.sim.moments.sawtooth import MAX_MEHLER_ORDER, hermite_series, product_mean
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.numerics.quadrature import index_rule, next_edge
+from sgdlaws.sim.numerics.quadrature import range_rule
 
 _LEADING = 2**14
 _ORDERS = np.arange(0, MAX_MEHLER_ORDER + 3, 2)  # one more than is summed, for the remainder
@@ -45,10 +45,7 @@ def _traces(a: float, leading: int, size: int) -> tuple[float, float, float]:
     trace = float(np.sum(np.arange(1.0, leading + 1) ** -a))
     if size == leading:
         return trace, 0.0, 0.0
-    edges = [leading + 1]
-    while edges[-1] <= size:
-        edges.append(min(next_edge(edges[-1], 4), size + 1))
-    index, counts = index_rule(edges)
+    index, counts = range_rule(leading + 1, size + 1, 4)
     return trace, float(counts @ index**-a), float(counts @ index ** (-2 * a))
 
 

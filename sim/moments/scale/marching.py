@@ -17,31 +17,18 @@ from sgdlaws.sim.moments.scale.dynamics import Dynamics, Moments
 from sgdlaws.sim.moments.scale.leaping import PANELS, leap
 from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.moments.scale.panels import NODES, SHORTEST, rule_for
-from sgdlaws.sim.moments.scale.stages import Stage
+from sgdlaws.sim.moments.scale.stages import HUGE, Stage
 from sgdlaws.sim.numerics.arithmetic import Array, Real
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.limits import Progress
 
 TOLERANCE = 3e-6  # on a panel's highest coefficients; the error is far smaller
-_RUNG_OUT = 1e-10
-_TINY, _HUGE = 1e-305, 1e290
+_TINY = 1e-305
 _RANGE = 1500  # e-folds, more than float64 spans
 _MOST_STRETCH = 4
 _SEEDING = 3  # steps, by which every part that will be fed has been
 _MOST_GROWTH = 4.0  # e-folds in a panel. Collocation would damp much faster growth, as it does decay.
 _MOST_TRIES = 5000  # in one stage; crossing all of float64's range takes a few hundred
-
-
-def ringing_steps(stage: Stage, top: float) -> int:
-    """How long a mode whose mean changes sign at every step takes to die out or to overflow.
-
-    No polynomial follows that, so these steps are taken one by one.
-    """
-    factor = stage.rate(stage.start) * top - 1
-    if factor <= 0:
-        return 0
-    folds = math.log(_RUNG_OUT if factor < 1 else _HUGE) / math.log(factor) if factor != 1 else math.inf
-    return math.ceil(min(folds, stage.stop - stage.start))
 
 
 class March:
@@ -68,25 +55,27 @@ class March:
         self.cross_elasticity = 0.0  # the steepest slope of ln cross against the logarithm of time
 
     def run(
-        self, stages: list[Stage], dynamics_at: Callable[[Bits, Bits], Dynamics], progress: Progress | None
+        self,
+        stages: Iterable[Stage],
+        dynamics_at: Callable[[Bits, Bits], Dynamics],
+        progress: Progress | None,
     ) -> list[Array]:
         """The terms at each horizon, as in PARTS."""
         end = self._stops[-1]
-        stages = [stage for stage in stages if stage.start < end]
+        reached = [stage for stage in stages if stage.start < end]
         self._note_stops_here()
-        for done, stage in enumerate(stages):
+        for done, stage in enumerate(reached):
             stop = min(stage.stop, end)
             for _ in self._cross(stage, stop, dynamics_at(*stage.bits)):
                 if progress:
-                    progress(
-                        (done + math.log(1 + self._t - stage.start, 1 + stop - stage.start)) / len(stages)
-                    )
+                    within = math.log(1 + self._t - stage.start, 1 + stop - stage.start)
+                    progress((done + within) / len(reached))
         return self._rows
 
     def _cross(self, stage: Stage, stop: int, dynamics: Dynamics) -> Iterable[None]:
         """Goes to `stop`, and yields after each panel or step."""
         self._lose(self._lost, dynamics)
-        ringing = ringing_steps(stage, self._modes.eigenvalues[0])
+        ringing = stage.ringing_steps(self._modes.eigenvalues[0])
         rung_out, singly_until = self._t + max(_SEEDING, ringing), self._t + max(SHORTEST, ringing)
         may_leap = self._leaps and stage.is_constant and not dynamics.needs_signs
         peak = max(stage.rate(self._t), stage.rate(stop - 1))
@@ -229,8 +218,8 @@ class March:
         after.error[np.abs(after.error) < 1e-160] = 0
         self._now = after
         self._seeded |= after.parts.any(axis=(1, 2))
-        overflowed = ~((self._readouts @ after.parts).max(axis=(1, 2)) < _HUGE)
-        overflowed[BIAS] |= not np.abs(after.error).max() < _HUGE**0.5
+        overflowed = ~((self._readouts @ after.parts).max(axis=(1, 2)) < HUGE)
+        overflowed[BIAS] |= not np.abs(after.error).max() < HUGE**0.5
         if overflowed.any():
             self._lose(overflowed, dynamics)
         self._note_stops_here()

@@ -1,5 +1,6 @@
 """A run as stages, within each of which the moments are smooth in time."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -8,6 +9,9 @@ from sgdlaws.sim.experiments.spans import RateSpan
 from sgdlaws.sim.experiments.training import Bits, Training
 from sgdlaws.sim.numerics.arithmetic import Real
 from sgdlaws.sim.validation.limits import MAX_SPANS, require_at_most
+
+HUGE = 1e290  # a moment past this has overflowed
+_RUNG_OUT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,17 @@ class Stage:
 
     def rate(self, step: int, ahead: Real = 0.0) -> Real:
         return self.span.rate(step - self.span_start, ahead)
+
+    def ringing_steps(self, top: float) -> int:
+        """How long a mode whose mean changes sign at every step takes to die out or to overflow.
+
+        No polynomial follows that, so these steps are taken one by one.
+        """
+        factor = self.rate(self.start) * top - 1
+        if factor <= 0:
+            return 0
+        folds = math.log(_RUNG_OUT if factor < 1 else HUGE) / math.log(factor) if factor != 1 else math.inf
+        return math.ceil(min(folds, self.stop - self.start))
 
 
 def stages_of(training: Training) -> list[Stage]:
