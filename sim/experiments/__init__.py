@@ -3,7 +3,7 @@
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.files import load, save
 from sgdlaws.sim.experiments.formats import describe_bits
-from sgdlaws.sim.experiments.problems import Explicit, Geometry, PowerLaw, Problem, Spectrum
+from sgdlaws.sim.experiments.problems import Explicit, PowerLaw, Problem
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import (
     Constant,
@@ -15,6 +15,7 @@ from sgdlaws.sim.experiments.schedules import (
     WarmupStableDecay,
 )
 from sgdlaws.sim.experiments.training import Bits, Training
+from sgdlaws.sim.numerics.spectra import Geometry, Spectrum
 from sgdlaws.sim.validation.errors import InputError, StabilityWarning
 
 __all__ = [

@@ -3,15 +3,13 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeGuard
 
-import mpmath
-import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real, arithmetic, seconds_per_operation
+from sgdlaws.sim.numerics import spectra
+from sgdlaws.sim.numerics.arithmetic import Array, seconds_per_operation
+from sgdlaws.sim.numerics.spectra import Geometry, Spectrum
 from sgdlaws.sim.validation.description import Description, described
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import (
@@ -34,28 +32,6 @@ from sgdlaws.sim.validation.limits import (
 
 Layer: TypeAlias = Literal["rotated", "aligned", "gaussian"]
 _Exponent = Annotated[float, BeforeValidator(real("above 1 and at most 20", lambda x: 1 < x <= 20))]
-
-
-@dataclass(frozen=True)
-class Spectrum:
-    """A problem in the eigenbasis of K."""
-
-    eigenvalues: Array  # μ, descending
-    target: Array  # v*
-    approximation: Real  # the error of v* above σ²
-    effective_noise: Real  # σ² + approximation, the variance of the residual
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """A problem in the coordinates that are rounded."""
-
-    covariance: Array  # K
-    optimum: Array  # v*
-    approximation: Real
-    effective_noise: Real
-    factor: Array  # a square A with K = A Aᵀ
-    eigenvectors: Array  # as columns, in the order of the spectrum
 
 
 class _Problem(Description):
@@ -106,12 +82,9 @@ class PowerLaw(_Problem):
 
     def spectrum(self, digits: int | None = None) -> Spectrum:
         if self.layer == "gaussian":
-            return _decompose(self, digits)[0]
+            return self._decomposed(digits)[0]
         require_at_most("problem.features", self.features, MAX_FEATURES)
-        with arithmetic(digits) as numbers:
-            index, a = numbers.array(np.arange(1, self.features + 1)), numbers.number(self.a)
-            unseen = numbers.number(power_sum(self.b, self.features, self.dimension, numbers.bits))
-            return Spectrum(index**-a, index ** ((a - self.b) / 2), unseen, unseen + self.noise)
+        return spectra.power_law(self.a, self.b, self.features, self.dimension, self.noise, digits)
 
     def geometry(self, digits: int | None = None) -> Geometry:
         M = self.features
@@ -122,22 +95,15 @@ class PowerLaw(_Problem):
                 f"the rotated layer's Hadamard matrix needs a power of two, such as "
                 f"{1 << (M.bit_length() - 1)} or {1 << M.bit_length()}, not {M}",
             )
-        spectrum = self.spectrum(digits)
-        with arithmetic(digits) as numbers:
-            if self.layer == "gaussian":
-                basis = _decompose(self, digits)[1]
-            elif self.layer == "rotated":
-                basis = numbers.array(hadamard_transform(np.eye(M))) / numbers.number(M) ** 0.5
-            else:
-                basis = numbers.array(np.eye(M))
-            return Geometry(
-                covariance=(basis * spectrum.eigenvalues) @ basis.T,
-                optimum=basis @ spectrum.target,
-                approximation=spectrum.approximation,
-                effective_noise=spectrum.effective_noise,
-                factor=basis * spectrum.eigenvalues**0.5,
-                eigenvectors=basis,
-            )
+        if self.layer == "gaussian":
+            return spectra.geometry_in(*self._decomposed(digits), digits)
+        basis = spectra.fixed_basis(M, self.layer == "rotated", digits)
+        return spectra.geometry_in(self.spectrum(digits), basis, digits)
+
+    def _decomposed(self, digits: int | None) -> tuple[Spectrum, Array]:
+        shape = self.features, self.dimension or self.features
+        _require_matrices(*shape, digits)
+        return spectra.through_gaussian_layer(self.a, self.b, shape, self.seed or 0, self.noise, digits)
 
 
 class Explicit(_Problem):
@@ -157,7 +123,7 @@ class Explicit(_Problem):
                 raise InputError(f"covariance[{index}]", f"has {len(row)} entries, but there are {M} rows")
         if len(self.optimum) != M:
             raise InputError("optimum", f"has {len(self.optimum)} entries, but the covariance has {M} rows")
-        _require_covariance(np.array(self.covariance))
+        spectra.require_covariance(self.covariance)
         return self
 
     @property
@@ -165,14 +131,12 @@ class Explicit(_Problem):
         return len(self.covariance)
 
     def spectrum(self, digits: int | None = None) -> Spectrum:
-        return _decompose(self, digits)[0]
+        _require_matrices(self.features, self.features, digits)
+        return spectra.decomposed(self.covariance, self.optimum, self.noise, digits)[0]
 
     def geometry(self, digits: int | None = None) -> Geometry:
-        spectrum, basis = _decompose(self, digits)
-        with arithmetic(digits) as numbers:
-            K = _symmetric(self.covariance, numbers)
-            optimum, noise = numbers.array(self.optimum), spectrum.effective_noise
-            return Geometry(K, optimum, spectrum.approximation, noise, numbers.cholesky(K), basis)
+        _require_matrices(self.features, self.features, digits)
+        return spectra.geometry_of(self.covariance, self.optimum, self.noise, digits)
 
 
 Problem: TypeAlias = PowerLaw | Explicit
@@ -195,87 +159,10 @@ def read_problem(value: Any) -> Problem:
     return described(Explicit, value)
 
 
-def hadamard_transform(values: Array) -> Array:
-    """The Sylvester-Hadamard matrix times `values`, whose length is a power of two, in M log M additions."""
-    size, shape = len(values), values.shape
-    for level in range(size.bit_length() - 1):
-        upper, lower = values.reshape(1 << level, 2, -1).swapaxes(0, 1)
-        values = np.stack([upper + lower, upper - lower], axis=1)
-    return values.reshape(shape)
-
-
-@lru_cache(maxsize=256)
-def power_sum(b: float, after: int, through: int | None, bits: int) -> Real:
-    """Σ i^-b over after < i ≤ through, to `bits` bits."""
-    # mpmath's Hurwitz zeta has a small absolute error, not a small relative one. 80 more bits cover b near 1.
-    with mpmath.workprec(bits + math.ceil(b * math.log2(after + 1)) + 80):
-        return mpmath.zeta(b, after + 1) - (0 if through is None else mpmath.zeta(b, through + 1))
-
-
-def _symmetric(rows: Sequence[Sequence[float]], numbers: Arithmetic) -> Array:
-    matrix = numbers.array(rows)
-    return numbers.array((matrix + matrix.T) / 2)
-
-
-def _require_covariance(K: Array) -> None:
-    for j, variance in enumerate(K.diagonal()):
-        if not 1e-50 <= variance <= 1e50:
-            wanted = "positive" if variance <= 0 else "between 1e-50 and 1e50"
-            raise InputError(f"covariance[{j}][{j}]", f"is a variance and must be {wanted}, not {variance:g}")
-    # Judge the correlations, so that the features' units do not matter. Any past ±1 fail, clipped or not.
-    scale = np.sqrt(np.outer(K.diagonal(), K.diagonal()))
-    correlation = np.clip(K, -1e6 * scale, 1e6 * scale) / scale
-    asymmetry = np.abs(correlation - correlation.T)
-    if asymmetry.max() > 1e-12:
-        j, k = np.unravel_index(asymmetry.argmax(), K.shape)
-        raise InputError("covariance", f"is not symmetric: [{j}][{k}] is {K[j, k]}, [{k}][{j}] is {K[k, j]}")
-    least = np.linalg.eigvalsh(correlation)[0]
-    if least < 1e-14 * len(K):
-        why = (
-            f"have the eigenvalue {least:.3g}" if least < -1e-12 else "are singular; drop a redundant feature"
-        )
-        raise InputError("covariance", f"is not positive definite: its correlations {why}")
-
-
 def _require_matrices(rows: int, columns: int, digits: int | None) -> None:
     require_at_most("problem.features", rows, MAX_MATRIX_FEATURES, "where the covariance is a full matrix")
     require_at_most("problem.dimension × features", rows * columns, MAX_LAYER_ENTRIES)
     if digits is not None:
-        seconds, size = (
-            30 * rows**2 * columns * seconds_per_operation(digits),
-            rows * columns * (1000 + digits),
-        )
+        seconds = 30 * rows**2 * columns * seconds_per_operation(digits)
+        size = rows * columns * (1000 + digits)
         require_affordable("problem.features", "use fewer, or float64", seconds=seconds, size=size)
-
-
-@lru_cache(maxsize=2)
-def _decompose(problem: Problem, digits: int | None) -> tuple[Spectrum, Array]:
-    """The spectrum and eigenvectors of a K that has no closed form.
-
-    They come from the singular values of a factor of K, which lose half as many digits as its eigenvalues.
-    """
-    M = problem.features
-    with arithmetic(digits) as numbers:
-        if isinstance(problem, Explicit):
-            _require_matrices(M, M, digits)
-            basis, roots, _ = numbers.svd(numbers.cholesky(_symmetric(problem.covariance, numbers)))
-            target, approximation = basis.T @ numbers.array(problem.optimum), numbers.number(0)
-        else:
-            d = problem.dimension or M
-            _require_matrices(M, d, digits)
-            # The layer is this float64 matrix at every working precision.
-            S = numbers.array(np.random.default_rng(problem.seed or 0).standard_normal((M, d)) / np.sqrt(M))
-            index = numbers.array(np.arange(1, d + 1))
-            basis, roots, seen = numbers.svd(S * index ** (-problem.a / 2))
-            teacher = index ** (-problem.b / 2)  # H^½ w*, of which the features see a projection
-            target, unseen = seen @ teacher / roots, teacher - (seen @ teacher) @ seen
-            approximation = numbers.number(unseen @ unseen if d > M else 0)
-        if roots[-1] < roots[0] * numbers.number(2) ** (13 - numbers.bits):
-            field = "problem.covariance" if isinstance(problem, Explicit) else "problem.a"
-            raise InputError(
-                field, f"the eigenvalues span too many decades for {numbers.bits}-bit arithmetic"
-            )
-        spectrum = Spectrum(roots**2, target, approximation, approximation + problem.noise)
-    for shared in (spectrum.eigenvalues, spectrum.target, basis):
-        shared.flags.writeable = False
-    return spectrum, basis

@@ -15,8 +15,8 @@ import numpy as np
 from pydantic import BeforeValidator, model_validator
 
 from sgdlaws.sim.experiments.formats import read_pass_precision
-from sgdlaws.sim.experiments.spans import RateSpan
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
+from sgdlaws.sim.numerics.sequences import RateSpan, countdown
 from sgdlaws.sim.validation.description import Description, described
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import (
@@ -49,17 +49,17 @@ class Schedule(Description):
 
 
 class _Shaped(Schedule):
-    """A linear warm-up that reaches `peak` on its last step, then a shape over the remaining steps."""
+    """A linear warm-up that reaches `peak` on its last step, then a shape that is flat by default."""
 
     peak: Rate
     warmup: Duration = 0
 
-    @abstractmethod
     def _after_warmup(self, count: int, steps: int, numbers: Arithmetic) -> Array:
         """The rates of the last `count` of the `steps` steps."""
+        return numbers.zeros(count) + self.peak
 
-    @abstractmethod
-    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]: ...
+    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
+        return [RateSpan(count, self.peak)]
 
     def require_fits(self, steps: int) -> None:
         if in_steps(self.warmup, steps) > steps:
@@ -67,7 +67,7 @@ class _Shaped(Schedule):
 
     def rates(self, steps: int, numbers: Arithmetic) -> Array:
         warmup = in_steps(self.warmup, steps)
-        rising = _countdown(warmup, numbers)[::-1] * self.peak
+        rising = countdown(warmup, numbers)[::-1] * self.peak
         return np.concatenate([rising, self._after_warmup(steps - warmup, steps, numbers)])
 
     def spans(self, steps: int) -> list[RateSpan]:
@@ -81,40 +81,34 @@ class _Decaying(_Shaped):
 
     final: Rate = 0
 
-    @abstractmethod
-    def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        """1 at `peak` and 0 at `final`."""
+    def _falling_steps(self, count: int, steps: int) -> int:
+        return count
 
-    def _height_with(self, left: Real) -> Real:
-        """The height in float64, with this fraction of the fall still to come."""
+    def _height(self, left: Real) -> Real:
+        """1 at `peak` and 0 at `final`, with this fraction of the fall still to come."""
         return left
 
-    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
-        def falling(_: Real, left: Real) -> Real:
-            height = self._height_with(np.maximum(left, 1) / float(count))
-            return height * self.peak + (1 - height) * self.final
-
-        return [RateSpan(count, falling)]
+    def _heights(self, left: Array, numbers: Arithmetic) -> Real:
+        """The same in any arithmetic."""
+        return self._height(left)
 
     def _after_warmup(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        return np.asarray(
-            self._height(count, steps, numbers) * (numbers.number(self.peak) - self.final) + self.final
-        )
+        falling = self._heights(countdown(self._falling_steps(count, steps), numbers), numbers)
+        heights = np.concatenate([numbers.zeros(count - len(falling)) + 1, falling])
+        return np.asarray(heights * (numbers.number(self.peak) - self.final) + self.final)
 
+    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
+        length = self._falling_steps(count, steps)
 
-def _countdown(count: int, numbers: Arithmetic) -> Array:
-    """1 − t/count for t = 0..count−1."""
-    return numbers.array(np.arange(count, 0, -1)) / max(count, 1)
+        def falling(_: Real, left: Real) -> Real:
+            height = self._height(np.maximum(left, 1) / float(length))
+            return height * self.peak + (1 - height) * self.final
+
+        return [RateSpan(count - length, self.peak), RateSpan(length, falling)]
 
 
 class Constant(_Shaped):
     schedule: Literal["constant"] = "constant"
-
-    def _after_warmup(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        return numbers.zeros(count) + self.peak
-
-    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
-        return [RateSpan(count, self.peak)]
 
 
 class Linear(_Decaying):
@@ -122,21 +116,18 @@ class Linear(_Decaying):
 
     schedule: Literal["linear"] = "linear"
 
-    def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        return _countdown(count, numbers)
-
 
 class Cosine(_Decaying):
     """peak · (1 + cos(πt/T)) / 2."""
 
     schedule: Literal["cosine"] = "cosine"
 
-    def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        # As the square of a half angle's cosine, which does not cancel near the end.
-        return numbers.real_part(numbers.half_turns((1 - _countdown(count, numbers)) / 2)) ** 2
-
-    def _height_with(self, left: Real) -> Real:
+    def _height(self, left: Real) -> Real:
         return np.sin(np.pi / 2 * left) ** 2
+
+    def _heights(self, left: Array, numbers: Arithmetic) -> Real:
+        # As the square of a half angle's cosine, which does not cancel near the end.
+        return numbers.real_part(numbers.half_turns((1 - left) / 2)) ** 2
 
 
 class Power(_Decaying):
@@ -145,10 +136,7 @@ class Power(_Decaying):
     schedule: Literal["power"] = "power"
     exponent: Annotated[float, BeforeValidator(non_negative)]
 
-    def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        return _countdown(count, numbers) ** self.exponent
-
-    def _height_with(self, left: Real) -> Real:
+    def _height(self, left: Real) -> Real:
         return left**self.exponent
 
 
@@ -163,13 +151,8 @@ class WarmupStableDecay(_Decaying):
         if needed > steps:
             raise InputError("decay", f"warmup and decay take {needed} steps, but the run has {steps}")
 
-    def _height(self, count: int, steps: int, numbers: Arithmetic) -> Array:
-        falling = _countdown(in_steps(self.decay, steps), numbers)
-        return np.concatenate([numbers.zeros(count - len(falling)) + 1, falling])
-
-    def _spans_after_warmup(self, count: int, steps: int) -> list[RateSpan]:
-        decay = in_steps(self.decay, steps)
-        return [RateSpan(count - decay, self.peak), *super()._spans_after_warmup(decay, steps)]
+    def _falling_steps(self, count: int, steps: int) -> int:
+        return in_steps(self.decay, steps)
 
 
 class Step(_Shaped):

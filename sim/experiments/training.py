@@ -17,8 +17,8 @@ from sgdlaws.sim.experiments.schedules import (
     read_precisions,
     read_rates,
 )
-from sgdlaws.sim.experiments.spans import RateSpan, runs_of
 from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
+from sgdlaws.sim.numerics.sequences import RateSpan, mean_weights, moving_average_weights, runs_of
 from sgdlaws.sim.validation.description import Description
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, flag, one_of, optional, real, spelling, whole
@@ -116,18 +116,12 @@ class Training(Description):
     def weights(self, digits: int | None = None) -> Array:
         """w_0..w_T, which sum to 1. The output is Σ w_t v_t."""
         self.require_steppable()
+        T = self.steps
         with arithmetic(digits) as numbers:
-            weights, one = numbers.zeros(self.steps + 1), numbers.number(1)
-            if self.output == "last":
-                weights[-1] = one
-            elif self.output == "ema":
-                decay = numbers.number(self.decay)
-                weights = (weights + decay) ** np.arange(self.steps, -1, -1)
-                weights[1:] *= 1 - decay
-            else:
-                start = self.tail_from or 0
-                weights[start:-1] = one / (self.steps - start)
-            return weights
+            if self.decay is not None:
+                return moving_average_weights(T + 1, self.decay, numbers)
+            start, stop = (T, T + 1) if self.output == "last" else (self.tail_from or 0, T)
+            return mean_weights(T + 1, start, stop, numbers)
 
     def rate_spans(self) -> list[RateSpan]:
         """The rates of a run of any length, as its constant and its smooth stretches in order."""

@@ -17,9 +17,10 @@ from functools import cache
 import numpy as np
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.problems import PowerLaw, Problem, hadamard_transform
+from sgdlaws.sim.experiments.problems import PowerLaw, Problem
 from sgdlaws.sim.moments.sawtooth import alpha, beta, cross_matrix, mehler_sum, product_mean
 from sgdlaws.sim.numerics.arithmetic import Array, Real
+from sgdlaws.sim.numerics.spectra import hadamard_transform
 
 
 class Form:

@@ -11,8 +11,6 @@ power's Taylor series about z = 3/2 turns them into c_k.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 import mpmath
@@ -35,7 +33,7 @@ def gaussian_harmonics(precisions: tuple[int, ...], count: int, bits: int) -> tu
     length = bits + math.ceil(1.05 * top) + 20
     # The terms reach 1.5^top before they cancel.
     working = bits + math.ceil(0.6 * top) + 30
-    with mpmath.workprec(working), _flint_precision(working):
+    with mpmath.workprec(working), ctx.workprec(working):
         powers, weights = _weights(2 * len(precisions), count, length, working)
         moments = acb_mat([[moment] for moment in binade_moments(precisions, length)[::2]])
         return tuple(
@@ -59,15 +57,6 @@ def _weights(degree: int, count: int, length: int, working: int) -> tuple[list[a
             row.append((row[-1] * (x - m) * (x - m - 1) / (9 * (m + 1) * (m + 2))).mid())
         rows.append(row)
     return powers, acb_mat(rows)
-
-
-@contextmanager
-def _flint_precision(bits: int) -> Iterator[None]:
-    before, ctx.prec = ctx.prec, bits
-    try:
-        yield
-    finally:
-        ctx.prec = before
 
 
 def _to_mpmath(value: acb) -> Real:

@@ -136,7 +136,7 @@ def _at_scale(experiment: Experiment, method: str, digits: int | None) -> Choice
 
 
 def seconds_to_solve(experiment: Experiment, stages: list[Stage], is_estimate: bool) -> float:
-    """Roughly, on one core, and apart from decomposing K and from the rounding integrals."""
+    """What the methods at scale take, counted as in `Choice`."""
     problem = experiment.problem
     M = problem.features
     if has_closed_spectrum(problem):

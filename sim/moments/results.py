@@ -8,7 +8,6 @@ import numpy as np
 from sgdlaws.sim.experiments import Experiment, PowerLaw, Spectrum
 from sgdlaws.sim.moments.forms import nearest_power_of_two
 from sgdlaws.sim.moments.recursion import PARTS
-from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.numerics.arithmetic import Array, Real, arithmetic
 
 TERMS = ("approximation", *PARTS, "rounding", "excess", "total")
@@ -66,7 +65,7 @@ class Solution(NamedTuple):
     """What any of the methods hands to `report`."""
 
     rows: list[list[Real]]  # the terms at each horizon, as in PARTS
-    spectrum: Spectrum | Modes
+    spectrum: Spectrum
     accuracy: float  # these two as in `Method`
     cross_accuracy: float
     mehler_error: float  # from cutting the series for X short

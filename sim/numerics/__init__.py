@@ -1,1 +1,1 @@
-"""Arithmetic and quadrature that know nothing of SGD."""
+"""Arithmetic, quadrature, sequences and spectra that know nothing of SGD."""

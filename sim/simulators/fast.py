@@ -11,9 +11,10 @@ import numpy as np
 from sgdlaws.sim import compiled
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.formats import describe_bits
-from sgdlaws.sim.experiments.problems import Geometry, has_closed_spectrum
+from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.numerics.spectra import Geometry
 from sgdlaws.sim.simulators import timetable
 from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, samples_of
 from sgdlaws.sim.simulators.fast_formats import RealRuns, Space, export_uniforms, needs_real_runs

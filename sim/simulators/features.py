@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from sgdlaws.sim.experiments.problems import PowerLaw, Problem, hadamard_transform, has_closed_spectrum
+from sgdlaws.sim.experiments.problems import PowerLaw, Problem, has_closed_spectrum
 from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.numerics.spectra import hadamard_transform
 from sgdlaws.sim.validation.limits import MAX_LAYER_ENTRIES, require_at_most
 
 
@@ -39,7 +40,7 @@ class Features:
             return cls(np.empty(0), False, factor, optimum, variances, float(geometry.effective_noise))
         spectrum, M, none = problem.spectrum(), problem.features, np.empty((0, 0))
         eigenvalues, noise = spectrum.eigenvalues, float(spectrum.effective_noise)
-        if isinstance(problem, PowerLaw) and problem.layer == "aligned":
+        if problem.layer == "aligned":
             return cls(eigenvalues**0.5, False, none, np.array(spectrum.target), eigenvalues, noise)
         optimum = hadamard_transform(spectrum.target) / M**0.5
         return cls((eigenvalues / M) ** 0.5, True, none, optimum, np.full(M, eigenvalues.mean()), noise)

@@ -16,8 +16,8 @@ from mpmath.libmp import mpf_mul, mpf_sum, round_nearest
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.formats import Precision
-from sgdlaws.sim.experiments.problems import Geometry
 from sgdlaws.sim.numerics.arithmetic import Array, checked_digits, seconds_per_operation
+from sgdlaws.sim.numerics.spectra import Geometry
 from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, squared_errors
 from sgdlaws.sim.simulators.precise_formats import ServedCopy, round_blocks
 from sgdlaws.sim.simulators.randomness import RandomSource

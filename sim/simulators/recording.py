@@ -8,7 +8,7 @@ from mpmath import mp, workdps
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.simulators.coupling import squared_errors
+from sgdlaws.sim.simulators.coupling import bits_to_resolve, squared_errors
 from sgdlaws.sim.simulators.precise import Inputs, PreciseSimulator, Vector, sgd_step, working_digits
 
 # Past this, float64 would keep too little of a difference between a rounded and an unrounded number.
@@ -45,11 +45,7 @@ class Recorder:
     @property
     def kept_digits(self) -> int | None:
         """The precision of the recording: None for float64, where that is ample."""
-        training = self.experiment.training
-        finest = max(
-            (*training.forward_levels, *training.backward_levels, *training.weight_levels), default=0
-        )
-        return self.digits if finest > MAX_FLOAT_BITS else None
+        return self.digits if bits_to_resolve(self.experiment, split=False) > MAX_FLOAT_BITS else None
 
     def record(self, runs: range) -> Recording:
         simulator, shared = PreciseSimulator(self.experiment, split=self._split), None

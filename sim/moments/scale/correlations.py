@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from sgdlaws.sim.experiments.problems import hadamard_transform
 from sgdlaws.sim.moments.forms import nearest_power_of_two
 from sgdlaws.sim.moments.sawtooth import MAX_MEHLER_ORDER, hermite_series, product_mean
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.numerics.quadrature import range_rule
+from sgdlaws.sim.numerics.spectra import hadamard_transform
 
 _LEADING = 2**14
 _ORDERS = np.arange(0, MAX_MEHLER_ORDER + 3, 2)  # one more than is summed, for the remainder

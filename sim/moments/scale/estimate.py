@@ -7,16 +7,18 @@ mode with the eigenvalue (μ_i + μ_l)/2 would, so a grid of extra modes, which 
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from sgdlaws.sim.experiments.problems import Explicit, Geometry, PowerLaw
+from sgdlaws.sim.experiments.problems import Explicit, PowerLaw
 from sgdlaws.sim.experiments.training import Bits
 from sgdlaws.sim.moments.sawtooth import alpha, beta, cross_matrix
 from sgdlaws.sim.moments.scale.lines import LOSS, Line, Lines
 from sgdlaws.sim.moments.scale.modes import Modes
 from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.numerics.spectra import Geometry
 
 # The worst errors against the dense recursion that benchmarks/risk_accuracy.py finds, rounded up:
 # of forward and backward, then of cross.
@@ -33,13 +35,8 @@ class Estimator:
         self._mu = mu = modes.eigenvalues
         self._extra = math.floor(math.log(mu[0] / mu[-1]) / _SPACING) + 2
         grid = mu[0] * np.exp(-_SPACING * np.arange(self._extra))
-        self.modes = Modes(
-            np.append(mu, grid),
-            self._padded(modes.counts),
-            self._padded(modes.target),
-            modes.approximation,
-            modes.effective_noise,
-        )
+        counts, target = self._padded(modes.counts), self._padded(modes.target)
+        self.modes = replace(modes, eigenvalues=np.append(mu, grid), counts=counts, target=target)
 
     def lines(self, forward_bits: Bits, backward_bits: Bits) -> Lines:
         mu = self._padded(self._mu)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum, power_sum
+from sgdlaws.sim.experiments.problems import PowerLaw, has_closed_spectrum
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.numerics.quadrature import index_rule, next_edge
+from sgdlaws.sim.numerics.spectra import Spectrum, power_sum
 
 # No run learns anything below this, and the square of an eigenvalue must not underflow.
 _LEAST_EIGENVALUE = 1e-140
@@ -20,25 +21,19 @@ _WIDEST = 12.0  # in ln i
 
 
 @dataclass(frozen=True)
-class Modes:
-    eigenvalues: Array  # μ, descending
+class Modes(Spectrum):
     counts: Array  # how many of the problem's modes each stands for
-    target: Array  # v*
-    approximation: float
-    effective_noise: float
 
 
 def modes_of(experiment: Experiment) -> Modes:
     problem = experiment.problem
     if not has_closed_spectrum(problem):
-        whole = problem.spectrum()
-        counts = np.ones(problem.features)
-        return Modes(whole.eigenvalues, counts, whole.target, whole.approximation, whole.effective_noise)
+        return Modes(**vars(problem.spectrum()), counts=np.ones(problem.features))
     index, counts = index_rule(_edges(problem, experiment))
     eigenvalues = np.maximum(index**-problem.a, _LEAST_EIGENVALUE)
     target = index ** (-problem.b / 2) / eigenvalues**0.5
     unseen = float(power_sum(problem.b, problem.features, problem.dimension, 53))
-    return Modes(eigenvalues, counts, target, unseen, unseen + problem.noise)
+    return Modes(eigenvalues, target, unseen, unseen + problem.noise, counts)
 
 
 def _edges(problem: PowerLaw, experiment: Experiment) -> list[int]:

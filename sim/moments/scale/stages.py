@@ -5,9 +5,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from sgdlaws.sim.experiments.spans import RateSpan
 from sgdlaws.sim.experiments.training import Bits, Training
 from sgdlaws.sim.numerics.arithmetic import Real
+from sgdlaws.sim.numerics.sequences import RateSpan
 from sgdlaws.sim.validation.limits import MAX_SPANS, require_at_most
 
 HUGE = 1e290  # a moment past this has overflowed

@@ -22,10 +22,10 @@ from sgdlaws.sim.experiments import (
 )
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.schedules import Schedule
-from sgdlaws.sim.experiments.spans import runs_of
 from sgdlaws.sim.moments import Risk, risk
 from sgdlaws.sim.moments.methods import seconds_to_solve
 from sgdlaws.sim.moments.scale.stages import stages_of
+from sgdlaws.sim.numerics.sequences import runs_of
 from sgdlaws.sim.stability import stability_threshold
 from sgdlaws.sim.validation.fields import readable
 from sgdlaws.sim.validation.limits import (

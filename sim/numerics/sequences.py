@@ -1,11 +1,13 @@
-"""Schedules as a few stretches of steps, for runs too long to list."""
+"""Sequences over the steps of a run: listed in any arithmetic, or as a few stretches if it is too long."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sgdlaws.sim.numerics.arithmetic import Real
+import numpy as np
+
+from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,22 @@ class RateSpan:
 def runs_of(values: Iterable[Any]) -> list[tuple[int, Any]]:
     """Each run of equal values, as its length and the value."""
     return [(sum(1 for _ in run), value) for value, run in groupby(values)]
+
+
+def countdown(count: int, numbers: Arithmetic) -> Array:
+    """1 − t/count for t = 0..count−1."""
+    return numbers.array(np.arange(count, 0, -1)) / max(count, 1)
+
+
+def mean_weights(size: int, start: int, stop: int, numbers: Arithmetic) -> Array:
+    """Those of the plain mean of entries start..stop−1."""
+    weights = numbers.zeros(size)
+    weights[start:stop] = numbers.number(1) / (stop - start)
+    return weights
+
+
+def moving_average_weights(size: int, decay: float, numbers: Arithmetic) -> Array:
+    """Those of an exponential moving average that starts at the first entry."""
+    weights: Array = (numbers.zeros(size) + decay) ** np.arange(size - 1, -1, -1)
+    weights[1:] *= 1 - numbers.number(decay)
+    return weights
