@@ -60,8 +60,9 @@ BLOCK_FORMATS = {
 
 NAMES = (*(format.name for format in FORMATS), *BLOCK_FORMATS)
 FORMAT_SPELT = {spelling(name): f for f in FORMATS for name in (f.name, f.label, *f.short_names) if name}
-read_name = one_of(*NAMES, **{spelt: format.name for spelt, format in FORMAT_SPELT.items()})
+_FULL_NAME_OF = {spelt: format.name for spelt, format in FORMAT_SPELT.items()}
 _FORMAT_NAMED = {format.name: format for format in FORMATS}
+read_name, _read_unscaled_name = (one_of(*names, **_FULL_NAME_OF) for names in (NAMES, _FORMAT_NAMED))
 
 
 def is_name(value: Any) -> bool:
@@ -80,7 +81,8 @@ def read_format(value: Any) -> Format:
         value = np.dtype(value).name
     if value is None:
         raise refusal('a number of bits or a name such as "bfloat16"', value)
-    key = read_name(value) if is_name(value) else whole(1)(value)
-    if key in BLOCK_FORMATS:
-        raise InputError("", f"{key} scales each block of a tensor; use sgdlaws.sim.simulators.round_tensor")
-    return format_of(key)
+    if not is_name(value):
+        return format_of(whole(1)(value))
+    if (name := spelling(value)) in BLOCK_FORMATS:
+        raise InputError("", f"{name} scales each block of a tensor; use sgdlaws.sim.simulators.round_tensor")
+    return format_of(_read_unscaled_name(value))

@@ -4,12 +4,12 @@ from typing import Any
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.simulators.fast import FastSimulator
-from sgdlaws.sim.simulators.options import Options, read_request
+from sgdlaws.sim.simulators.options import Options, read_request, read_workers
 from sgdlaws.sim.simulators.precise import PreciseSimulator
 from sgdlaws.sim.simulators.results import Engine, Simulation, report
 from sgdlaws.sim.simulators.rows import Rows, require_rows, require_runnable_on_rows, residuals_of
 from sgdlaws.sim.simulators.rows_engines import FastOnRows, PreciseOnRows
-from sgdlaws.sim.simulators.workers import read_workers, tally_runs
+from sgdlaws.sim.simulators.workers import tally_runs
 from sgdlaws.sim.stability import warn_if_unstable
 from sgdlaws.sim.validation.fields import checked
 from sgdlaws.sim.validation.limits import Progress

@@ -1,12 +1,13 @@
 """The options of a simulation, and all that is refused before its work starts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.simulators.coupling import coupled_processes
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.features import require_matrix
 from sgdlaws.sim.simulators.precise import PreciseSimulator, working_digits
+from sgdlaws.sim.simulators.workers import MAX_WORKERS
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, one_of, whole
 from sgdlaws.sim.validation.limits import MAX_MATRIX_FEATURES, MAX_RUNS, require_at_most
@@ -43,6 +44,11 @@ def read_options(engine: str, runs: int, seed: int) -> tuple[str, int, int]:
         checked("runs", whole(2, MAX_RUNS), runs),
         checked("seed", whole(0), seed),
     )
+
+
+def read_workers(value: Any) -> int:
+    """A number of workers, or joblib's −1 for all that there are."""
+    return -1 if str(value).strip() in ("-1", "all") else whole(1, MAX_WORKERS)(value)
 
 
 def require_runnable(

@@ -3,13 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from typing import Any, Protocol
+from typing import Protocol
 
 from joblib import Parallel, delayed
 
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.tally import Tally
-from sgdlaws.sim.validation.fields import whole
 from sgdlaws.sim.validation.limits import Progress
 
 Tallies = dict[str, Tally]
@@ -27,11 +26,6 @@ class Simulator(Protocol):
     def runs_per_block(self) -> int: ...
 
     def measure(self, seed: int, runs: range, progress: Progress | None = None) -> dict[str, Array]: ...
-
-
-def read_workers(value: Any) -> int:
-    """A number of workers, or joblib's −1 for all that there are."""
-    return -1 if str(value).strip() in ("-1", "all") else whole(1, MAX_WORKERS)(value)
 
 
 def tally_runs(simulator: Simulator, runs: int, seed: int, workers: int, progress: Progress) -> Tallies:

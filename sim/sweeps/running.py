@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.simulators.estimates import simulate
-from sgdlaws.sim.simulators.options import Options
-from sgdlaws.sim.simulators.workers import PRECISION_LOCK, read_workers
+from sgdlaws.sim.simulators.options import Options, read_workers
+from sgdlaws.sim.simulators.workers import PRECISION_LOCK
 from sgdlaws.sim.sweeps.journal import open_journal
 from sgdlaws.sim.sweeps.points import Grid, Point, at_point, read_points
 from sgdlaws.sim.sweeps.table import NEW_COLUMNS, RESULTS, Row, Table, identity, version_of

@@ -12,8 +12,8 @@ from sgdlaws.sim.experiments.formats import Precision, bits_of, read_rounding
 from sgdlaws.sim.experiments.training import PLACES, Precisions
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.simulators import Estimate, working_digits
-from sgdlaws.sim.simulators.options import read_options, require_runnable
-from sgdlaws.sim.simulators.workers import read_workers, tally_runs
+from sgdlaws.sim.simulators.options import read_options, read_workers, require_runnable
+from sgdlaws.sim.simulators.workers import tally_runs
 from sgdlaws.sim.stability import warn_if_unstable, warn_of_overflow
 from sgdlaws.sim.validation.fields import checked, is_list, list_of, one_of, refusal
 from sgdlaws.sim.validation.limits import Progress, require_at_most
