@@ -1,22 +1,107 @@
-"""Writing a text file so that an interruption loses nothing."""
+"""Files: their bytes as text and as cells, and writing that loses nothing if it is interrupted."""
 
+import csv
+import io
 import os
-import tempfile
-from collections.abc import Iterable
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import chardet
 
 from sgdlaws.sim.validation.errors import InputError
 
+# A few names among digits cannot tell code pages apart, and a wrong one can only misspell those names.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
-def write_whole(path: str | os.PathLike[str], lines: Iterable[str], option: str = "") -> None:
-    """The file appears complete or not at all. A failure names the `option` that gave the path, if any."""
-    target = Path(path).resolve()
+
+def read_bytes(path: str | os.PathLike[str], most_megabytes: int) -> bytes:
+    limit = most_megabytes * 10**6
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(f"{line}\n" for line in lines)
-            draft.replace(target)
+        with Path(path).open("rb") as file:
+            # A pipe has no size until it is read.
+            if Path(path).stat().st_size > limit or len(content := file.read(limit + 1)) > limit:
+                raise InputError(str(path), f"is past the limit of {most_megabytes} MB")
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    return content
+
+
+def open_text(
+    source: str,
+    content: bytes,
+    encoding: str | None = None,
+    *,
+    newline: str | None = None,
+    if_binary: str = "is not text",
+) -> io.TextIOWrapper:
+    """`content` as a text file, in the encoding that it seems to have unless one is given."""
+    if encoding is None:
+        length = len(content) + 1  # the first accent may be in the last row
+        found = chardet.detect(content, max_bytes=length, include_encodings=_ENCODINGS, compat_names=False)
+        encoding = found["encoding"]
+    if encoding is None:
+        raise InputError(source, if_binary)
+    return io.TextIOWrapper(io.BytesIO(content), encoding, "replace", newline)
+
+
+def read_cells(
+    source: str, lines: Iterable[str], first_row: int = 1, **dialect: Any
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record of delimited text, with the line that it starts on. `dialect` is for `csv.reader`."""
+    reader, row = csv.reader(lines, **dialect), first_row
+    try:
+        for cells in reader:
+            yield row, cells
+            row = first_row + reader.line_num
+    except csv.Error as error:
+        raise InputError(source, f"row {row} has a stray quote or too long a cell ({error})") from None
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str], option: str = "") -> Iterator[None]:
+    """A failure of the disk is bad input. It names the `option` that gave the path, if any."""
+    try:
+        yield
     except OSError as error:
         cause = f"cannot be written: {error.strerror}"
         raise (InputError(option, f"{path} {cause}") if option else InputError(str(path), cause)) from None
+
+
+def require_replaceable(path: Path, option: str, is_ours: Callable[[bytes], bool], otherwise: str) -> None:
+    """Call this before the work. A file is replaced only if it is empty, or its start shows it to be ours."""
+    with writing(path, option):
+        if not path.parent.is_dir():
+            raise InputError(option, f"the folder {path.parent} does not exist")
+        if path.exists() and not (path.is_file() and (not (start := read_start(path)) or is_ours(start))):
+            raise InputError(option, f"{path} exists and {otherwise}; delete it, or choose another name")
+
+
+def read_start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(2**20)
+
+
+def write_whole(path: str | os.PathLike[str], lines: Iterable[str] | bytes, option: str = "") -> None:
+    """The file appears complete or not at all, with the permissions of the one that it replaces."""
+    target = Path(path).resolve()
+    draft = target.parent / f".{uuid4().hex}.tmp"
+    with writing(path, option):
+        try:
+            append(draft, lines if isinstance(lines, bytes) else "".join(f"{x}\n" for x in lines).encode())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def append(path: Path, content: bytes) -> None:
+    """It is on the disk when this returns."""
+    with path.open("ab") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

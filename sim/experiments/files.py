@@ -1,17 +1,20 @@
 """Experiments in TOML files."""
 
-import codecs
+import json
 import os
 import re
 import tomllib
-from pathlib import Path
+from collections.abc import Collection, Sequence
 from typing import Any
+
+import tomlkit
+from tomlkit.items import Item, Trivia
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.problems import Explicit, PowerLaw
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import Training
-from sgdlaws.sim.storage import write_whole
+from sgdlaws.sim.storage import open_text, read_bytes, write_whole
 from sgdlaws.sim.validation.description import Description, described
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, whole
@@ -25,7 +28,10 @@ _TABLE_OF = {
 
 def load(path: str | os.PathLike[str]) -> Experiment:
     """Read an experiment file. Raises `InputError` if it cannot be read or describes no experiment."""
-    tables = _parse(_read(path), str(path))
+    content = read_bytes(path, _MAX_MEGABYTES)
+    text = open_text(str(path), content, if_binary="is not valid TOML: it is not text").read()
+    # TOML knows only plain spaces, and text copied from a web page has others.
+    tables = _parse(re.sub(r"[^\S\n]", " ", text), str(path))
     version = checked("version", whole(1), tables.pop("version", 1))
     if version != 1:
         raise InputError("version", f"this sgdlaws reads version 1, not {version}")
@@ -35,40 +41,53 @@ def load(path: str | os.PathLike[str]) -> Experiment:
 
 def save(experiment: Experiment, path: str | os.PathLike[str]) -> None:
     """Write a file that `load` reads back as an equal experiment. An old file is replaced all at once."""
-    import tomli_w
-
-    write_whole(path, [tomli_w.dumps({"version": 1, **_plain(experiment)}).rstrip()])
+    write_whole(path, as_toml(dict(experiment)))
 
 
-def _plain(value: Any) -> Any:
+def as_toml(tables: dict[str, Any], remarks: Sequence[str] = ()) -> bytes:
+    """An experiment file, under a comment for each of the `remarks`."""
+    document = tomlkit.document()
+    for remark in remarks:
+        document.add(tomlkit.comment(remark))
+    if remarks:
+        document.add(tomlkit.nl())
+    document.update(version=1, **toml_value(tables))
+    return document.as_string().encode()
+
+
+def settings(description: Description, always: Collection[str] = ("schedule",)) -> dict[str, Any]:
+    """The fields that a file needs to give: those that differ from their defaults, and `always`."""
+    fields = type(description).model_fields
+    return {key: value for key, value in description if key in always or value != fields[key].default}
+
+
+def toml_value(value: Any) -> Any:
+    """Any part of an experiment, as tomlkit takes it."""
+    if isinstance(value, Item):
+        return value
     if isinstance(value, Rounding):
         return str(value)
-    if isinstance(value, Description):
-        fields = type(value).model_fields
-        return {
-            key: _plain(entry) for key, entry in value if key == "schedule" or entry != fields[key].default
-        }
-    if isinstance(value, tuple):
-        return [_plain(entry) for entry in value]
     if isinstance(value, int) and abs(value) >= 2**63:  # past TOML's integers
         return str(value)
+    if isinstance(value, Description | dict):
+        fields = value if isinstance(value, dict) else settings(value)
+        return {key: toml_value(entry) for key, entry in fields.items()}
+    if isinstance(value, tuple):
+        if any(isinstance(entry, tuple) for entry in value):
+            return tomlkit.item([_Row(row) for row in value]).multiline(True)
+        return _Row([toml_value(entry) for entry in value])
     return "exact" if value is None else value  # only a precision is ever None within a list
 
 
-def _read(path: str | os.PathLike[str]) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(_MAX_MEGABYTES * 10**6 + 1)
-    except OSError as error:
-        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
-    if len(content) > _MAX_MEGABYTES * 10**6:
-        raise InputError(str(path), f"is past the limit of {_MAX_MEGABYTES} MB")
-    # Windows PowerShell writes UTF-16. Bytes of another code page are harmless in a comment, and anywhere
-    # else their replacement is refused.
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    # TOML knows only plain spaces, and text copied from a web page has others.
-    return re.sub(r"[^\S\n]", " ", re.sub("\r\n?", "\n", text))
+class _Row(Item):
+    """A list as one item. With an item for each number, a matrix of 1,024 features takes half a minute."""
+
+    def __init__(self, entries: Sequence[Any]) -> None:
+        super().__init__(Trivia())
+        self._text = json.dumps(entries)  # TOML spells numbers and names as JSON does
+
+    def as_string(self) -> str:
+        return self._text
 
 
 def _parse(text: str, name: str) -> dict[str, Any]:

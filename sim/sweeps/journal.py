@@ -9,7 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sgdlaws.sim.sweeps.reading import parse, read_bytes
+from sgdlaws.sim.storage import append, read_bytes, write_whole, writing
+from sgdlaws.sim.sweeps.reading import MAX_MEGABYTES, parse
 from sgdlaws.sim.sweeps.table import FORMAT_NAME, Row, header_line, row_line, version_of
 from sgdlaws.sim.validation.errors import InputError
 
@@ -17,7 +18,7 @@ from sgdlaws.sim.validation.errors import InputError
 class Journal:
     def __init__(self, path: Path, new_columns: Sequence[str] = ()) -> None:
         self._path = path
-        found = read_bytes(path) if path.exists() else b""
+        found = read_bytes(path, MAX_MEGABYTES) if path.exists() else b""
         table = parse(found, str(path))
         self.rows, self._columns = table.rows, table.columns
         # Another program may have saved it with what the table cannot hold, such as a title.
@@ -30,17 +31,11 @@ class Journal:
         self.replace(self.rows)
 
     def append(self, row: Row) -> None:
-        with _writing(self._path):
-            _write(self._path, "ab", row_line(row, self._columns))
+        with writing(self._path):
+            append(self._path, row_line(row, self._columns))
 
     def replace(self, rows: list[Row]) -> None:
-        """All at once, so that an interruption leaves the old file or the new one."""
-        draft = self._path.with_name(f".{self._path.name}.tmp")
-        with _writing(self._path):
-            _write(draft, "wb", self._content(rows))
-            if self._path.exists():
-                shutil.copymode(self._path, draft)
-            draft.replace(self._path)
+        write_whole(self._path, self._content(rows))
 
     def _content(self, rows: list[Row]) -> bytes:
         return header_line(self._columns) + b"".join(row_line(row, self._columns) for row in rows)
@@ -55,32 +50,18 @@ def open_journal(name: str | os.PathLike[str], new_columns: Sequence[str] = ()) 
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
         raise InputError(str(name), "is not a file that can be written")
     lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
-    with _writing(path):
-        lock.acquire()
+    with writing(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(str(path), "another sweep is writing to it") from None
     try:
         yield Journal(path, new_columns)
     finally:
         lock.release()
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Timeout:
-        raise InputError(str(path), "another sweep is writing to it") from None
-    except OSError as error:
-        raise InputError(str(path), f"cannot be written: {error.strerror}") from None
-
-
 def _is_ours(found: bytes, content: bytes) -> bool:
     """Whether a file is this content, and at most an unfinished line after it."""
     rest, stamp = found[len(content) :].rstrip(b"\0"), FORMAT_NAME.encode()
     return found.startswith(content) and b"\n" not in rest and stamp.startswith(rest[: len(stamp)])
-
-
-def _write(path: Path, mode: str, content: bytes) -> None:
-    with path.open(mode) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())

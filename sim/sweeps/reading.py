@@ -1,7 +1,5 @@
 """Sweep files, as they were written or as an editor or a spreadsheet has saved them again."""
 
-import codecs
-import csv
 import io
 import os
 import re
@@ -9,9 +7,9 @@ import reprlib
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice, zip_longest
-from pathlib import Path
 from typing import Any
 
+from sgdlaws.sim.storage import open_text, read_bytes, read_cells
 from sgdlaws.sim.sweeps.table import (
     CHECK_LENGTH,
     COLUMNS,
@@ -28,7 +26,7 @@ from sgdlaws.sim.sweeps.table import (
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import spelling
 
-_MAX_MEGABYTES, _MAX_TITLE_LINES = 512, 20
+MAX_MEGABYTES, _MAX_TITLE_LINES = 512, 20
 _OUR_NAME = {spelling(name): name for name in ("format", *COLUMNS, *NEW_COLUMNS, "check")}
 _NEEDED = ("format", *SETTINGS, *RESULTS, "check")
 _KINDS = COLUMNS | NEW_COLUMNS
@@ -40,20 +38,13 @@ _FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 def read_sweep(path: str | os.PathLike[str], *, verify: bool = True) -> Table:
     """Every finished point in a sweep's file. With `verify`, a row whose values were changed is refused."""
-    return parse(read_bytes(Path(path)), str(path), verify)
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > _MAX_MEGABYTES * 10**6:
-            raise InputError(str(path), f"is past the limit of {_MAX_MEGABYTES} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    return parse(read_bytes(path, MAX_MEGABYTES), str(path), verify)
 
 
 def parse(content: bytes, name: str, verify: bool = True) -> Table:
-    text = _decode(content)
+    if content.endswith(b"\0\0"):  # a power cut can leave zeros where the last line was to go
+        content = content.rstrip(b"\0")
+    text = open_text(name, content, newline="", if_binary="is not a sweep's table").read().rstrip("\0\x1a")
     if not text.strip():
         return Table([])
     delimiter, header, records = _find_header(text, name)
@@ -87,20 +78,9 @@ def parse(content: bytes, name: str, verify: bool = True) -> Table:
     return Table(rows)
 
 
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    content = content.rstrip(b"\0\x1a")  # a power cut can leave zeros at the end, and DOS its end mark
-    try:
-        # Incrementally, since the file may end in the middle of a character.
-        return codecs.getincrementaldecoder("utf-8-sig")().decode(content)
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
 def _find_header(text: str, name: str) -> tuple[str, list[str], Iterator[tuple[int, list[str]]]]:
     for delimiter in ",;\t|":
-        records = _records(text, delimiter, name)
+        records = read_cells(name, io.StringIO(text, newline=""), delimiter=delimiter)
         for _, cells in islice(records, _MAX_TITLE_LINES):
             header = [_OUR_NAME.get(spelling(cell), unguarded(cell.strip())) for cell in cells]
             if "format" in header and len(header) > 1:
@@ -108,15 +88,6 @@ def _find_header(text: str, name: str) -> tuple[str, list[str], Iterator[tuple[i
                     raise InputError(name, f"has two columns named {twice[0]}")
                 return delimiter, header, records
     raise InputError(name, "is not a sweep's table: no line at its top has the heading format")
-
-
-def _records(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}", f"is not CSV: {error}") from None
 
 
 def _read_row(record: dict[str, str], header: list[str], delimiter: str, place: str, new: list[str]) -> Row:

@@ -75,6 +75,12 @@ def test_every_kind_of_array_gives_the_same_table(file, content, options):
     assert (table.features.tolist(), table.labels.tolist()) == (X.tolist(), Y.tolist())
 
 
+def test_fields_may_have_names_in_any_script(file):
+    np.lib.format.write_array(saved := io.BytesIO(), np.rec.fromarrays(X.T, names="σ,вес,é,d"), (3, 0))
+    table = read(file(saved.getvalue()))
+    assert (table.names, table.features.tolist()) == (("σ", "вес", "é", "d"), X.tolist())
+
+
 def test_a_data_frame_gives_its_names():
     frame = pd.DataFrame({"name": list("abcdef"), "x": X[:, 0], "on": Y > 2, "Y": Y})
     table = read(frame, target="y", drop="name")

@@ -125,6 +125,23 @@ def test_an_option_settles_a_doubt(content, options, values):
     assert read(content, **options).features.tolist() == values
 
 
+@pytest.mark.parametrize("name", ["BMI", "ID3", "MZ_ratio", "FORMAT"])
+def test_a_heading_that_starts_like_a_binary_file_is_a_heading(name):
+    table = read(f"{name},y\n1.5,2\n")
+    assert (table.names, table.notes) == ((name, "y"), ())
+
+
+def test_spaces_may_separate_decimal_commas():
+    assert read(FRAME.to_csv(index=False, sep=" ", decimal=",")).features.tolist() == VALUES
+
+
+def test_control_characters_between_cells_need_the_encoding():
+    content = PLAIN.replace("Größe", "size").replace(",", "\x01")
+    with pytest.raises(InputError, match="pass --encoding"):
+        read(content, delimiter="\x01")
+    assert read(content, delimiter="\x01", encoding="utf-8").features.tolist() == VALUES
+
+
 def test_another_code_page_can_be_named():
     assert read("вес,y\n1.5,2\n".encode("cp1251"), encoding="cp1251").names == ("вес", "y")
 

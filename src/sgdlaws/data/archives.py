@@ -9,7 +9,6 @@ import zlib
 from dataclasses import replace
 from typing import IO
 
-import numpy as np
 from numpy.lib import format as npy
 
 from sgdlaws.data.arrays import read_array, table_shape, with_labels
@@ -96,21 +95,30 @@ def _features(source: str, names: list[str], asked: str | None) -> str:
 
 
 def _load(source: str, stream: IO[bytes], size: int, allowance: int) -> Array:
-    head = io.BytesIO(stream.read(_LONGEST_HEADER))
+    with warnings.catch_warnings(action="ignore"):  # of headers that old versions wrote
+        _require_loadable(source, io.BytesIO(stream.read(_LONGEST_HEADER)), size, allowance)
+        stream.seek(0)
+        try:
+            return npy.read_array(stream, allow_pickle=False, max_header_size=_LONGEST_HEADER)
+        except ValueError as error:
+            raise InputError(source, f"is damaged: {error}") from None
+
+
+def _require_loadable(source: str, head: IO[bytes], size: int, allowance: int) -> None:
+    """NumPy allocates whatever a header asks for, so the header is judged first."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about headers that old versions wrote
-            version = npy.read_magic(head)
-            read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
-            shape, fortran_order, dtype = read_header(head, max_header_size=_LONGEST_HEADER)
+        is_old = npy.read_magic(head) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
+        shape, _, dtype = read_header(head, max_header_size=_LONGEST_HEADER)
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, tokenize.TokenError):
         raise InputError(source, "has a damaged NPY header") from None
     if dtype.hasobject:
         raise InputError(source, "holds pickled objects, which are never loaded; save plain numbers")
-    count = math.prod(shape)
     if not shape or min(shape) < 1 or not dtype.itemsize or dtype.shape:
         raise InputError(source, f"has the shape {shape}, and no rows of numbers")
-    if count * dtype.itemsize > size - head.tell():
+    count = math.prod(shape)
+    spare = size - head.tell() - count * dtype.itemsize
+    if spare < 0:
         raise InputError(
             source, f"is cut short: its header promises {shape} values of {dtype.itemsize} bytes"
         )
@@ -120,17 +128,5 @@ def _load(source: str, stream: IO[bytes], size: int, allowance: int) -> Array:
             source,
             f"would unpack to more than the limit of {allowance:,} values; save it without compression",
         )
-    wanted = count * dtype.itemsize
-    content = head.read(wanted)
-    content += stream.read(wanted - len(content))
-    if len(content) < wanted:
-        raise InputError(
-            source, f"is cut short: its header promises {shape} values of {dtype.itemsize} bytes"
-        )
-    if stream.read(1) or head.read(1):  # reaching the end is also what makes an archive test its checksum
+    if spare:
         raise InputError(source, "has more bytes than its header promises; save one array in a file")
-    if version == (3, 0) and dtype.names:  # that version differs only in writing names as UTF-8
-        dtype.names = tuple(
-            name.encode("latin-1", "replace").decode(errors="replace") for name in dtype.names
-        )
-    return np.frombuffer(content, dtype).reshape(shape, order="F" if fortran_order else "C")

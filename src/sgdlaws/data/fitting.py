@@ -15,7 +15,7 @@ from sgdlaws.data.exponents import LEAST_MODES, Exponent, Law, fit_spectrum, fit
 from sgdlaws.data.modes import Modes
 from sgdlaws.data.options import Options
 from sgdlaws.data.reading import read_table
-from sgdlaws.data.writing import experiment_of, experiment_text, require_destination
+from sgdlaws.data.writing import experiment_file, experiment_of, require_destination
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.rows import Rows
@@ -64,7 +64,7 @@ def fit(data: Any, target: Any = None, *, out: str | os.PathLike[str] | None = N
     if out is not None and result.experiment:
         source = path.name if path else "arrays"
         remarks = [*(f"{name}: {value}" for name, value in summary(result).items()), *result.notes]
-        write_whole(out, experiment_text(result.experiment, source, result.columns, remarks, settings), "out")
+        write_whole(out, experiment_file(result.experiment, source, result.columns, remarks, settings), "out")
     return result
 
 

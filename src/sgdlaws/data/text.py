@@ -1,22 +1,12 @@
-"""The bytes of a text file as records of cells, parsed by the csv module."""
+"""A text file as the records that are not blank, within the limits of size."""
 
-import codecs
-import csv
-import io
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from sgdlaws.data.limits import MAX_LINE, require_size
 from sgdlaws.sim.experiments import InputError
-
-# UTF-32's little-endian mark begins with UTF-16's.
-_MARKED = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from sgdlaws.sim.storage import open_text, read_cells
 
 
 class Record(NamedTuple):
@@ -33,34 +23,19 @@ class Record(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-def guess_encoding(content: bytes) -> str:
-    """Digits are the same in every code page, so a wrong guess among those can only misspell a name."""
-    for mark, encoding in _MARKED:
-        if content.startswith(mark):
-            return encoding
-    head = content[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
-
-
 class Text:
     """It is decoded a line at a time, as often as it is read."""
 
     def __init__(self, source: str, content: bytes, encoding: str | None) -> None:
         self.source, self._content = source, content
-        self.encoding = encoding or guess_encoding(content)
+        cause = "is not text as far as can be told, nor NPY or NPZ; if it is text, pass --encoding"
+        self.encoding = open_text(source, content, encoding, if_binary=cause).encoding
 
     def lines(self, skip: int = 0) -> Iterator[str]:
         return islice(self._lines(), skip, None)
 
     def _lines(self) -> Iterator[str]:
-        with io.TextIOWrapper(io.BytesIO(self._content), self.encoding, "replace", newline=None) as stream:
+        with open_text(self.source, self._content, self.encoding) as stream:
             try:
                 for row, line in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), ""), start=1):
                     if "\0" in line:
@@ -78,15 +53,9 @@ class Text:
         lines = self.lines(skip)
         if delimiter == " ":
             lines = (line.replace("\t", " ").strip() for line in lines)
-        reader, row = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), skip + 1
-        try:
-            for cells in reader:
-                record = Record(row, [cell.strip() for cell in cells])
-                if width := record.width:
-                    require_size(self.source, 1, width)
-                    yield record
-                row = skip + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                self.source, f"row {row} has a stray quote or too long a cell ({error})"
-            ) from None
+        dialect = {"delimiter": delimiter, "skipinitialspace": True, "strict": strict}
+        for row, cells in read_cells(self.source, lines, skip + 1, **dialect):
+            record = Record(row, [cell.strip() for cell in cells])
+            if width := record.width:
+                require_size(self.source, 1, width)
+                yield record

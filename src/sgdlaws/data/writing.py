@@ -4,22 +4,27 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomlkit
 
 from sgdlaws.data.columns import printable
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import Experiment, Explicit, InputError, Training
+from sgdlaws.sim.experiments.files import as_toml
 from sgdlaws.sim.experiments.formats import describe_bits
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.stability import stability_threshold
+from sgdlaws.sim.storage import open_text, read_start, require_replaceable, writing
 from sgdlaws.sim.validation.description import described
 
 _BITS, _SAMPLES = 4, 4000
-_SIGNATURE, _OPTIONS = "# Written by sgdlaws fit", "# read with: "
+_SIGNATURE, _OPTIONS = "Written by sgdlaws fit", "read with: "
+_SHOWN = ("steps", "batch", "lr", "forward_bits", "backward_bits", "output")
 
 
 def experiment_of(features: Array, labels: Array) -> Experiment:
@@ -41,31 +46,32 @@ def experiment_of(features: Array, labels: Array) -> Experiment:
     return Experiment(problem=problem, training=training.with_(lr=float(f"{rate:.2g}")))
 
 
-def experiment_text(
+def experiment_file(
     experiment: Experiment, source: str, names: Iterable[str], remarks: Iterable[str], options: Options
-) -> Iterator[str]:
-    """The lines of its file. Names are only ever in comments, with no line break left in them."""
+) -> bytes:
+    """Names are only ever in comments, with no line break left in them."""
     problem, training = experiment.problem, experiment.training
     assert isinstance(problem, Explicit)
-    yield f"{_SIGNATURE}, from {printable(source)}."
-    yield _OPTIONS + json.dumps(options.model_dump(exclude_defaults=True))
-    for remark in remarks:
-        yield from (f"# {line}" for line in textwrap.wrap(printable(remark), 108))
-    yield from ("", "version = 1", "", "[training]", f"steps = {training.steps}", f"batch = {training.batch}")
-    yield f"lr = {training.lr!r}  # a quarter of the stability threshold, or less if a row is very long"
-    yield from (f"{key} = {_BITS}  # {describe_bits(_BITS)}" for key in ("forward_bits", "backward_bits"))
-    yield from (f'output = "{training.output}"', "", "[problem]", f"noise = {problem.noise!r}", "optimum = [")
-    yield from (
-        f"    {value!r},  # {printable(name)}" for value, name in zip(problem.optimum, names, strict=True)
-    )
-    yield from ("]", "covariance = [")
-    yield from (f"    {list(row)!r}," for row in problem.covariance)
-    yield "]"
+    heading = [
+        f"{_SIGNATURE}, from {printable(source)}.",
+        _OPTIONS + json.dumps(options.model_dump(exclude_defaults=True)),
+        *(line for remark in remarks for line in textwrap.wrap(printable(remark), 108)),
+    ]
+    run = {key: tomlkit.item(value) for key, value in training if key in _SHOWN}
+    run["lr"].comment("a quarter of the stability threshold, or less if a row is very long")
+    for key in ("forward_bits", "backward_bits"):
+        run[key].comment(describe_bits(_BITS))
+    optimum = tomlkit.array().multiline(True)
+    for value, name in zip(problem.optimum, names, strict=True):
+        optimum.add_line(value, comment=printable(name))
+    moments = {"noise": problem.noise, "optimum": optimum, "covariance": problem.covariance}
+    return as_toml({"training": run, "problem": moments}, heading)
 
 
 def recorded_options(path: str | os.PathLike[str]) -> dict[str, Any]:
     """How `fit` read the data of this experiment file, if its comment is still there."""
-    found = re.search(rf"^{_OPTIONS}(.*)", _head(Path(path)).replace("\r", "\n"), re.MULTILINE)
+    start = open_text(str(path), read_start(Path(path))).read()
+    found = re.search(rf"^# {_OPTIONS}(.*)", start, re.MULTILINE)
     try:
         return described(Options, json.loads(found[1])).model_dump(exclude_defaults=True) if found else {}
     except (ValueError, RecursionError) as error:
@@ -76,20 +82,13 @@ def recorded_options(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def require_destination(path: Path, data: Path | None) -> None:
     """Only an experiment file is ever replaced."""
-    try:
+    with writing(path, "out"):
         if data is not None and path.exists() and data.exists() and path.samefile(data):
             raise InputError("out", f"{path} is the data itself; choose another name")
-        if not path.parent.is_dir():
-            raise InputError("out", f"the folder {path.parent} does not exist")
-        if path.exists() and not (path.is_file() and (not path.stat().st_size or _SIGNATURE in _head(path))):
-            raise InputError(
-                "out", f"{path} exists and was not written by fit; delete it, or choose another name"
-            )
-    except OSError as error:
-        raise InputError("out", f"{path} cannot be written: {error.strerror}") from None
+    require_replaceable(path, "out", _is_signed, "was not written by fit")
 
 
-def _head(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(2**20)
-    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+def _is_signed(start: bytes) -> bool:
+    with suppress(InputError):  # it is not text
+        return f"# {_SIGNATURE}" in open_text("out", start).read()
+    return False

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sgdlaws.neural.study.design import ARMS, OUTPUTS, Setting
+from sgdlaws.sim.storage import write_whole
 from sgdlaws.sim.validation.errors import InputError
 
 STORED = Path(__file__).with_name("results.csv")
@@ -63,7 +64,6 @@ def read_results(path: str | os.PathLike[str] = STORED) -> Results:
 
 
 def write_results(results: Results, path: Path) -> None:
-    """All at once, so that an interruption leaves the old file or the new one."""
     settings = {name: asdict(setting) for name, setting in results.settings.items()}
     text = io.StringIO()
     print(
@@ -73,12 +73,7 @@ def write_results(results: Results, path: Path) -> None:
     writer.writerow(_COLUMNS)
     for row in results.rows:
         writer.writerow(f"{value:.6g}" if isinstance(value, float) else value for value in astuple(row))
-    draft = path.with_name(f".{path.name}.tmp")
-    with draft.open("wb") as file:
-        file.write(text.getvalue().encode())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    write_whole(path, text.getvalue().encode())
 
 
 def _arms() -> dict[str, dict[str, Any]]:
