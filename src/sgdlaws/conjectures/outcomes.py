@@ -2,7 +2,6 @@
 
 import math
 import os
-import tempfile
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,11 @@ import mpmath
 
 from sgdlaws.conjectures.cases import Case
 from sgdlaws.conjectures.conjecture import Conjecture
-from sgdlaws.sim.experiments import Experiment, InputError, save
-from sgdlaws.sim.storage import write_whole
+from sgdlaws.sim import storage
+from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.experiments.files import as_toml
 
-_HEADER = "# Found by sgdlaws.conjectures"
+_HEADER = "Found by sgdlaws.conjectures"
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,9 +56,8 @@ class Outcome:
             raise InputError(str(path), f"there is no counterexample to save: {self.id} is {self.status}")
         target = require_replaceable(path)
         half = ["The statement's terms are half of those of `sgdlaws risk`."] * self.conjecture.half
-        comments = [f"a counterexample to {self.conjecture}", _sides(self.counterexample), *half]
-        text = f"{_HEADER}: " + "\n# ".join(comments) + "\n" + _toml(self.counterexample.experiment)
-        write_whole(target, [text.rstrip()])
+        remarks = [f"{_HEADER}: a counterexample to {self.conjecture}", _sides(self.counterexample), *half]
+        storage.write_whole(target, as_toml(dict(self.counterexample.experiment), remarks))
 
     def __repr__(self) -> str:
         lines = []
@@ -79,17 +78,11 @@ class Outcome:
 def require_replaceable(path: str | os.PathLike[str]) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError("save", f"must be the path of a file, not {path!r}")
-    target = Path(path).resolve()
-    try:
-        with target.open("rb") as file:
-            start = file.read(len(_HEADER))
-    except OSError as error:
-        if isinstance(error, FileNotFoundError) and target.parent.is_dir():
-            return target
-        raise InputError(str(path), f"cannot be written: {error.strerror}") from None
-    if start and start != _HEADER.encode():
-        raise InputError(str(path), "exists and is not a saved counterexample; choose another name")
-    return target
+    signature = f"# {_HEADER}".encode()
+    storage.require_replaceable(
+        Path(path), "save", lambda start: start.startswith(signature), "is not a saved counterexample"
+    )
+    return Path(path).resolve()
 
 
 def shown(value: Any, digits: int = 3) -> str:
@@ -109,12 +102,6 @@ def _told_apart(left: Any, relation: str, right: Any, most: int) -> str:
 def _sides(case: Case) -> str:
     sides = _told_apart(case.left, case.relation, case.right, 10 if case.digits else 3)
     return f"the statement reads {sides}" + (", which is false" if case.digits else "")
-
-
-def _toml(experiment: Experiment) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        save(experiment, path := Path(folder) / "experiment.toml")
-        return path.read_text(encoding="utf-8")
 
 
 def _described(experiment: Experiment) -> list[str]:
@@ -139,7 +126,7 @@ def _described(experiment: Experiment) -> list[str]:
 
 def _json(value: Any) -> Any:
     if isinstance(value, Experiment):
-        return tomllib.loads(_toml(value))
+        return tomllib.loads(as_toml(dict(value)).decode())
     if isinstance(value, Case):
         return _json(vars(value))
     if isinstance(value, dict):
