@@ -45,7 +45,17 @@ def simulate(
 
 
 def simulate_rows(
-    experiment: Experiment, rows: Rows, engine: str = "fast", runs: int = 200, seed: int = 0, **options: Any
+    experiment: Experiment,
+    rows: Rows,
+    engine: str = "fast",
+    runs: int = 200,
+    seed: int = 0,
+    *,
+    split: bool = False,
+    shared_copy: bool = False,
+    digits: int | None = None,
+    workers: int = 1,
+    progress: Progress | None = None,
 ) -> Simulation:
     """As `simulate`, but every sample is one of the `rows`, whose moments must be the experiment's.
 
@@ -53,7 +63,8 @@ def simulate_rows(
     the sum of the other terms.
     """
     require_rows(rows)
-    return simulate(experiment, engine, runs, seed, rows=rows, **options)
+    options = Options(engine, runs, seed, split, shared_copy, digits)
+    return simulate(experiment, **options._asdict(), workers=workers, progress=progress, rows=rows)
 
 
 def _simulator(experiment: Experiment, options: Options, rows: Rows | None) -> Engine:
