@@ -9,15 +9,10 @@ from threadpoolctl import threadpool_limits
 
 import sgdlaws
 from sgdlaws.derivations.model.exponents import exponent
+from sgdlaws.laws.phases import REGIMES
 from sgdlaws.planning import frontier
 from sgdlaws.sim.experiments import describe_bits
 
-REGIMES = {
-    "nothing": (False, False),
-    "forward": (True, False),
-    "backward": (False, True),
-    "both": (True, True),
-}
 LATE, EARLY = (1e34, 1e40), np.geomspace(1e4, 1e7, 4)
 TARGET = 0.002
 # Each is (a, b, bits). The first are two in each phase; the others are where the law sets in late.

@@ -1,20 +1,54 @@
-"""What the commands print with: tables, JSON and a progress bar."""
+"""What the commands print with: tables, JSON, a progress bar, and one line for an error."""
 
 import dataclasses
+import io
 import json
 import math
+import os
+import sys
 import time
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import Progress
 from rich.table import Table
 
+from sgdlaws.sim.validation.errors import InputError, StabilityWarning
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    """Run a command, so that no bad input, warning, interruption or closed pipe ends in a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Windows pipe has no Greek letters
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("once", StabilityWarning)
+            warnings.showwarning = _show_warning
+            status = command()
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout again as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return status
+
+
+def _show_warning(message: Warning | str, *where: Any, **details: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -30,9 +64,28 @@ def table(*headings: str, numeric: tuple[str, ...] = ()) -> Table:
     return result
 
 
+def labelled_table(rows: Iterable[tuple[str, RenderableType]]) -> Table:
+    """A bold label and its text on each line, with no headings."""
+    result = Table.grid(padding=(0, 2))
+    result.add_column(style="bold")
+    result.add_column(overflow="fold")
+    for row in rows:
+        result.add_row(*row)
+    return result
+
+
 def scientific(value: Any, digits: int = 6) -> str:
     """A float or an mpmath number to `digits` significant digits."""
     return "0" if value == 0 else f"{float(value):.{digits - 1}e}"
+
+
+def report(result: Any, lines: Iterable[RenderableType], *, as_json: bool) -> None:
+    """Print a result as JSON, or else the tables and sentences that describe it."""
+    if as_json:
+        print_json(result)
+    else:
+        for line in lines:
+            console().print(line)
 
 
 def print_json(result: Any) -> None:

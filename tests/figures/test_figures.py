@@ -1,51 +1,70 @@
-"""The measurements behind the figures are the simulator's own, and their checks can fail."""
+"""There is one way to ask for a figure, and the released ways lead to it."""
 
-import numpy as np
+import inspect
+import pkgutil
+import subprocess
+import sys
+from importlib import import_module
+
+import matplotlib as mpl
 import pytest
+from matplotlib import pyplot as plt
 
 import sgdlaws
-from sgdlaws.derivations.model.grid import p, x
-from sgdlaws.derivations.model.process import saw
-from sgdlaws.figures import Measured, closed_form_bands, rounding_errors, simulate_curve, tabulate
+from sgdlaws import figures
+from sgdlaws.figures.laws import draw_phases
+from sgdlaws.figures.styles import STYLE
+from sgdlaws.figures.terms import draw_learning_curve
+from sgdlaws.planning import frontier
 
+SHARED = {"layout", "saving", "styles"}
+SUBJECTS = sorted({module.name for module in pkgutil.iter_modules(figures.__path__)} - SHARED)
 EXPERIMENT = sgdlaws.Experiment(
-    problem=sgdlaws.PowerLaw(a=2, b=1.5, features=2, noise=1),
-    training=sgdlaws.Training(steps=6, lr=0.1, forward_bits=2, backward_bits=113, output="uniform"),
+    problem=sgdlaws.PowerLaw(a=2, b=1.5, features=2, noise=1), training=sgdlaws.Training(steps=6, lr=0.1)
 )
 
 
-@pytest.mark.parametrize("output", ["last", "uniform"])
-def test_a_point_of_a_curve_is_the_simulation_that_stops_there(output):
-    experiment = EXPERIMENT.with_(output=output)
-    curve = simulate_curve(experiment, [3, 6], runs=5, split=True)
-    for place, steps in enumerate([3, 6]):
-        whole = sgdlaws.simulate(experiment.with_(steps=steps), "mpmath", runs=5, split=True)
-        for term, estimate in whole.estimates.items():
-            found = curve[term].mean[place], curve[term].stderr[place]
-            assert found == pytest.approx((estimate.mean, estimate.stderr), rel=1e-9, abs=0)
+@pytest.fixture(autouse=True)
+def _no_figure_is_left_open():
+    yield
+    plt.close("all")
 
 
-def test_an_output_that_cannot_stop_early_is_refused():
-    with pytest.raises(sgdlaws.InputError, match="stop early"):
-        simulate_curve(EXPERIMENT.with_(output="tail", tail_from=3), [6], runs=2)
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_a_figure_is_named_draw_and_takes_what_it_returns(subject):
+    module = import_module(f"sgdlaws.figures.{subject}")
+    functions = inspect.getmembers(module, inspect.isfunction)
+    public = {name: each for name, each in functions if each.__module__ == module.__name__ and name[0] != "_"}
+    assert public
+    for name, draw in public.items():
+        signature = inspect.signature(draw)
+        axes = signature.parameters["axes"]
+        assert name.startswith("draw_")
+        assert axes.default is None
+        assert ("Sequence" in str(axes.annotation)) == (signature.return_annotation is not plt.Axes), name
 
 
-def test_agreement_tells_the_sawtooth_from_a_value_a_tenth_off():
-    measured = Measured.of([1.3], [rounding_errors(1.3, 2, 2000) ** 2])
-    exact = tabulate(saw(p, x), x, [1.3], {p: 2})
-    assert exact == pytest.approx([0.06])
-    assert measured.agrees_with(exact)
-    assert not measured.agrees_with(1.1 * exact)
-    assert not measured.agrees_with(exact / 1.1)
-    assert not measured.agrees_with(np.nan)
+def test_a_new_figure_has_the_style_and_leaves_the_readers_own_alone():
+    before = mpl.rcParams["font.size"]
+    axes = draw_learning_curve(sgdlaws.learning_curve(EXPERIMENT))
+    assert axes.xaxis.label.get_fontsize() == STYLE["font.size"] != before == mpl.rcParams["font.size"]
 
 
-def test_samples_with_no_spread_must_agree_exactly():
-    assert Measured.of([0], [[2, 2]]).agrees_with(2)
-    assert not Measured.of([0], [[2, 2]]).agrees_with(2.001)
+def test_panels_may_be_the_readers_own():
+    figure, own = plt.subplots(2)
+    assert draw_phases(axes=own) == list(own)
+    assert all(panel.collections for panel in own)
+    assert plt.get_fignums() == [figure.number]
 
 
-def test_a_band_is_blank_where_no_bound_holds():
-    lower, upper = closed_form_bands(EXPERIMENT, [6, 60])["variance"]
-    assert np.all(lower < upper)
-    assert np.isnan(closed_form_bands(EXPERIMENT.with_(lr=0.6), [60])["variance"][1]).all()
+def test_the_planners_figures_still_take_ax():
+    from sgdlaws.planning.figures import draw_frontier
+
+    curve, (first, second) = frontier(EXPERIMENT, [10]), plt.subplots(2)[1]
+    assert (draw_frontier(curve, ax=first), draw_frontier(curve, second)) == (first, second)
+
+
+def test_a_figure_of_numbers_loads_neither_sympy_nor_torch():
+    modules = ", ".join(f"sgdlaws.figures.{name}" for name in ("terms", "comparing", "planning", "neural"))
+    code = f"import sys, {modules}; print({{'sympy', 'torch'}} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,7 +6,7 @@ from matplotlib import pyplot as plt
 
 from sgdlaws import InputError, laws, risk
 from sgdlaws.derivations.model import leading
-from sgdlaws.laws import figures
+from sgdlaws.figures import laws as figures
 from sgdlaws.laws.predictions import laws_of, symbols_of, value_of
 
 OUTPUTS = ("uniform", "last")
@@ -133,16 +133,22 @@ def test_each_figure_draws_its_data():
     example, ks, bs = laws.experiment_at(1, features=32), np.array([2, 4, 8]), np.array([2, 5])
     runs = {"rotated": laws.along_run(example, ks)}
     drawings = [
-        (figures.ratio_chart, runs | {"gaussian": laws.gaussian_runs(example, ks, range(2))}, 32),
-        (figures.run_slope_chart, runs, 32),
-        (figures.slope_chart, laws.slopes_along(example, ks)),
-        (figures.spectra_chart, laws.gaussian_spectra(2, 1.5, 16, 64, range(2))),
-        (figures.layer_chart, laws.backward_shares(example, ks), 32),
-        (figures.saturation_chart, bs, laws.saturated_powers(2, bs), laws.saturated_powers(2, bs)),
-        (figures.logarithm_chart, ks, laws.logarithms(2, ks)),
-        (figures.growth_chart, {"uniform": laws.cross_growth(example.with_(**HUGE), [1, 2])}),
+        (figures.draw_ratios, runs | {"gaussian": laws.gaussian_runs(example, ks, range(2))}, 32),
+        (figures.draw_gaussian_spectra, laws.gaussian_spectra(2, 1.5, 16, 64, range(2))),
+        (figures.draw_backward_shares, laws.backward_shares(example, ks), 32),
+        (figures.draw_saturation, bs, laws.saturated_powers(2, bs), laws.saturated_powers(2, bs)),
+        (figures.draw_cross_growth, {"uniform": laws.cross_growth(example.with_(**HUGE), [1, 2])}),
     ]
     for draw, *arguments in drawings:
-        draw(*arguments)
-        assert all(np.isfinite(axes.lines[0].get_ydata()).all() for axes in plt.gcf().axes)
+        drawn = np.atleast_1d(draw(*arguments)).tolist()
+        assert drawn == plt.gcf().axes
+        assert all(np.isfinite(axes.lines[0].get_ydata()).all() for axes in drawn)
         plt.close()
+
+
+def test_the_slopes_along_a_run_are_the_local_ones():
+    last = laws.experiment_at(8, features=32)
+    slopes = laws.slopes_along(last, [2, 8])
+    assert slopes.k == pytest.approx([2, 8])
+    assert slopes.measured["bias"]["k"][-1] == laws.local_slopes(last)["bias"]["k"]
+    assert slopes.expected == laws.exponents(last)

@@ -14,9 +14,10 @@ from sgdlaws.neural.study.__main__ import main
 from sgdlaws.neural.study.data import batches, held_out
 from sgdlaws.neural.study.design import SEEDS
 from sgdlaws.neural.study.networks import mlp
-from sgdlaws.neural.study.predictions import interval, on_the_linear_model, verdict
+from sgdlaws.neural.study.predictions import on_the_linear_model, verdict
 from sgdlaws.neural.study.table import STORED
 from sgdlaws.neural.study.training import train
+from sgdlaws.series.intervals import interval
 
 TINY = {"tiny": Setting("mlp", lr=0.1, steps=4)}
 

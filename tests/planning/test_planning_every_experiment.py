@@ -8,7 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import sgdlaws
-from sgdlaws.planning import figures, frontier, save
+from sgdlaws.figures import planning as figures
+from sgdlaws.planning import frontier, save
 from sgdlaws.planning.results import nearest_hardware
 from sgdlaws.sim.experiments import Cosine, Linear, Piecewise
 from sgdlaws.sim.moments import TERMS
@@ -129,7 +130,7 @@ def test_the_figures_draw_the_frontier_that_they_are_given():
     assert curve.fitted_slope(100) == pytest.approx(slopes[1])
 
     assert figures.draw_frontier(curve, Figure().subplots()).lines[0].get_ydata() == pytest.approx(error)
-    local, limit, fit = figures.draw_slopes({"$x": curve}, {"$x": 0.125}, ax=Figure().subplots()).lines
+    local, limit, fit = figures.draw_slopes({"$x": curve}, {"$x": 0.125}, axes=Figure().subplots()).lines
     assert local.get_ydata() == pytest.approx(slopes)
     assert (limit.get_ydata()[0], fit.get_ydata()[0]) == pytest.approx((0.125, curve.fitted_slope()))
     assert [line.get_ydata()[0] for line in figures.draw_bits(curve, Figure().subplots()).lines] == [1, 2]

@@ -8,7 +8,8 @@ from matplotlib import pyplot as plt
 from sgdlaws import Experiment, InputError, risk
 from sgdlaws.derivations.claims.schedules.rate_schedules import BACKWARD, LABEL
 from sgdlaws.derivations.model.power_law import a
-from sgdlaws.scheduling import best_bits, best_power, best_rates, figures, sensitivity
+from sgdlaws.figures import scheduling as figures
+from sgdlaws.scheduling import best_bits, best_power, best_rates, sensitivity
 from sgdlaws.scheduling.rates import with_power
 from sgdlaws.sim.moments.sensitivity_to_rates import NoiseOfRates
 
@@ -104,12 +105,12 @@ def test_each_search_refuses_what_it_cannot_do():
 
 def test_the_figures_draw_what_they_are_given(best):
     short = run(steps=20)
-    figures.stakes_chart({"last": sensitivity(short)})
+    figures.draw_stakes({"last": sensitivity(short)})
     assert [line.get_ydata().max() for line in plt.gca().lines] == [1, 1]
-    figures.bits_chart({"last": (chosen := best_bits(short, 3, passes="backward"))})
+    figures.draw_best_bits({"last": (chosen := best_bits(short, 3, passes="backward"))})
     assert [tuple(line.get_ydata()) for line in plt.gca().lines] == [tuple(chosen.training.backward_bits)]
-    figures.rates_chart(best, {"variance": 5, "backward": 0.5})
+    figures.draw_best_rates(best, {"variance": 5, "backward": 0.5})
     assert [line.get_ydata().sum() for line in plt.gca().lines] == pytest.approx([30] * 3)
-    figures.powers_chart([1, 10], {"variance": [2, 3]}, {"variance": 5})
+    figures.draw_best_powers([1, 10], {"variance": [2, 3]}, {"variance": 5})
     assert [line.get_ydata()[-1] for line in plt.gca().lines] == [3, 5]
     plt.close("all")

@@ -1,53 +1,36 @@
 """Evaluate the proved lower and upper bounds on each term of an experiment."""
 
 import argparse
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+from rich.console import RenderableType
+
+import sgdlaws
+from sgdlaws.cli.plotting import plot, require_plot
+from sgdlaws.cli.summary import summarise
+from sgdlaws.console import progress_bar, report, scientific, table
+from sgdlaws.sim.experiments import Experiment, load
+from sgdlaws.sim.moments import Risk, risk
+
+if TYPE_CHECKING:  # it loads sympy, which the refusal of a bad file should not wait for
     from sgdlaws.bounding import Bounds
-    from sgdlaws.sim.experiments import Experiment
-    from sgdlaws.sim.moments import Risk
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="an experiment in TOML")
-    parser.add_argument("--method", default="auto", help="matched, closed-form or auto (the default)")
-    parser.add_argument("--exact", action="store_true", help="show the exact risk between the bounds")
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw each term's bounds")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.console import print_json, progress_bar
-    from sgdlaws.sim.experiments import load
-
     experiment = load(arguments.file)
-    if arguments.plot:
-        from sgdlaws.cli import figures
-
-        figures.require_writable(arguments.plot)
-    from sgdlaws.bounding import bounds
-    from sgdlaws.sim.moments import risk
-
+    require_plot(arguments.plot)
     with progress_bar("Bounding") as progress:
-        result = bounds(experiment, method=arguments.method, progress=progress)
+        result = sgdlaws.bounds(experiment, method=arguments.method, progress=progress)
     with progress_bar("Computing") as progress:
         exact = risk(experiment, progress=progress) if arguments.exact else None
-    if arguments.json:
-        print_json(vars(result) | ({"exact": exact} if exact else {}))
-    else:
-        _print_tables(experiment, result, exact)
-    if arguments.plot:
-        from sgdlaws.bounding.figure import draw_bounds
-
-        figures.save(arguments.plot, lambda axes: draw_bounds(result, exact, axes))
+    fields = vars(result) | ({"exact": exact} if exact else {})
+    report(fields, _lines(experiment, result, exact), as_json=arguments.json)
+    plot(arguments.plot, "terms:draw_bounds", result, exact)
     return 0
 
 
-def _print_tables(experiment: "Experiment", result: "Bounds", exact: "Risk | None") -> None:
-    from sgdlaws.cli.summary import summarise
-    from sgdlaws.console import console, scientific, table
-
+def _lines(experiment: Experiment, result: "Bounds", exact: Risk | None) -> Iterator[RenderableType]:
     numeric = ("lower", "exact", "upper", "ratio") if exact else ("lower", "upper", "ratio")
     terms = table("term", *numeric, "claim", numeric=numeric)
     for term, interval in result.intervals.items():
@@ -63,11 +46,7 @@ def _print_tables(experiment: "Experiment", result: "Bounds", exact: "Risk | Non
         )
         conditions.add_row(condition.name, f"{condition.value:.4g}", f"{condition.limit:g}", verdict)
 
-    out = console()
-    out.print(summarise(experiment), terms, conditions)
+    yield from (summarise(experiment), terms, conditions)
     if lost := [term for condition in result.conditions if not condition.holds for term in condition.terms]:
-        out.print(
-            f"So no upper bound holds for {', '.join(dict.fromkeys(lost))}. A smaller lr lowers the gain."
-        )
-    for note in result.notes:
-        out.print(note)
+        yield f"So no upper bound holds for {', '.join(dict.fromkeys(lost))}. A smaller lr lowers the gain."
+    yield from result.notes

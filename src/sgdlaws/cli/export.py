@@ -4,18 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", nargs="+", metavar="ID", help="a claim, or a FILE.py that verify reads")
-    parser.add_argument("--standalone", action="store_true", help="a whole document, and not a fragment")
-    parser.add_argument("--out", metavar="FILE", type=Path, help="write it here, and not on stdout")
+from sgdlaws.console import print_json, progress_bar
+from sgdlaws.publishing import export
+from sgdlaws.publishing.appendix import SIGNATURE
+from sgdlaws.sim.experiments import InputError
+from sgdlaws.sim.storage import write_whole
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.console import print_json, progress_bar
-    from sgdlaws.publishing import export
-    from sgdlaws.sim.storage import write_whole
-
     if arguments.out:
         _require_destination(arguments.out)
     with progress_bar("Proving") as progress:
@@ -34,9 +30,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _require_destination(path: Path) -> None:
     """Only an earlier export is ever replaced, and never the paper itself."""
-    from sgdlaws.publishing.appendix import SIGNATURE
-    from sgdlaws.sim.experiments import InputError
-
     try:
         if not path.parent.is_dir():
             raise InputError("--out", f"the folder {path.parent} does not exist")

@@ -2,12 +2,15 @@
 
 import argparse
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-if TYPE_CHECKING:
-    from sgdlaws.sim.experiments import Experiment
-    from sgdlaws.sim.moments import Risk
+from rich.console import RenderableType
+
+from sgdlaws.cli.plotting import plot, require_plot
+from sgdlaws.cli.summary import summarise
+from sgdlaws.console import progress_bar, report, scientific, table
+from sgdlaws.sim.experiments import Experiment, load
+from sgdlaws.sim.moments import Risk, learning_curve
 
 # Each term as it is shown, indented under the sum that it belongs to, and what it comes from.
 _ROWS = {
@@ -30,41 +33,18 @@ _METHODS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="an experiment in TOML")
-    parser.add_argument(
-        "--method", default="auto", help="auto (the default), diagonal, dense, collocation, leap or estimate"
-    )
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw the learning curve")
-
-
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.console import print_json, progress_bar
-    from sgdlaws.sim.experiments import load
-    from sgdlaws.sim.moments import learning_curve
-
     experiment = load(arguments.file)
-    if arguments.plot:
-        from sgdlaws import plots
-        from sgdlaws.cli import figures
-
-        figures.require_writable(arguments.plot)
+    require_plot(arguments.plot)
     with progress_bar("Computing") as progress:
         horizons = None if arguments.plot else [experiment.training.steps]
         curve = learning_curve(experiment, horizons, method=arguments.method, progress=progress)
-    if arguments.json:
-        print_json(curve.risks[-1])
-    else:
-        _print_table(experiment, curve.risks[-1])
-    if arguments.plot:
-        figures.save(arguments.plot, lambda axes: plots.draw_learning_curve(curve, axes))
+    report(curve.risks[-1], risk_lines(experiment, curve.risks[-1]), as_json=arguments.json)
+    plot(arguments.plot, "terms:draw_learning_curve", curve)
     return 0
 
 
-def _print_table(experiment: "Experiment", result: "Risk") -> None:
-    from sgdlaws.cli.summary import summarise
-    from sgdlaws.console import console, scientific, table
-
+def risk_lines(experiment: Experiment, result: Risk) -> Iterator[RenderableType]:
     terms = table("term", "value", "of excess", "from", numeric=("value", "of excess"))
     for label, source in _ROWS.items():
         value = getattr(result, label.strip())
@@ -72,11 +52,10 @@ def _print_table(experiment: "Experiment", result: "Risk") -> None:
         share = f"{100 * (value / result.excess):.3g}%" if has_share else ""
         terms.add_row(label, scientific(value), share, source)
 
-    method, out = result.method, console()
+    method = result.method
     accuracy = f"{method.accuracy:.0e}"
     if method.cross_accuracy > 2 * method.accuracy:
         accuracy += f" (cross {method.cross_accuracy:.0e})"
-    out.print(summarise(experiment), terms)
-    out.print(f"{_METHODS[method.name]} in {method.arithmetic}; relative error below about {accuracy}.")
-    for note in method.notes:
-        out.print(note)
+    yield from (summarise(experiment), terms)
+    yield f"{_METHODS[method.name]} in {method.arithmetic}; relative error below about {accuracy}."
+    yield from method.notes

@@ -1,61 +1,34 @@
 """Measure the terms of the risk by running SGD with real stochastic rounding."""
 
 import argparse
-import dataclasses
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from sgdlaws.cli.fit import add_reading_arguments, reading_options, require_plot_apart
+from rich.console import RenderableType
 
-if TYPE_CHECKING:
-    from sgdlaws.sim.experiments import Experiment
-    from sgdlaws.sim.moments import Risk
-    from sgdlaws.sim.simulators import Simulation
-    from sgdlaws.sim.simulators.rows import Rows
+from sgdlaws.cli.parser import MEASUREMENT_OPTIONS, READING_OPTIONS, RUN_OPTIONS, given
+from sgdlaws.cli.plotting import plot, require_plot
+from sgdlaws.cli.summary import summarise
+from sgdlaws.console import progress_bar, report, scientific, table
+from sgdlaws.sim.experiments import Experiment, InputError, load
+from sgdlaws.sim.moments import Risk, risk
+from sgdlaws.sim.simulators import Estimate, Simulation
+from sgdlaws.sim.simulators.estimates import simulate, simulate_rows
+from sgdlaws.sim.simulators.options import read_options, require_runnable
+from sgdlaws.sim.simulators.rows import Rows, residuals_of
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="an experiment in TOML")
-    parser.add_argument(
-        "--engine", default="fast", help="fast (float64, the default) or mpmath (any precision)"
-    )
-    parser.add_argument("--runs", metavar="N", default=200, help="independent runs (default: %(default)s)")
-    parser.add_argument(
-        "--seed", metavar="S", default=0, help="seed of the data and the rounding (default: 0)"
-    )
-    parser.add_argument("--split", action="store_true", help="also measure forward, backward and cross")
-    parser.add_argument("--compare", action="store_true", help="show the exact risk beside the estimates")
-    parser.add_argument(
-        "--shared-copy", action="store_true", help="give both passes the same rounded features"
-    )
-    parser.add_argument("--digits", metavar="N", help="the mpmath engine's precision (default: 50 or more)")
-    parser.add_argument(
-        "--workers", metavar="N", default=1, help="cores to use, or all; the result is the same"
-    )
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw the estimates with their error bars")
-    parser.add_argument(
-        "--data",
-        metavar="DATA",
-        help="draw the real rows that FILE was fitted to, and compare with the prediction",
-    )
-    add_reading_arguments(parser, "With --data. Each is by default what fit recorded in FILE.")
+_MEANINGS = {
+    "added": "excess less the unrounded run's",
+    "served": "excess of the served copy",
+    "export": "its squared distance from the master",
+    "changed": "share of served weights that a step changes",
+    "lag": "steps since a served weight changed",
+}
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sgdlaws.console import print_json, progress_bar
-    from sgdlaws.sim.experiments import load
-    from sgdlaws.sim.moments import risk
-    from sgdlaws.sim.simulators.estimates import simulate, simulate_rows
-    from sgdlaws.sim.simulators.options import read_options, require_runnable
-
     experiment = load(arguments.file)
-    if arguments.plot:
-        from sgdlaws import plots
-        from sgdlaws.cli import figures
-
-        require_plot_apart(arguments.plot, arguments.file, arguments.data)
-    options = {name: getattr(arguments, name) for name in ("split", "shared_copy", "digits", "workers")}
+    require_plot(arguments.plot, arguments.file, arguments.data)
     compare = arguments.compare or (arguments.data is not None and experiment.training.is_covered)
     if compare:  # whichever of the two is refused, no work is done first
         engine, runs, _ = read_options(arguments.engine, arguments.runs, arguments.seed)
@@ -64,51 +37,42 @@ def run(arguments: argparse.Namespace) -> int:
     with progress_bar("Computing") as progress:
         exact = risk(experiment, progress=progress) if compare else None
     with progress_bar("Simulating") as progress:
-        options |= {
-            "engine": arguments.engine,
-            "runs": arguments.runs,
-            "seed": arguments.seed,
-            "progress": progress,
-        }
+        options = given(arguments, *RUN_OPTIONS, *MEASUREMENT_OPTIONS)
+        options["progress"] = progress
         result = simulate_rows(experiment, rows, **options) if rows else simulate(experiment, **options)
-    if arguments.json:
-        print_json(dataclasses.asdict(result) | ({"exact": exact} if exact else {}))
-    else:
-        _print_table(experiment, result, exact, rows)
-    if arguments.plot:
-        figures.save(arguments.plot, lambda axes: plots.draw_simulation(result, exact, axes))
+    fields = vars(result) | ({"exact": exact} if exact else {})
+    report(fields, _lines(experiment, result, exact, rows), as_json=arguments.json)
+    plot(arguments.plot, "terms:draw_simulation", result, exact)
     return 0
 
 
-def _read_rows(arguments: argparse.Namespace, experiment: "Experiment") -> "Rows | None":
-    from sgdlaws.sim.experiments import InputError
-    from sgdlaws.sim.simulators.rows import residuals_of
-
-    given = reading_options(arguments)
+def _read_rows(arguments: argparse.Namespace, experiment: Experiment) -> Rows | None:
+    options = given(arguments, *READING_OPTIONS)
     if arguments.data is None:
-        for name in given:
+        for name in options:
             raise InputError(f"--{name.replace('_', '-')}", "is only for reading --data")
         return None
 
-    from sgdlaws.data import read_rows
+    from sgdlaws.data import read_rows  # slow to load, and only --data needs it
     from sgdlaws.data.writing import recorded_options
 
-    rows = read_rows(arguments.data, **(recorded_options(arguments.file) | given))
+    rows = read_rows(arguments.data, **(recorded_options(arguments.file) | options))
     residuals_of(experiment, rows)
     return rows
 
 
-def _print_table(
-    experiment: "Experiment", result: "Simulation", exact: "Risk | None", rows: "Rows | None"
-) -> None:
-    from sgdlaws.cli.summary import extras_table, summarise
-    from sgdlaws.console import console, scientific, table
+def _cells(estimate: Estimate) -> list[str]:
+    return [scientific(estimate.mean, 4), scientific(estimate.stderr, 2)]
 
+
+def _lines(
+    experiment: Experiment, result: Simulation, exact: Risk | None, rows: Rows | None
+) -> Iterator[RenderableType]:
     beside = ("Gaussian", "ratio") if rows else ("exact",)
     columns = ("mean", "stderr", *((*beside, "gap in stderrs") if exact else ()))
     terms = table("term", *columns, numeric=columns)
     for term, estimate in result.estimates.items():
-        cells = [scientific(estimate.mean, 4), scientific(estimate.stderr, 2)]
+        cells = _cells(estimate)
         if exact:
             value = getattr(exact, term)
             gap = (
@@ -118,16 +82,16 @@ def _print_table(
             cells += [scientific(value, 4), *([ratio] if rows else []), gap]
         terms.add_row(term, *cells)
 
-    out, arithmetic = console(), f"{result.digits} digits" if result.digits else "float64"
-    out.print(summarise(experiment), terms)
+    arithmetic = f"{result.digits} digits" if result.digits else "float64"
+    yield from (summarise(experiment), terms)
     if result.extras:
-        out.print(extras_table(result.extras))
-    out.print(
-        f"{result.runs:,} coupled runs of the {result.engine} engine ({arithmetic}), seed {result.seed}."
-    )
+        extras = table("also", "mean", "stderr", "meaning", numeric=("mean", "stderr"))
+        for term, estimate in result.extras.items():
+            extras.add_row(term, *_cells(estimate), _MEANINGS[term])
+        yield extras
+    yield f"{result.runs:,} coupled runs of the {result.engine} engine ({arithmetic}), seed {result.seed}."
     if rows:
-        out.print(f"Each sample is one of the {len(rows.labels):,} centred rows, drawn with replacement.")
+        yield f"Each sample is one of the {len(rows.labels):,} centred rows, drawn with replacement."
         if not exact:
-            out.print("The theory does not cover this rounding, so there is no Gaussian prediction.")
-    for note in dict.fromkeys((*result.notes, *(exact.method.notes if exact else ()))):
-        out.print(note)
+            yield "The theory does not cover this rounding, so there is no Gaussian prediction."
+    yield from dict.fromkeys((*result.notes, *(exact.method.notes if exact else ())))

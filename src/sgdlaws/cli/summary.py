@@ -1,56 +1,32 @@
 """An experiment in a few lines, printed above a command's table."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from rich.table import Table
 
-from sgdlaws.console import scientific, table
+from sgdlaws.console import labelled_table
 from sgdlaws.sim.experiments import Experiment, PowerLaw, Problem, Training, describe_bits
 from sgdlaws.sim.experiments.formats import Precision, as_rounding
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.validation.fields import readable
 
-if TYPE_CHECKING:
-    from sgdlaws.sim.simulators import Estimate
-
-_MEANINGS = {
-    "added": "excess less the unrounded run's",
-    "served": "excess of the served copy",
-    "export": "its squared distance from the master",
-    "changed": "share of served weights that a step changes",
-    "lag": "steps since a served weight changed",
-}
-
 
 def summarise(experiment: Experiment, varied: Sequence[str] = ()) -> Table:
     """`varied` names the precisions that the table below sets."""
     training = experiment.training
-    lines = Table.grid(padding=(0, 2))
-    lines.add_column(style="bold")
-    lines.add_column(overflow="fold")
-    lines.add_row("problem", _problem(experiment.problem))
-    lines.add_row(
-        "training", f"{readable(training.steps)} steps, batch {readable(training.batch)}, {_rate(training)}"
-    )
+    lines = {
+        "problem": _problem(experiment.problem),
+        "training": f"{readable(training.steps)} steps, batch {readable(training.batch)}, {_rate(training)}",
+    }
     for name, place in zip(("forward", "backward", "weights"), PLACES, strict=True):
         if place in varied:
-            lines.add_row(name, "each format below")
+            lines[name] = "each format below"
         elif name != "weights" or training.weight_levels:
-            lines.add_row(name, _precisions(training.distinct(place)))
+            lines[name] = _precisions(training.distinct(place))
     if training.shared_copy:
-        lines.add_row("copies", "one, shared by both passes")
-    lines.add_row("output", _output(training))
-    return lines
-
-
-def extras_table(extras: "Mapping[str, Estimate]") -> Table:
-    """A simulation's `extras`, each with its meaning."""
-    rows = table("also", "mean", "stderr", "meaning", numeric=("mean", "stderr"))
-    for term, estimate in extras.items():
-        rows.add_row(term, scientific(estimate.mean, 4), scientific(estimate.stderr, 2), _MEANINGS[term])
-    return rows
+        lines["copies"] = "one, shared by both passes"
+    return labelled_table([*lines.items(), ("output", _output(training))])
 
 
 def _precisions(precisions: Sequence[Precision]) -> str:

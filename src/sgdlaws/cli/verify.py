@@ -4,55 +4,32 @@ import argparse
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from textwrap import dedent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sgdlaws.evidence.findings import Evidence
-    from sgdlaws.ledger import Entry
+from joblib import cpu_count
+from rich.console import Console
+from rich.text import Text
+
+from sgdlaws import ledger
+from sgdlaws.cli.plotting import plot, require_plot
+from sgdlaws.console import console, labelled_table, print_json, progress_bar, table
+from sgdlaws.evidence import CRITICAL_Z, FAMILY_LEVEL, Findings
+from sgdlaws.evidence.findings import Evidence, least_favourable
+from sgdlaws.ledger import Entry
 
 _MAX_DEFAULT_WORKERS = 4  # more would only wait for the proofs
 _MAX_Z_SHOWN = 99
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "names",
-        nargs="*",
-        metavar="ID",
-        help="claims to show in detail, or a FILE.py that defines CLAIMS (default: every claim, a line each)",
-    )
-    parser.add_argument("--list", action="store_true", help="name the claims, and check nothing")
-    parser.add_argument("--seed", metavar="S", default=0, help="seed of the simulations (default: 0)")
-    parser.add_argument("--workers", metavar="N", help="processes that simulate; the result is the same")
-    parser.add_argument(
-        "--save",
-        metavar="DIR",
-        type=Path,
-        help="where counterexamples to conjectures go (default: by FILE.py)",
-    )
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw the z-scores")
-
-
 def run(arguments: argparse.Namespace) -> int:
-    from joblib import cpu_count
-
-    from sgdlaws.console import print_json, progress_bar
-    from sgdlaws.evidence import Findings
-    from sgdlaws.ledger import verify
-
     if arguments.list:
         _print_list(arguments.names, arguments.json)
         return 0
-    if arguments.plot:
-        from sgdlaws.cli import figures
-        from sgdlaws.evidence.figure import draw_z_scores
-
-        figures.require_writable(arguments.plot)
+    require_plot(arguments.plot)
     workers = arguments.workers or min(cpu_count(), _MAX_DEFAULT_WORKERS)
     with progress_bar("Proving and simulating") as progress:
-        entries = verify(
+        entries = ledger.verify(
             *arguments.names, seed=arguments.seed, workers=workers, save=arguments.save, progress=progress
         )
     if arguments.json:
@@ -60,17 +37,14 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         (_print_details if arguments.names else _print_ledger)(entries)
         _print_summary(entries)
-    if arguments.plot:
-        findings = [Findings(entry.id, entry.evidence) for entry in entries]
-        figures.save(arguments.plot, lambda axes: draw_z_scores(findings, axes))
+    plot(arguments.plot, "evidence:draw_z_scores", [Findings(entry.id, entry.evidence) for entry in entries])
     return int(any(entry.failures for entry in entries))
 
 
 def _print_list(names: Sequence[str], as_json: bool) -> None:
-    from sgdlaws.console import print_json
-    from sgdlaws.ledger import listing
-
-    rows = [{"id": claim.id, "topic": topic, "title": claim.title} for topic, claim, _ in listing(names)]
+    rows = [
+        {"id": claim.id, "topic": topic, "title": claim.title} for topic, claim, _ in ledger.listing(names)
+    ]
     if as_json:
         print_json({"claims": rows})
         return
@@ -81,10 +55,8 @@ def _print_list(names: Sequence[str], as_json: bool) -> None:
         print(f"  {row['id']:{width}}  {row['title']}")
 
 
-def _as_json(entries: Sequence["Entry"]) -> dict[str, Any]:
-    from sgdlaws.evidence import CRITICAL_Z, FAMILY_LEVEL
-
-    def plain(piece: "Evidence") -> dict[str, Any]:
+def _as_json(entries: Sequence[Entry]) -> dict[str, Any]:
+    def plain(piece: Evidence) -> dict[str, Any]:
         described = piece.experiment and piece.experiment.model_dump(
             mode="json", exclude_none=True, serialize_as_any=True
         )
@@ -100,17 +72,20 @@ def _as_json(entries: Sequence["Entry"]) -> dict[str, Any]:
     return {"passed": passed, "family_level": FAMILY_LEVEL, "critical_z": CRITICAL_Z, "claims": claims}
 
 
-def _print_ledger(entries: Sequence["Entry"]) -> None:
-    from rich.text import Text
+def _wide_console() -> Console:
+    out = console()
+    if not out.is_terminal:
+        out.width = max(out.width, 100)
+    return out
 
-    from sgdlaws.console import console, table
 
+def _print_ledger(entries: Sequence[Entry]) -> None:
     def cell(text: str, good: bool) -> Text:
         return Text(text if good else text.upper(), style="" if good else "bold red")
 
     numeric = ("runs", "z", "its z")
-    ledger = table("topic", "claim", "status", "simulation", "runs", "z", "variant", "its z", numeric=numeric)
-    ledger.collapse_padding, ledger.padding, ledger.show_edge = True, (0, 1, 0, 0), False
+    lines = table("topic", "claim", "status", "simulation", "runs", "z", "variant", "its z", numeric=numeric)
+    lines.collapse_padding, lines.padding, lines.show_edge = True, (0, 1, 0, 0), False
     for place, entry in enumerate(entries):
         agrees, evidence = all(piece.agrees for piece in entry.evidence), entry.evidence
         if evidence:
@@ -119,7 +94,7 @@ def _print_ledger(entries: Sequence["Entry"]) -> None:
             runs, (z, variant_z) = f"{sum(count for _, count in simulations):,}", _scores(entry)
         else:
             simulation, runs, z, variant_z = "not made" if entry.obstacles else "not random", "", "", ""
-        ledger.add_row(
+        lines.add_row(
             entry.topic if not place or entry.topic != entries[place - 1].topic else "",
             entry.id,
             cell(entry.status, entry.status in ("proved", "checked")),
@@ -129,15 +104,11 @@ def _print_ledger(entries: Sequence["Entry"]) -> None:
             cell("refuted" if entry.variant_refuted else "stands", bool(entry.variant_refuted)),
             variant_z,
         )
-    out = console()
-    if not out.is_terminal:
-        out.width = max(out.width, 100)
-    out.print(ledger, "")
+    _wide_console().print(lines, "")
 
 
-def _scores(entry: "Entry") -> tuple[str, str]:
+def _scores(entry: Entry) -> tuple[str, str]:
     """The scores that speak most against the claim and against its false variant."""
-    from sgdlaws.evidence.findings import least_favourable
 
     def shown(score: float) -> str:
         if abs(score) > _MAX_Z_SHOWN:
@@ -149,26 +120,16 @@ def _scores(entry: "Entry") -> tuple[str, str]:
     return shown(claim.objection), shown(variant.objection) + (" " if variant.rejected else "*")
 
 
-def _print_details(entries: Sequence["Entry"]) -> None:
-    from rich.table import Table
-    from rich.text import Text
-
-    from sgdlaws.console import console
-
-    out = console()
-    if not out.is_terminal:
-        out.width = max(out.width, 100)
+def _print_details(entries: Sequence[Entry]) -> None:
+    out = _wide_console()
     for entry in entries:
-        lines = Table.grid(padding=(0, 2))
-        lines.add_column(style="bold", no_wrap=True)
-        lines.add_column(overflow="fold")
-        for label, text in _details(entry):
-            lines.add_row(label, Text(text))
+        lines = labelled_table((label, Text(text)) for label, text in _details(entry))
+        lines.columns[0].no_wrap = True
         out.print(Text(entry.id if entry.title == entry.id else f"{entry.id}: {entry.title}"), style="bold")
         out.print(lines, "")
 
 
-def _details(entry: "Entry") -> Iterator[tuple[str, str]]:
+def _details(entry: Entry) -> Iterator[tuple[str, str]]:
     yield from zip(("statement", "given"), entry.as_read or (), strict=False)
     yield "status", f"{entry.status}: {entry.reason}"
     if entry.search:
@@ -184,9 +145,7 @@ def _details(entry: "Entry") -> Iterator[tuple[str, str]]:
         yield "simulation", "none is due, since nothing in the claim is random"
 
 
-def _print_summary(entries: Sequence["Entry"]) -> None:
-    from sgdlaws.evidence import CRITICAL_Z, FAMILY_LEVEL
-
+def _print_summary(entries: Sequence[Entry]) -> None:
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(x.status for x in entries).items())
     fates = [entry.variant_refuted for entry in entries if entry.variant_refuted is not None]
     print(f"Claims: {statuses}." + f" False variants: {sum(fates)} of {len(fates)} refuted." * bool(fates))

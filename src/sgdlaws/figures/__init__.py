@@ -1,18 +1,7 @@
-"""What the notebooks measure and draw, kept here so that their cells hold only the argument."""
+"""Every figure, one module a subject. No other package imports matplotlib.
 
-from sgdlaws.figures.charts import bounds_chart, chart, panels, term_chart
-from sgdlaws.figures.measurements import Measured, rounding_errors, sample_terms, simulate_curve
-from sgdlaws.figures.values import closed_form_bands, tabulate
+A figure is a function `draw_<what>(result, …, axes=None)`. It draws on `axes`, or else on a new figure, and
+returns them. A figure of several panels takes and returns a list of axes.
 
-__all__ = [
-    "Measured",
-    "bounds_chart",
-    "chart",
-    "closed_form_bands",
-    "panels",
-    "rounding_errors",
-    "sample_terms",
-    "simulate_curve",
-    "tabulate",
-    "term_chart",
-]
+Nothing is imported here: a subject loads only the package whose results it draws.
+"""

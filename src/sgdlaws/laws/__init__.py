@@ -1,4 +1,4 @@
-"""The power-law rates and their leading constants, measured in the exact risk. `figures` draws them."""
+"""The power-law rates and their leading constants, measured in the exact risk."""
 
 from sgdlaws.laws.edges import cross_growth, logarithms, powers_against_b, saturated_powers
 from sgdlaws.laws.layers import backward_shares, gaussian_runs, gaussian_spectra

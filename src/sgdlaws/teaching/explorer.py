@@ -6,9 +6,9 @@ from typing import Any
 
 import ipywidgets
 from IPython.display import display
-from matplotlib.figure import Figure
 
-from sgdlaws import plots
+from sgdlaws.figures.saving import save
+from sgdlaws.figures.terms import draw_explored_curve
 from sgdlaws.sim.experiments import Experiment, PowerLaw, Training
 from sgdlaws.sim.moments import LearningCurve, learning_curve, risk
 from sgdlaws.sim.stability import stability_threshold
@@ -73,14 +73,8 @@ class Explorer:
             for name, control in self.controls.items()
         )
         title = settings.replace(", batch", ",\nbatch") + f", rate {experiment.training.lr:.2f}"
-        with plots.style():
-            self.figure = Figure(figsize=(8.5, 4.6))
-            axes = plots.draw_learning_curve(self.curve, self.figure.subplots(), TERMS)
-            axes.set_title(title, fontsize="medium")
-            # The scale stays put, so that the eye sees the lines move, unless a pass would drop out of it.
-            faintest = min(self.curve.term(term).max() for term in ("forward", "backward"))
-            axes.set_ylim(min(1e-7, faintest / 100), 10)
-            self.figure.savefig(png := io.BytesIO(), format="png")
+        png = io.BytesIO()
+        self.figure = save(png, draw_explored_curve, self.curve, TERMS, title, size=(8.5, 4.6), format="png")
         self.picture.value = png.getvalue()
 
     def show(self) -> None:

@@ -8,7 +8,7 @@ from mpmath import mpf, workdps
 from sgdlaws import round_to
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.claims.foundations.few_bits import L, R, x
-from sgdlaws.figures import tabulate
+from sgdlaws.series.predicted import tabulate
 from sgdlaws.sim.experiments import Rounding
 from sgdlaws.sim.experiments.roundings import SCHEMES
 from sgdlaws.sim.simulators import round_number, round_tensor

@@ -11,15 +11,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-from scipy import stats
-
 from sgdlaws.neural.study.design import ARMS, OUTPUTS
 from sgdlaws.neural.study.table import Row
+from sgdlaws.series.intervals import interval
 from sgdlaws.sim.experiments import Experiment
 from sgdlaws.sim.moments import risk
 
-LEVEL = 0.99  # of each interval on its own
 SLACK = 1.25  # a predicted number stands for the range within this factor of it
 
 Verdict = Literal["holds", "fails", "inconclusive"]
@@ -143,19 +140,6 @@ PREDICTIONS = (
     ),
     *(_raises_the_loss(name, output) for name in _PASSES for output in OUTPUTS),
 )
-
-
-def interval(values: Iterable[float], is_ratio: bool = True) -> tuple[float, float, float]:
-    """The mean and its interval. They are NaN if a run diverged, and the interval is for a single seed."""
-    with np.errstate(all="ignore"):
-        sample = np.log(list(values)) if is_ratio else np.array(list(values))
-        if not np.isfinite(sample).all():
-            return math.nan, math.nan, math.nan
-        count = len(sample)
-        reach = stats.t.ppf((1 + LEVEL) / 2, count - 1) * stats.sem(sample) if count > 1 else math.nan
-        ends = sample.mean() + np.array([0, -reach, reach])
-        mean, low, high = (np.exp(ends) if is_ratio else ends).tolist()
-    return mean, low, high
 
 
 def verdict(prediction: Prediction, low: float, high: float) -> Verdict:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sgdlaws.neural.study.design import OUTPUTS
-from sgdlaws.neural.study.predictions import PREDICTIONS, Finding, Prediction, findings, interval
+from sgdlaws.neural.study.predictions import PREDICTIONS, Finding, Prediction, findings
 from sgdlaws.neural.study.table import Row
+from sgdlaws.series.intervals import interval
 from sgdlaws.sim.experiments import describe_bits
 
 Cells = list[list[str]]  # the first line holds the headings

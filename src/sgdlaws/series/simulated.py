@@ -1,4 +1,4 @@
-"""Means of mpmath simulations, with their standard errors. Nothing here knows a formula."""
+"""Means of simulations, with their standard errors. Nothing here knows a formula."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 from sgdlaws.evidence.statistics import Spread, leave_one_out
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.simulators import RandomSource, Run, coupled_runs, round_stochastic, working_digits
-from sgdlaws.sim.simulators.coupling import differences
+from sgdlaws.sim.simulators import Estimate, RandomSource, Run, coupled_runs, round_stochastic, working_digits
+from sgdlaws.sim.simulators.coupling import differences, squared_errors
+from sgdlaws.sim.simulators.estimates import simulate_rows
+from sgdlaws.sim.simulators.rows import Rows
 
 TOLERANCE = 4  # standard errors
 
@@ -47,6 +49,12 @@ class Measured:
             abs(Spread(stderr, skewness).z(gap)) <= TOLERANCE if stderr else gap == 0
             for gap, stderr, skewness in zip(gaps, self.stderr, self.skewness, strict=True)
         )
+
+
+def points_of(at: ArrayLike, estimates: Sequence[Estimate]) -> Measured:
+    """From an estimate for each place. An estimate has no skewness."""
+    means, errors = np.transpose([(estimate.mean, estimate.stderr) for estimate in estimates])
+    return Measured(np.asarray(at, dtype=float), means, errors, np.zeros_like(means))
 
 
 def rounding_errors(
@@ -91,3 +99,29 @@ def simulate_curve(
     """The terms of the risk along the same runs, so the errors at different horizons are correlated."""
     samples = sample_terms(experiment, horizons, coupled_runs(experiment, runs, seed, split=split))
     return {term: Measured.of(horizons, rows) for term, rows in samples.items()}
+
+
+def simulate_each(at: ArrayLike, experiments: Iterable[Experiment], runs: int) -> dict[str, Measured]:
+    """The terms from the mpmath simulator. Each experiment has its own seed, so errors are independent."""
+    samples = [_samples(experiment, runs, seed) for seed, experiment in enumerate(experiments)]
+    return {term: Measured.of(at, [each[term] for each in samples]) for term in samples[0]}
+
+
+def _samples(experiment: Experiment, runs: int, seed: int) -> dict[str, Array]:
+    outputs = [run.outputs for run in coupled_runs(experiment, runs, seed)]
+    by_process = {name: np.array([each[name] for each in outputs]) for name in outputs[0]}
+    geometry = experiment.problem.geometry(digits := working_digits(experiment, split=False))
+    with workdps(digits):
+        return squared_errors(by_process, geometry.optimum, geometry.factor)
+
+
+def measure_rows(
+    at: ArrayLike, experiments: Iterable[Experiment], rows: Rows, terms: Sequence[str], runs: int = 200
+) -> dict[str, Measured]:
+    """The terms on real rows, of one experiment for each place in `at`, each with its own seed."""
+    split = not {"forward", "backward", "cross"}.isdisjoint(terms)
+    results = [
+        simulate_rows(experiment, rows, runs=runs, seed=seed, split=split).estimates
+        for seed, experiment in enumerate(experiments)
+    ]
+    return {term: points_of(at, [result[term] for result in results]) for term in terms}

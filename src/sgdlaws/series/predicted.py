@@ -1,21 +1,29 @@
-"""One quantity over a family of experiments: a formula, its bounds, its exact value or its simulation."""
+"""Exact values, bounds, and the very terms that the claims state, so that no formula is typed again."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
-from mpmath import workdps
+import sympy as sp
 from numpy.typing import ArrayLike
 
 from sgdlaws.bounding import bounds, evaluate
-from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.figures.measurements import Measured
+from sgdlaws.derivations.checker import Evaluator
+from sgdlaws.derivations.claim import Point
+from sgdlaws.derivations.kernel import formal
+from sgdlaws.derivations.kernel.terms import Term, substitute
 from sgdlaws.sim.experiments import Experiment
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.simulators import coupled_runs, working_digits
-from sgdlaws.sim.simulators.coupling import squared_errors
 
 Band = tuple[Array, Array]
+
+
+def tabulate(term: Term, variable: Term, values: Iterable[float], point: Point) -> Array:
+    """`term` at each of the `values` of `variable`, by the checker's evaluator. `point` fixes the rest."""
+    evaluator = Evaluator(point)
+    instances = (substitute(formal(term), {variable: sp.Rational(value)}) for value in values)
+    return np.array([float(evaluator.enclosure(instance).mid()) for instance in instances])
 
 
 def formula_values(term: Term, experiments: Iterable[Experiment]) -> Array:
@@ -33,8 +41,18 @@ def statement_band(statement: Term, experiments: Sequence[Experiment]) -> Band:
 
 
 def matched_bands(experiments: Iterable[Experiment]) -> dict[str, Band]:
-    """Each term's matched bounds. NaN stands for a side whose condition fails."""
-    found = [bounds(experiment, method="matched").intervals for experiment in experiments]
+    """Each term's matched bounds."""
+    return _bands(experiments, "matched")
+
+
+def closed_form_bands(experiment: Experiment, horizons: Iterable[int]) -> dict[str, Band]:
+    """Each term's bounds in closed form, after each number of steps."""
+    return _bands((experiment.with_(steps=steps) for steps in horizons), "closed-form")
+
+
+def _bands(experiments: Iterable[Experiment], method: Literal["matched", "closed-form"]) -> dict[str, Band]:
+    """NaN stands for a side whose condition fails."""
+    found = [bounds(experiment, method=method).intervals for experiment in experiments]
 
     def side(term: str, name: str) -> Array:
         return np.array([getattr(intervals[term], name) for intervals in found], dtype=float)
@@ -45,17 +63,3 @@ def matched_bands(experiments: Iterable[Experiment]) -> dict[str, Band]:
 def inside(values: ArrayLike, band: Band) -> bool:
     """Whether every value lies in the band. A missing side fails."""
     return bool(np.all((band[0] <= np.asarray(values)) & (np.asarray(values) <= band[1])))
-
-
-def simulate_each(at: ArrayLike, experiments: Iterable[Experiment], runs: int) -> dict[str, Measured]:
-    """The terms from the mpmath simulator. Each experiment has its own seed, so errors are independent."""
-    samples = [_samples(experiment, runs, seed) for seed, experiment in enumerate(experiments)]
-    return {term: Measured.of(at, [each[term] for each in samples]) for term in samples[0]}
-
-
-def _samples(experiment: Experiment, runs: int, seed: int) -> dict[str, Array]:
-    outputs = [run.outputs for run in coupled_runs(experiment, runs, seed)]
-    by_process = {name: np.array([each[name] for each in outputs]) for name in outputs[0]}
-    geometry = experiment.problem.geometry(digits := working_digits(experiment, split=False))
-    with workdps(digits):
-        return squared_errors(by_process, geometry.optimum, geometry.factor)

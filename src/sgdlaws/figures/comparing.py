@@ -1,34 +1,17 @@
-"""A comparison as a figure."""
+"""Number formats beside the theory."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-import numpy as np
-from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 
 from sgdlaws.comparing.results import Comparison
-from sgdlaws.plots import COLOURS
-from sgdlaws.sim.simulators import Estimate
-
-if TYPE_CHECKING:
-    from sgdlaws.figures import Measured
-
-_LARGEST_DRAWN = 1e100  # a log axis overflows well before float64 does
+from sgdlaws.figures.layout import LARGEST_DRAWN, label_rows, new_axes
+from sgdlaws.figures.styles import COLOURS, style
 
 
-def points_of(at: Sequence[float], estimates: Sequence[Estimate]) -> "Measured":
-    """Estimates as `sgdlaws.figures.chart` draws them."""
-    from sgdlaws.figures import Measured  # loads sympy, which the command does not need
-
-    means, errors = np.transpose([(estimate.mean, estimate.stderr) for estimate in estimates])
-    return Measured(np.asarray(at, dtype=float), means, errors, np.zeros(len(at)))
-
-
+@style()
 def draw_comparison(comparison: Comparison, axes: Axes | None = None) -> Axes:
     """Each format's distance from the unrounded run, joined to that of an ideal format with as many bits."""
-    axes = axes or plt.subplots()[1]
-    drawn = [outcome for outcome in comparison.outcomes if 0 < outcome.distance.mean < _LARGEST_DRAWN]
+    axes = axes or new_axes()
+    drawn = [outcome for outcome in comparison.outcomes if 0 < outcome.distance.mean < LARGEST_DRAWN]
     has_theory = all(outcome.theory for outcome in drawn)
     ideals = [outcome.theory if has_theory and outcome.theory else outcome.ideal.mean for outcome in drawn]
     means, rows = [outcome.distance.mean for outcome in drawn], range(len(drawn))
@@ -45,8 +28,7 @@ def draw_comparison(comparison: Comparison, axes: Axes | None = None) -> Axes:
         if outcome.ratio:
             place = axes.get_yaxis_transform()
             axes.text(1.02, row, f"{outcome.ratio.mean:.3g} ×", transform=place, va="center")
-    axes.set_yticks(rows, [outcome.label for outcome in drawn])
-    axes.set_ylim(max(len(drawn), 1) - 0.5, -0.5)
+    label_rows(axes, [outcome.label for outcome in drawn])
     axes.set_xlabel("squared distance from the unrounded run")
     axes.set_title(f"{comparison.runs:,} paired runs ± 2 standard errors")
     return axes
