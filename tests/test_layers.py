@@ -32,6 +32,7 @@ def test_each_part_imports_only_what_it_may(tmp_path):
     [
         ("sim/moments/exact.py", "sgdlaws.derivations.claim"),
         ("sim/moments/exact.py", "sympy"),
+        ("laws/runs.py", "matplotlib"),
         ("sim/simulators/fast.py", "sgdlaws.sim.moments.exact"),
         ("derivations/checker/expectation.py", "sgdlaws.derivations.model.process"),
         ("derivations/claims/moments/mean.py", "sgdlaws.derivations.claims.bounds.noise"),

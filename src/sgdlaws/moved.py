@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pkgutil import resolve_name
 from types import ModuleType
+from typing import Any
 
 _CLAIM_SUBJECTS = {
     "foundations": "few_bits gaussian rounding sawtooth_ranges sawtooth_signs",
@@ -20,6 +21,27 @@ _CLAIM_SUBJECTS = {
     "served": "cells drift error_feedback export nearest",
 }
 
+# The names that went from one module to another. One that was also renamed is "old=new".
+_FIGURE_NAMES = {
+    ("comparing.figure", "figures.comparing"): "draw_comparison",
+    ("comparing.figure", "series.simulated"): "points_of",
+    ("figures", "figures.charts"): "chart=draw_chart",
+    ("figures", "figures.layout"): "panels",
+    ("figures", "figures.terms"): "bounds_chart=draw_bounded_terms term_chart=draw_terms",
+    ("figures", "series.predicted"): "closed_form_bands tabulate",
+    ("figures", "series.simulated"): "Measured rounding_errors sample_terms simulate_curve",
+    ("figures.sweeps", "series.predicted"): "exact_values formula_values inside matched_bands statement_band",
+    ("figures.sweeps", "series.simulated"): "simulate_each",
+    ("laws.figures", "figures.laws"): "growth_chart=draw_cross_growth layer_chart=draw_backward_shares "
+    "ratio_chart=draw_ratios saturation_chart=draw_saturation spectra_chart=draw_gaussian_spectra",
+    ("laws.phases", "figures.laws"): "phase_diagram=draw_phases",
+    ("planning.figures", "moved"): "draw_bits draw_frontier draw_slopes",
+    ("plots", "figures.styles"): "COLOURS LINE_STYLES MARKERS STYLE style",
+    ("plots", "figures.terms"): "draw_learning_curve draw_simulation",
+    ("scheduling.figures", "figures.scheduling"): "bits_chart=draw_best_bits powers_chart=draw_best_powers "
+    "rates_chart=draw_best_rates stakes_chart=draw_stakes",
+}
+
 # Old path to new, below `sgdlaws`: a whole module, or one name as "module:name".
 MOVED = {
     **{
@@ -27,10 +49,20 @@ MOVED = {
         for subject, modules in _CLAIM_SUBJECTS.items()
         for module in modules.split()
     },
+    **{
+        f"{old}:{name.split('=')[0]}": f"{new}:{name.split('=')[-1]}"
+        for (old, new), names in _FIGURE_NAMES.items()
+        for name in names.split()
+    },
+    "bounding.figure": "figures.terms",
     "cli.output": "console",
     "conjectures.balls": "derivations.evaluation.balls",
     "conjectures.powers": "sim.moments.powers",
+    "data.pictures": "figures.data",
+    "evidence.figure": "figures.evidence",
     "evidence.ledger": "ledger",
+    "figures.rows": "series.simulated",
+    "neural.study.drawing": "figures.neural",
     "sim.experiments.arithmetic": "sim.numerics.arithmetic",
     "sim.experiments.description": "sim.validation.description",
     "sim.experiments.errors": "sim.validation.errors",
@@ -48,6 +80,21 @@ def _moved_name(module: str, name: str) -> object:
     if (new := MOVED.get(f"{module}:{name}")) is None:
         raise AttributeError(f"module 'sgdlaws.{module}' has no attribute {name!r}")
     return resolve_name(f"sgdlaws.{new}")
+
+
+# The planner's figures were released with `ax` for `axes`.
+def draw_bits(frontier: Any, ax: Any = None) -> Any:
+    return import_module("sgdlaws.figures.planning").draw_bits(frontier, ax)
+
+
+def draw_frontier(frontier: Any, ax: Any = None) -> Any:
+    return import_module("sgdlaws.figures.planning").draw_frontier(frontier, ax)
+
+
+def draw_slopes(
+    frontiers: Any, limits: Any = None, fit: Any = None, logarithmic: Any = (), ax: Any = None
+) -> Any:
+    return import_module("sgdlaws.figures.planning").draw_slopes(frontiers, limits, fit, logarithmic, ax)
 
 
 class _Loader(SourceFileLoader):

@@ -1,6 +1,5 @@
 """The LaTeX export: what it says of a claim, and that pdflatex, where it is installed, sets it."""
 
-import argparse
 import json
 import re
 import shutil
@@ -12,7 +11,7 @@ import sympy as sp
 
 from sgdlaws import InputError
 from sgdlaws import claims as own
-from sgdlaws.cli import export as command
+from sgdlaws.cli import build_parser
 from sgdlaws.conjectures import Conjecture, symbols
 from sgdlaws.derivations.checker import check
 from sgdlaws.derivations.claim import Claim
@@ -58,10 +57,8 @@ NOT_PROVED = {
 
 
 def run(*words):
-    parser = argparse.ArgumentParser()
-    command.add_arguments(parser)
-    parser.add_argument("--json", action="store_true")
-    return command.run(parser.parse_args(list(map(str, words))))
+    arguments = build_parser().parse_args(["export", *map(str, words)])
+    return arguments.run(arguments)
 
 
 def compiled(latex, folder):
