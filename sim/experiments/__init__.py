@@ -2,7 +2,7 @@
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.files import load, save
-from sgdlaws.sim.experiments.formats import describe_bits
+from sgdlaws.sim.experiments.precisions import describe_bits
 from sgdlaws.sim.experiments.problems import Explicit, PowerLaw, Problem
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import (

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from sgdlaws.sim.experiments.formats import read_pass_precision
+from sgdlaws.sim.experiments.precisions import read_pass_precision
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
 from sgdlaws.sim.numerics.sequences import RateSpan, countdown
 from sgdlaws.sim.validation.description import Description, described

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, SkipValidation, model_validator
 
-from sgdlaws.sim.experiments.formats import Nickname, Precision, bits_of, read_weight_precision
+from sgdlaws.sim.experiments.precisions import Nickname, Precision, bits_of, read_weight_precision
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.schedules import (
     Piecewise,

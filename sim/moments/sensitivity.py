@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.formats import read_bits
+from sgdlaws.sim.experiments.precisions import read_bits
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.training import Training
 from sgdlaws.sim.moments.forms import RoundedForm, form_for

@@ -10,7 +10,7 @@ import numpy as np
 
 from sgdlaws.sim import compiled
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.formats import describe_bits
+from sgdlaws.sim.experiments.precisions import describe_bits
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.numerics.arithmetic import Array

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sgdlaws.sim import compiled
-from sgdlaws.sim.experiments.formats import Precision, as_rounding, read_rounding
+from sgdlaws.sim.experiments.precisions import Precision, as_rounding, read_rounding
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import PLACES, Training
 from sgdlaws.sim.numerics.arithmetic import Array

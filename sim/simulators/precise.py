@@ -15,7 +15,7 @@ from mpmath import mp, mpf, workdps
 from mpmath.libmp import mpf_mul, mpf_sum, round_nearest
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.formats import Precision
+from sgdlaws.sim.experiments.precisions import Precision
 from sgdlaws.sim.numerics.arithmetic import Array, checked_digits, seconds_per_operation
 from sgdlaws.sim.numerics.spectra import Geometry
 from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, squared_errors

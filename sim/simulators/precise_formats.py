@@ -8,7 +8,7 @@ from itertools import product
 
 from mpmath import mp, mpf
 
-from sgdlaws.sim.experiments.formats import Precision, as_rounding
+from sgdlaws.sim.experiments.precisions import Precision, as_rounding
 from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.rounding.formats import Grid, format_of
 

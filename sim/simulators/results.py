@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.experiments.formats import describe_precisions
+from sgdlaws.sim.experiments.precisions import describe_precisions
 from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.options import Options

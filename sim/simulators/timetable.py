@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sgdlaws.sim.experiments import schedules
-from sgdlaws.sim.experiments.formats import Precision
+from sgdlaws.sim.experiments.precisions import Precision
 from sgdlaws.sim.experiments.schedules import in_steps
 from sgdlaws.sim.experiments.training import PLACES, Bits, Training
 from sgdlaws.sim.numerics.arithmetic import Array

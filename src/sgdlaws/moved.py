@@ -33,7 +33,8 @@ _FIGURE_NAMES = {
     ("figures.sweeps", "series.predicted"): "exact_values formula_values inside matched_bands statement_band",
     ("figures.sweeps", "series.simulated"): "simulate_each",
     ("laws.figures", "figures.laws"): "growth_chart=draw_cross_growth layer_chart=draw_backward_shares "
-    "ratio_chart=draw_ratios saturation_chart=draw_saturation spectra_chart=draw_gaussian_spectra",
+    "ratio_chart=draw_ratios saturation_chart=draw_saturation spectra_chart=draw_gaussian_spectra "
+    "run_slope_chart=draw_run_slopes slope_chart=draw_local_slopes logarithm_chart=draw_logarithms",
     ("laws.phases", "figures.laws"): "phase_diagram=draw_phases",
     ("planning.figures", "moved"): "draw_bits draw_frontier draw_slopes",
     ("plots", "figures.styles"): "COLOURS LINE_STYLES MARKERS STYLE style",
@@ -67,8 +68,10 @@ MOVED = {
     "sim.experiments.description": "sim.validation.description",
     "sim.experiments.errors": "sim.validation.errors",
     "sim.experiments.fields": "sim.validation.fields",
+    "sim.experiments.formats": "sim.experiments.precisions",
     "sim.experiments.limits": "sim.validation.limits",
     "sim.experiments.quadrature": "sim.numerics.quadrature",
+    "sim.experiments.spans": "sim.numerics.sequences",
     "sim.experiments.stability": "sim.stability",
     "sim.experiments.writing": "sim.storage",
     "sim.experiments:stability_threshold": "sim.stability:stability_threshold",
@@ -108,6 +111,9 @@ class _Loader(SourceFileLoader):
         vars(module)["__getattr__"] = partial(_moved_name, old)
         if self.path:
             super().exec_module(module)
+        own = vars(module).get("__all__", [name for name in vars(module) if not name.startswith("_")])
+        gone = [path.partition(":")[2] for path in MOVED if path.startswith(f"{old}:")]
+        vars(module)["__all__"] = [*own, *gone]  # for `import *`
 
 
 class Finder:

@@ -195,3 +195,13 @@ def test_help_loads_nothing_heavy(tmp_path):
 def test_every_public_name_is_the_thing_and_not_a_module():
     assert all(callable(getattr(sgdlaws, name)) for name in sgdlaws.__all__)
     assert not hasattr(sgdlaws, "no_such_name")
+
+
+def test_a_name_with_two_meanings_is_printed_with_the_one_that_was_used(capsys, tmp_path):
+    file = tmp_path / "fp4.toml"
+    text = (EXAMPLES / "rotated.toml").read_text(encoding="utf-8").replace("steps = 1000", "steps = 4")
+    file.write_text(text.replace("forward_bits = 4", 'forward_bits = "fp4"\nweight_bits = "fp4"'))
+    assert main(["simulate", str(file), "--runs", "2", "--workers", "1"]) == 0
+    printed = capsys.readouterr().out
+    assert "2 bits (FP4 e2m1), unbounded exponent" in printed
+    assert "float4_e2m1fn, real range" in printed

@@ -134,6 +134,9 @@ def test_each_figure_draws_its_data():
     runs = {"rotated": laws.along_run(example, ks)}
     drawings = [
         (figures.draw_ratios, runs | {"gaussian": laws.gaussian_runs(example, ks, range(2))}, 32),
+        (figures.draw_run_slopes, runs, 32),
+        (figures.draw_local_slopes, laws.slopes_along(example, ks)),
+        (figures.draw_logarithms, ks, laws.logarithms(2, ks)),
         (figures.draw_gaussian_spectra, laws.gaussian_spectra(2, 1.5, 16, 64, range(2))),
         (figures.draw_backward_shares, laws.backward_shares(example, ks), 32),
         (figures.draw_saturation, bs, laws.saturated_powers(2, bs), laws.saturated_powers(2, bs)),

@@ -40,6 +40,12 @@ def test_every_moved_path_leads_to_its_new_home():
             assert find(f"sgdlaws.{old}") is find(f"sgdlaws.{new}"), old
 
 
+def test_a_star_import_brings_the_moved_names():
+    names = {}
+    exec("from sgdlaws.figures import *\nfrom sgdlaws.sim.experiments import *", names)
+    assert {"chart", "stability_threshold", "Experiment"} <= names.keys()
+
+
 def test_a_name_that_never_existed_is_still_an_error():
     with pytest.raises(ImportError, match="stability_treshold"):
         from sgdlaws.sim.experiments import stability_treshold  # noqa: F401

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.table import Table
 
 from sgdlaws.console import labelled_table
-from sgdlaws.sim.experiments import Experiment, PowerLaw, Problem, Training, describe_bits
-from sgdlaws.sim.experiments.formats import Precision, as_rounding
+from sgdlaws.sim.experiments import Experiment, PowerLaw, Problem, Training
+from sgdlaws.sim.experiments.precisions import describe_precisions
 from sgdlaws.sim.experiments.schedules import Schedule
 from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.validation.fields import readable
@@ -23,17 +23,10 @@ def summarise(experiment: Experiment, varied: Sequence[str] = ()) -> Table:
         if place in varied:
             lines[name] = "each format below"
         elif name != "weights" or training.weight_levels:
-            lines[name] = _precisions(training.distinct(place))
+            lines[name] = describe_precisions(training.distinct(place))
     if training.shared_copy:
         lines["copies"] = "one, shared by both passes"
     return labelled_table([*lines.items(), ("output", _output(training))])
-
-
-def _precisions(precisions: Sequence[Precision]) -> str:
-    text = ("a schedule of " if len(precisions) > 1 else "") + ", ".join(map(describe_bits, precisions))
-    # A number of bits is printed beside a format's name, but has none of that format's range.
-    is_unbounded = {isinstance(as_rounding(p).format, int) for p in precisions if p is not None}
-    return text + (", unbounded exponent" if is_unbounded == {True} else "")
 
 
 def _problem(problem: Problem) -> str:

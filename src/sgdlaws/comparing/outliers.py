@@ -7,7 +7,7 @@ import numpy as np
 
 from sgdlaws.comparing.formats import compare
 from sgdlaws.sim.experiments import Experiment, Explicit, Training
-from sgdlaws.sim.experiments.formats import bits_of, read_rounding
+from sgdlaws.sim.experiments.precisions import bits_of, read_rounding
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import Estimate, round_tensor
 

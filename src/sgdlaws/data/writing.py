@@ -16,7 +16,7 @@ from sgdlaws.data.columns import printable
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import Experiment, Explicit, InputError, Training
 from sgdlaws.sim.experiments.files import as_toml
-from sgdlaws.sim.experiments.formats import describe_bits
+from sgdlaws.sim.experiments.precisions import describe_bits
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.stability import stability_threshold
 from sgdlaws.sim.storage import open_text, read_start, require_replaceable, writing

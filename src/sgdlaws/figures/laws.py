@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from sgdlaws.figures.charts import draw_chart
 from sgdlaws.figures.layout import panels
-from sgdlaws.figures.styles import GREY, style
+from sgdlaws.figures.styles import COLOURS, GREY, style
 from sgdlaws.laws.edges import Growth
 from sgdlaws.laws.layers import Spectra
 from sgdlaws.laws.phases import share_kept
-from sgdlaws.laws.runs import Run
+from sgdlaws.laws.runs import VARIABLES, Run, Slopes
 from sgdlaws.sim.numerics.arithmetic import Array
 
 _K = "modes learned, $k_*$"
@@ -42,6 +42,38 @@ def draw_ratios(
         trained = {term: each for term, each in run.ratios.items() if term != "approximation"}
         _draw_over_seeds(run.k, trained, title=title, axes=panel, **frame)
         _mark_the_last_mode(panel, features)
+    return row
+
+
+def draw_run_slopes(
+    runs: Mapping[str, Run], features: int | None = None, axes: Sequence[Axes] | None = None
+) -> list[Axes]:
+    """A panel for each run: the local slope of every term in k, at a fixed rate."""
+    highest = max(np.nanmax(each) for run in runs.values() for each in run.slopes.values())
+    labels, limits = (_K, "local slope in $k_*$"), (-5, min(highest, 6) + 1)
+    for panel, (title, run) in zip(row := panels(len(runs), axes), runs.items(), strict=True):
+        trained = {term: each for term, each in run.slopes.items() if term != "approximation"}
+        draw_chart(run.k, trained, labels=labels, title=title, log="x", limits=limits, axes=panel)
+        _mark_the_last_mode(panel, features)
+    return row
+
+
+def draw_local_slopes(slopes: Slopes, axes: Sequence[Axes] | None = None) -> list[Axes]:
+    """The local slopes in k, M and N. The dots on the right are the laws' exponents there."""
+    for panel, name in zip(row := panels(len(VARIABLES), axes), VARIABLES, strict=True):
+        for term, each in slopes.expected.items():
+            panel.plot(slopes.k[-1], each[name], "o", color=COLOURS[term], ms=5, zorder=3)
+        lines = {term: each[name] for term, each in slopes.measured.items()}
+        draw_chart(slopes.k, lines, labels=(_K, "local slope"), title=f"in ${name}$", log="x", axes=panel)
+    return row
+
+
+def draw_logarithms(ks: Array, values: Mapping[str, Array], axes: Sequence[Axes] | None = None) -> list[Axes]:
+    """What `logarithms` found, a panel each."""
+    guides = {r"$\ln k_*$": np.log(ks)}
+    for panel, (title, each) in zip(row := panels(len(values), axes), values.items(), strict=True):
+        draw_chart(ks, {"exact": each}, guides=guides, labels=(_K, "value"), log="x", axes=panel)
+        panel.set_title(title, fontsize=11)
     return row
 
 

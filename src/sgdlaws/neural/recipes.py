@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from sgdlaws.sim.experiments import InputError, Rounding, describe_bits
-from sgdlaws.sim.experiments.formats import as_rounding, read_rounding
+from sgdlaws.sim.experiments.precisions import as_rounding, read_rounding
 from sgdlaws.sim.validation.fields import checked, refusal, whole
 
 PASSES = ("forward", "backward", "gradient")

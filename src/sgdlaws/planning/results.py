@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgdlaws.sim.experiments import Experiment
-from sgdlaws.sim.experiments.formats import describe_bits
+from sgdlaws.sim.experiments.precisions import describe_bits
 from sgdlaws.sim.moments import Risk
 
 # The precisions that accelerators and processors multiply in.

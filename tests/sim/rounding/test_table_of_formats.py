@@ -10,7 +10,7 @@ import pytest
 
 from sgdlaws import Experiment, InputError, PowerLaw, Rounding, Training, load, round_to, save, simulate
 from sgdlaws.sim.experiments import describe_bits
-from sgdlaws.sim.experiments.formats import as_rounding, describe_precisions, read_rounding
+from sgdlaws.sim.experiments.precisions import as_rounding, describe_precisions, read_rounding
 from sgdlaws.sim.rounding.formats import BLOCK_FORMATS, FORMATS, read_format
 
 BASE = Experiment(problem=PowerLaw(a=2, b=1.5, features=4, noise=1), training=Training(steps=3, lr=0.1))

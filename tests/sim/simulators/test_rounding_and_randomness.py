@@ -10,7 +10,7 @@ from mpmath import ldexp, mp, mpf, workdps
 from scipy import stats
 
 from sgdlaws.sim.compiled.descent import round_row
-from sgdlaws.sim.experiments.formats import read_bits
+from sgdlaws.sim.experiments.precisions import read_bits
 from sgdlaws.sim.simulators import RandomSource, neighbours, round_stochastic
 from sgdlaws.sim.simulators.timetable import spacing
 
