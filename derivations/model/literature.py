@@ -1,8 +1,8 @@
 """Published bounds on the excess risk of averaged SGD, with their printed constants and conditions.
 
 All are for single samples, a constant rate and no rounding, and are doubled, since our risk has no factor ½.
-As in the papers, μ_1 is the largest eigenvalue. Zou et al.'s upper bounds are proved in claims/published.py.
-The other three are only checked numerically, and no proof uses them.
+As in the papers, μ_1 is the largest eigenvalue. Zou et al.'s upper bounds are proved in
+claims/bounds/published.py. The other three are only checked numerically, and no proof uses them.
 """
 
 from typing import Literal, NamedTuple

@@ -11,6 +11,7 @@ from sgdlaws.derivations.quantity import (
     FORWARD_ONLY,
     NOISELESS,
     UNROUNDED,
+    Quantity,
     define,
     phi,
     psi,
@@ -45,34 +46,23 @@ joint = define(
     "mean product of two rounding variances",
 )
 
-alpha_f = define(
-    "alpha_f",
-    [t, j],
-    phi**2 * alpha(forward_bits(t), j),
-    r"\alpha^\mathrm{{f}}_{{{0},{1}}}",
-    "α of the forward pass",
-)
-beta_f = define(
-    "beta_f",
-    [t, j],
-    phi**2 * beta(forward_bits(t), j),
-    r"\beta^\mathrm{{f}}_{{{0},{1}}}",
-    "β of the forward pass",
-)
-alpha_b = define(
-    "alpha_b",
-    [t, j],
-    psi**2 * alpha(backward_bits(t), j),
-    r"\alpha^\mathrm{{b}}_{{{0},{1}}}",
-    "α of the backward pass",
-)
-beta_b = define(
-    "beta_b",
-    [t, j],
-    psi**2 * beta(backward_bits(t), j),
-    r"\beta^\mathrm{{b}}_{{{0},{1}}}",
-    "β of the backward pass",
-)
+
+def _of_pass(name: str, switch: Term, bits: Quantity) -> list[Quantity]:
+    """α and β at a pass's precision in step t. They are zero if the pass does not round."""
+    return [
+        define(
+            f"{symbol}_{name[0]}",
+            [t, j],
+            switch**2 * integral(bits(t), j),
+            rf"\{symbol}^\mathrm{{{{{name[0]}}}}}_{{{{{{0}},{{1}}}}}}",
+            f"{letter} of the {name} pass",
+        )
+        for symbol, letter, integral in (("alpha", "α", alpha), ("beta", "β", beta))
+    ]
+
+
+alpha_f, beta_f = _of_pass("forward", phi, forward_bits)
+alpha_b, beta_b = _of_pass("backward", psi, backward_bits)
 X = define(
     "X",
     [t, j, k],
