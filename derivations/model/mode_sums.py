@@ -1,6 +1,6 @@
 """Sums over the modes of a power law as Gamma functions, all from one Mellin integral.
 
-This is ordinary sympy, outside the kernel. `claims/scaling/leading.py` holds the results against the true sums.
+This is ordinary sympy, outside the kernel. `claims/scaling/leading.py` checks it against the true sums.
 """
 
 from dataclasses import dataclass
