@@ -7,13 +7,16 @@ PYTHON ?= python3
 BIN = .venv/bin
 endif
 
-.PHONY: verify test lab lint bench book
+.PHONY: verify test quick lab lint bench book
 
 verify: .venv/installed
 	$(BIN)/sgdlaws verify
 
 test: .venv/installed
 	$(BIN)/pytest --nbval --nbval-current-env -n auto --dist loadscope
+
+quick: .venv/installed
+	$(BIN)/pytest "@tests/quick.txt" -n auto --dist loadscope
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks

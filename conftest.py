@@ -1,5 +1,6 @@
 """Settings for the tests and the notebooks alike."""
 
+import gc
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +11,9 @@ from hypothesis import settings
 # xdist already runs a process a core. Its workers and the notebooks' kernels inherit these.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+# A worker keeps millions of theorems, and by default Python would search them for garbage over and over.
+gc.set_threshold(50_000, 20, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -21,3 +21,8 @@ def test_every_folder_of_code_is_packaged():
 def test_requirements_has_the_librarys_own_bounds():
     lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
     assert set(PYPROJECT["project"]["dependencies"]) <= set(lines)
+
+
+def test_the_quick_tests_exist():
+    paths = [line.partition("::")[0] for line in (ROOT / "tests" / "quick.txt").read_text().splitlines()]
+    assert [path for path in paths if not (ROOT / path).exists()] == []

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from book.record import record_of
 from sgdlaws import Experiment, ledger
 from sgdlaws.cli import main
 from sgdlaws.derivations.claims import CLAIMS
@@ -88,3 +89,13 @@ def test_the_readme_quotes_the_ledger(entries, monkeypatch):
     topic = quoted[0].index("claim")  # the ledger names a topic only on its first row
     lines = {line[topic:].rstrip() for line in printed(entries, monkeypatch).splitlines()}
     assert [line for line in quoted if line != "..." and line[topic:] not in lines] == []
+
+
+def test_the_book_has_the_steps_of_every_proved_claim(entries, monkeypatch, pytestconfig):
+    """.ci/book builds from this record, so that CI proves and simulates the whole ledger once."""
+    monkeypatch.setattr(ledger, "verify", lambda *names, **settings: list(entries.values()))
+    folder = pytestconfig.cache.mkdir("book")
+    for stale in folder.iterdir():
+        stale.unlink()
+    rows = record_of((), folder)["claims"]
+    assert {row["id"]: bool(row["steps"]) for row in rows} == {x.id: bool(x.proof) for x in CLAIMS.values()}

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 
 import sympy as sp
 
@@ -57,11 +58,22 @@ def inverse(term):
     return sp.Mul(*(1 / x if x.is_Rational else tm.Inv(x) for x in tm.factors(term)))
 
 
+@cache
 def tokens(latex):
     latex = latex.replace(
         r"\,(", r"\cdot("
     )  # a factor's bracket has a space before it, and an argument's none
     return [x for x in re.findall(r"\\[a-zA-Z]+|\\.|#\d|\S", latex) if x not in SPACING]
+
+
+@cache
+def templates(count):
+    """The symbols of the first `count` quantities, longest first, by their first token."""
+    slots, found = [f"#{n}" for n in range(9)], {}
+    for quantity in sorted([*QUANTITIES.values()][:count], key=lambda each: -len(each.latex)):
+        template = tokens(quantity.latex.format(*slots))
+        found.setdefault(template[0], []).append((template, quantity))
+    return found
 
 
 def read(latex, symbols):
@@ -81,11 +93,7 @@ class Reader:
     def __init__(self, latex, symbols, run):
         self.tokens, self.place, self.run = tokens(latex), 0, run
         self.symbols = {sp.latex(sp.Symbol(x.name.rstrip("'"))) + "'" * x.name.count("'"): x for x in symbols}
-        slots = [f"#{n}" for n in range(9)]
-        self.templates = {}
-        for quantity in sorted(QUANTITIES.values(), key=lambda each: -len(each.latex)):
-            template = tokens(quantity.latex.format(*slots))
-            self.templates.setdefault(template[0], []).append((template, quantity))
+        self.templates = templates(len(QUANTITIES))
 
     def peek(self):
         return self.tokens[self.place] if self.place < len(self.tokens) else ""
@@ -102,7 +110,7 @@ class Reader:
             with suppress(MisreadError):
                 return way()
             self.place = start
-        raise MisreadError("".join(self.tokens[start:]))
+        raise MisreadError(self.tokens[start : start + 20])
 
     def match(self, template):
         template, found = tokens(template) if isinstance(template, str) else template, {}
