@@ -65,7 +65,7 @@ class Terms(Evaluation[Value]):
             rationals = tuple(x.rational for x in arguments if x.rational is not None)
             if len(rationals) < len(arguments):
                 raise NoValueError(f"{function} is known only at rational arguments")
-            return exact(self.reader.call(function, rationals, bool(function._kwargs.get("integer"))))
+            return exact(self.reader.call(function, rationals, tm.is_integer(function(0))))
         if role.kind == "covariance":
             return exact(self.reader.covariance(function, *(x.integer() for x in arguments)))
         if role.kind == "gaussian":

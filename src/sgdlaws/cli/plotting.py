@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.sim.storage import writing
 
 
 def require_plot(
@@ -31,7 +32,5 @@ def plot(path: Path | None, figure: str, *results: object) -> None:
         return
     from sgdlaws.figures.saving import save
 
-    try:
+    with writing(path, "--plot"):
         save(path, resolve_name(f"sgdlaws.figures.{figure}"), *results, dpi=160)
-    except OSError as error:
-        raise InputError("--plot", f"{path} cannot be written: {error.strerror}") from None

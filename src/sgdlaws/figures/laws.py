@@ -18,6 +18,10 @@ from sgdlaws.sim.numerics.arithmetic import Array
 _K = "modes learned, $k_*$"
 
 
+def _trained(values: Mapping[str, Array]) -> dict[str, Array]:
+    return {term: each for term, each in values.items() if term != "approximation"}
+
+
 def _mark_the_last_mode(axes: Axes, features: int | None) -> None:
     if features:
         axes.axvline(features, color=GREY, linewidth=1, zorder=1.8)
@@ -39,8 +43,7 @@ def draw_ratios(
     """A panel for each run: every term over its constant times its rate. Over seeds, the median and range."""
     frame = {"guides": {"the law": 1}, "labels": (_K, "term / (constant × rate)"), "limits": (0.1, 10)}
     for panel, (title, run) in zip(row := panels(len(runs), axes), runs.items(), strict=True):
-        trained = {term: each for term, each in run.ratios.items() if term != "approximation"}
-        _draw_over_seeds(run.k, trained, title=title, axes=panel, **frame)
+        _draw_over_seeds(run.k, _trained(run.ratios), title=title, axes=panel, **frame)
         _mark_the_last_mode(panel, features)
     return row
 
@@ -52,8 +55,9 @@ def draw_run_slopes(
     highest = max(np.nanmax(each) for run in runs.values() for each in run.slopes.values())
     labels, limits = (_K, "local slope in $k_*$"), (-5, min(highest, 6) + 1)
     for panel, (title, run) in zip(row := panels(len(runs), axes), runs.items(), strict=True):
-        trained = {term: each for term, each in run.slopes.items() if term != "approximation"}
-        draw_chart(run.k, trained, labels=labels, title=title, log="x", limits=limits, axes=panel)
+        draw_chart(
+            run.k, _trained(run.slopes), labels=labels, title=title, log="x", limits=limits, axes=panel
+        )
         _mark_the_last_mode(panel, features)
     return row
 
