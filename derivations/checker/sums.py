@@ -1,18 +1,27 @@
-"""Facts about one sum: its closed form where it telescopes, and bounds on it."""
+"""Goals about sums: their closed forms where they telescope, and bounds on them."""
 
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.kernel import Theorem, formal, formula
+from sgdlaws.derivations.checker.instances import atoms_of, gap, relations
+from sgdlaws.derivations.kernel import KernelError, Theorem, formal, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.normal import normal
 from sgdlaws.derivations.kernel.terms import Exp, Inv, Power, Term
-from sgdlaws.derivations.tactics import Proof, eq, le, power_sums
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, power_sums
 from sgdlaws.derivations.tactics.context import assuming
 from sgdlaws.derivations.tactics.matching import open_sum
+
+if TYPE_CHECKING:
+    from sgdlaws.derivations.checker.automatic import Automatic
 
 _LARGEST_DEGREE = 8
 
@@ -110,3 +119,61 @@ def attempts(proof: Proof, whole: Term) -> Iterator[Callable[[], Theorem]]:
         yield partial(termwise, proof, le(body, 1), limits)
     yield from _power_sums(proof, whole, body, limits)
     yield partial(termwise, proof, le(0, body), limits)
+
+
+def by_sums(proof: Automatic, goal: Term) -> Theorem:
+    """Use what can be learned of the goal's sums, the cheapest first."""
+    totals = [atom for atom in atoms_of(goal) if isinstance(atom, tm.Total)]
+    others = atoms_of(goal, *(fact.conclusion for fact in proof.facts))
+    shorter = (tm.Total(*whole.args[:3], whole.args[3] - 1) for whole in totals)
+    stages: list[Iterable[Callable[[], Theorem]]] = [
+        [partial(proof.split, x, y.args[3]) for x, y in zip(totals, shorter, strict=True) if y in others],
+        (attempt for whole in totals for attempt in attempts(proof, whole)),
+        (partial(_termwise, proof, x, type(r)) for r in relations(goal) for x in _gathered(gap(r))),
+        [partial(proof.split, whole, whole.args[3] - 1) for whole in totals],
+    ]
+    hints: list[Theorem] = []
+    for stage in stages if totals else ():
+        if added := list(proof.successes(stage)):
+            hints += added
+            with suppress(KernelError):
+                return proof.by_library(goal, *hints)
+    raise KernelError("nothing known of its sums shows that", goal)
+
+
+def _gathered(difference: Term) -> Iterator[Term]:
+    """The sums in a term, joined into one for each range, and then with its other terms shared out."""
+    index = sp.Dummy(integer=True)
+    bodies: dict[tuple[Term, ...], Term] = defaultdict(lambda: sp.S.Zero)
+    rest = sp.S.Zero
+    for monomial in sp.Add.make_args(difference):
+        totals = [factor for factor in tm.factors(monomial) if isinstance(factor, tm.Total)]
+        if len(totals) == 1:
+            body = tm.substitute(totals[0].args[0], {totals[0].args[1]: index})
+            bodies[totals[0].args[2:]] += body * monomial / totals[0]
+        else:
+            rest += monomial
+    for (first, last), body in bodies.items():
+        yield tm.Total(body, index, first, last)
+        if rest != 0 and (count := last - first + 1) != 0:
+            yield tm.Total(body + _share(rest, count), index, first, last)
+
+
+def _termwise(proof: Automatic, whole: Term, relation: Term) -> Theorem:
+    """⊢ a sum is zero, not negative or positive, because each of its terms is."""
+    limits, body = open_sum(formal(whole), proof.taken())
+    summed = termwise(proof, eq(0, body) if relation is sp.Eq else le(0, body), limits)
+    if relation in (sp.Lt, sp.Ne):
+        with suppress(KernelError):
+            final = proof.obvious(lt(0, tm.substitute(body, {limits[0]: limits[2]})))
+            return proof.by(lt(0, whole), final, proof.one_term(whole, limits[2]))
+    return summed
+
+
+def _share(term: Term, count: Term) -> Term:
+    """term/count, cancelled if it can be, so that it holds of an empty sum too."""
+    hidden = {atom: sp.Dummy() for atom in atoms_of(le(0, term), le(0, count))}
+    top, bottom = sp.fraction(sp.cancel(term.xreplace(hidden) / count.xreplace(hidden)))
+    if not bottom.is_Rational:
+        return term * tm.Inv(count)
+    return (top / bottom).xreplace({name: atom for atom, name in hidden.items()})
