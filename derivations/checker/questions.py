@@ -15,6 +15,8 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, formula, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading import read
+from sgdlaws.derivations.reading.nodes import guarded
 from sgdlaws.derivations.tactics import specialise
 
 THOROUGH = 8  # times the effort of a first search
@@ -23,52 +25,59 @@ THOROUGH = 8  # times the effort of a first search
 class Question:
     """A statement and what is given, in the kernel's terms. Points also have values for the `others`."""
 
-    def __init__(self, statement: Term, given: Iterable[Term], others: Iterable[Term] = ()) -> None:
-        self._arrays: dict[Term, Term] = {}
-        written = [self._with_functions(x) for x in (statement, *given)]
-        self.goal, *self.given = map(formula, written)
-        self.others = [formula(self._with_functions(x)) for x in others]
-        if clash := name_clash(*written, *self.others):
+    def __init__(
+        self, statement: Term, given: Iterable[Term], others: Iterable[Term] = (), *, every_index: bool = True
+    ) -> None:
+        self.read = read(statement, list(given), list(others), every_index=every_index)
+        self.reading, self.goal, self.others = self.read.reading, self.read.goal, self.read.others
+        self.given = [self._where_defined(x) if x in self.read.generalised else x for x in self.read.given]
+        if clash := name_clash(self.goal, *self.given, *self.others):
             raise KernelError(clash)
         if any(map(tm.is_random, self.given)):
             raise KernelError("what is given cannot be random: it would condition every expectation")
         # A counterexample should name the variables of a leading ∀ too.
-        self.opened, taken = written[0], frozenset().union(*map(tm.free, self.given))
-        while isinstance(self.opened, tm.ForAll) and self.opened.args[0] not in taken:
-            self.opened = self.opened.args[1]
-        self.opened = formula(self.opened)
+        written, self.opened = statement, self.goal
+        taken = frozenset().union(*map(tm.free, self.given))
+        while isinstance(written, tm.ForAll) and (symbol := self.reading.term(written.args[0])) not in taken:
+            written, (bound, body) = written.args[1], self.opened.args
+            self.opened = formula(tm.substitute(body, {bound: symbol}))
+            if not isinstance(self.opened, tm.ForAll):
+                break
         self.search = Search(self.given, self.opened, *self.others)
+        self.tried = ""  # what the last search for a proof says of its failure
         self.defined: list[Theorem] = []  # proofs of the conditions under which the statement is defined
 
-    def _with_functions(self, statement: Term) -> Term:
-        """Write each entry a[i] as the call a(i) of an undefined function."""
-        if not isinstance(statement, sp.Basic) or not statement.has(sp.Indexed):
-            return statement
-        if isinstance(statement, sp.Sum) and all(len(limits) == 3 for limits in statement.limits):
-            body, *limits = map(self._with_functions, statement.args)
-            return tm.total(reversed(limits), body)
-        if not isinstance(statement, sp.Indexed):
-            return tm.rebuild(statement, map(self._with_functions, statement.args))
-        base = statement.base
-        sorts: tuple[dict[str, bool], ...] = ({}, {"real": True}, {"integer": True})
-        sort = next((x for x in sorts if sp.IndexedBase("a", **x).assumptions0 == base.assumptions0), None)
-        if sort is None:
-            raise KernelError(f"declare {base} with real=True or integer=True alone; a sign is a hypothesis")
-        function = sp.Function(base.name, **sort)
-        self._arrays[function] = base
-        return function(*map(self._with_functions, statement.indices))
+    def _where_defined(self, hypothesis: Term) -> Term:
+        """A hypothesis for every index says nothing at one where it is undefined, as 1/t is at 0."""
+        body, indices = hypothesis, []
+        while isinstance(body, tm.ForAll):
+            indices.append(_alias(body.args[0]))
+            body = formula(tm.substitute(body.args[1], {body.args[0]: indices[-1]}))
+        is_guarded = isinstance(body, tm.Imp) and body.args[1] != tm.FALSE
+        premises, asserted = ([body.args[0]], body.args[1]) if is_guarded else ([], body)
+        known = [x for x in self.read.given if x not in self.read.generalised]
+        needs = [duty for duty, proof in definedness(asserted, [*known, *premises]).items() if proof is None]
+        needs += [duty for x in premises for duty, proof in definedness(x, known).items() if proof is None]
+        if not needs:
+            return hypothesis
+        self.reading.note("a hypothesis for every index is assumed only where it is defined")
+        body = guarded(needs, body)
+        for index in reversed(indices):
+            body = tm.ForAll(index, body)
+        return formula(body)
 
     def point(self, written: Point) -> Point:
-        functions = {array: function for function, array in self._arrays.items()}
-        return {functions.get(key, key): value for key, value in written.items()}
+        """A point in the reader's own symbols, in the kernel's."""
+        own = {theirs: ours for ours, theirs in self.reading.written.items()}
+        return {own.get(key, key): value for key, value in written.items()}
 
     def values(self, at: Evaluator) -> dict[Term, Term]:
-        point = {x: sp.S(value) for x, value in at.reader.point.items() if isinstance(x, sp.Symbol)}
+        """The reverse of `point`, with an entry for each value of a function that was read."""
+        written = self.reading.written
+        point = {written.get(x, x): sp.S(v) for x, v in at.reader.point.items() if isinstance(x, sp.Symbol)}
         for function, table in at.reader.tables.items():
             for key in sorted(table):
-                indices = tuple(map(to_sympy, key))
-                entry = self._arrays[function][indices] if function in self._arrays else function(*indices)
-                point[entry] = to_sympy(table[key])
+                point[self.reading.entry(function, tuple(map(to_sympy, key)))] = to_sympy(table[key])
         return point
 
     def theorem(
@@ -81,7 +90,7 @@ class Question:
         # The tactics give some letters a range of their own accord, so they must not see the user's.
         symbols = frozenset().union(*map(tm.free, (goal, *self.given)))
         hidden = {x: _alias(x) for x in sorted(symbols, key=tm.ORDER) if not isinstance(x, tm.Parameter)}
-        with suppress(KernelError):
+        try:
             proof = Automatic(*(tm.substitute(x, hidden) for x in self.given))
             known = [specialise(theorem, hidden) for theorem in (*lemmas, *cited)]
             for theorem in known[len(lemmas) :]:
@@ -90,6 +99,10 @@ class Question:
             found = proof.prove(tm.substitute(goal, hidden), known)
             found = specialise(found, {new: old for old, new in hidden.items()})
             return None if mismatch(found, goal, self.given) else found
+        except KernelError as error:
+            self.tried = str(error)
+            for old, new in hidden.items():
+                self.tried = self.tried.replace(str(new), old.name)
         return None
 
     def witness(self) -> Evaluator:
@@ -137,6 +150,7 @@ class Question:
                 with time_limit(0.7 * check_time()):
                     if theorem := attempt():
                         return self.vacuity() or theorem
+                    reason += f": {self.tried}" if self.tried else ""
             except TimeoutError:
                 reason = "the tactics reached their time limit, and no counterexample was found"
         return at or self.search.find(self.opened, near=near, effort=THOROUGH) or reason

@@ -75,7 +75,7 @@ def test_a_counterexample_is_saved_beside_the_file_and_replaces_nothing_else(cap
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("CLAIMS = [claim('a', x < 0.5)]", "line 4: claim a: 0.5"),
+        ("CLAIMS = [claim('a', x < 0.1 * 3)]", "line 4: claim a: the float"),
         ("CLAIMS = [claim('a', x < 2, [0 <= x <= 1])]", "as two relations"),
         ("CLAIMS = [claim('a', y < 2)]", "line 4: running it raised NameError"),
         ("CLAIMS = [claim('a', x < 2]", "SyntaxError"),

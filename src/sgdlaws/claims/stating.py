@@ -132,10 +132,10 @@ def _completed(draft: StatedClaim, question: Question, prover: Prover) -> Stated
 
 def _labelled(field: str, steps: Any) -> dict[str, Term]:
     if not isinstance(steps, Mapping):
-        return {f"step {number}": step for number, step in enumerate(_flattened(steps), 1)}
+        steps = {f"step {number}": step for number, step in enumerate(_flattened(steps), 1)}
     if "result" in steps:
         raise InputError(field, "no step may be called 'result', which is the statement itself")
-    return {str(label): step for label, step in steps.items()}
+    return {str(label): step for label, step in steps.items() if step is not sp.true}
 
 
 def claim(
@@ -170,11 +170,14 @@ def claim(
     labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
     with refusing(field):
         refuse_python_logic()
-        written = Question(statement, _flattened(given), [*labelled.values(), *variants])
+        given, others = _flattened(given), [*labelled.values(), *variants]
+        written = Question(statement, given, others, every_index=False)
         formulas = [written.goal, *written.given, *written.others]
         partial = _partial_point(field, written, {} if witness is None else witness)
         ranges = [tm.within(*limits(letter)) for letter in indices_in(written.goal, *written.given)]
-        question = Question(statement, dict.fromkeys([*written.given, *ranges]), written.others)
+        # The model's letters have ranges of their own, and a proof by hand uses its hypotheses as written.
+        every_index = proof is None and not problems_for(formulas)
+        question = Question(statement, [*given, *ranges], others, every_index=every_index)
     cited = _cited(field, using)
     question.search.frames = problems_for(formulas, [each.witness for each in cited])
     if not question.search.frames and (unknown := partial.keys() - set(named_things(*formulas))):

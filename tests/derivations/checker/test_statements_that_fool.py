@@ -23,7 +23,7 @@ CANCELLED = Eq((x**2 - 1) / (x - 1), x + 1)
         (Eq(x / x, 1), [], "bare True"),
         (Eq(sp.exp(sp.log(x)), x), [], "bare True"),
         (sp.Symbol("p", positive=True) > 0, [], "bare True"),
-        (sp.Symbol("p", positive=True) > x, [], "a sign is a hypothesis"),
+        (sp.Symbol("p", irrational=True) > x, [], "p is declared irrational=True"),
         (Eq(x + 1e-20 + 1, x + 1, evaluate=False), [], "float"),
         (Eq(x + 1e-20 + 1, x + 1), [], "float|bare True"),
         (x**2 > 0, [x != 0], "Ne"),
