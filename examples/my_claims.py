@@ -23,13 +23,13 @@ noise_floor = claim(
 )
 
 # A recursion of one's own, with a step that leads the way.
-shrink, kick = constants("q b")
-level = recurrence("a", 0, lambda a, t: shrink * a + kick)
+shrink, noise_in = constants("q b")
+moment = recurrence("a", 0, lambda a, t: shrink * a + noise_in)
 plateau = claim(
     "plateau",
-    level(n) <= kick / (1 - shrink),
-    [n >= 0, shrink >= 0, shrink < 1, kick >= 0],
-    steps=[Eq((1 - shrink) * level(n), kick * (1 - shrink**n))],
+    moment(n) <= noise_in / (1 - shrink),
+    [n >= 0, shrink >= 0, shrink < 1, noise_in >= 0],
+    steps=[Eq((1 - shrink) * moment(n), noise_in * (1 - shrink**n))],
 )
 
 # A claim about the process is simulated too. This one follows from a claim of the ledger.

@@ -10,6 +10,7 @@ from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.quantity import QUANTITIES, Quantity
+from sgdlaws.moved import RENAMED
 
 Entry = TypeVar("Entry")
 
@@ -28,7 +29,8 @@ def claim_named(claim: Claim | str) -> Claim:
 def quantity_named(quantity: Quantity | str) -> Quantity:
     if isinstance(quantity, Quantity):
         return quantity
-    return look_up(quantity, {known.function.__name__: known for known in QUANTITIES.values()}, "quantity")
+    known = {each.function.__name__: each for each in QUANTITIES.values()}
+    return known.get(quantity) or look_up(RENAMED["quantity"].get(quantity, quantity), known, "quantity")
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -28,7 +28,7 @@ _PARTICULAR = {
     "steady rounding": closed_forms.STEADY_ROUNDING,
     "the narrow ranges of α and β": schedules.NARROW_RANGES[len(assumed.SAWTOOTH_RANGES) :],
     "the range of α": (power_law.FORWARD_ALPHA[1], power_law.BACKWARD_ALPHA[1]),
-    "the floor of X": (assumed.JOINT_FLOOR,),
+    "the lower bound on X": (assumed.JOINT_LOWER,),
     _POWER_LAWS: (*power_law.LARGE_OMEGA, power_law.SPECTRUM, power_law.TARGET),
     "a mixing layer": (power_law.MIXING,),
 }

@@ -40,7 +40,9 @@ lam = define(
 dimension = define(
     "D", [u], over(m, lam(u, m) ** 2), r"D({0})", "effective dimension: how many modes u steps learn"
 )
-exposure = define("exposure", [m], over(s, q(s, m)), "Q_{{{0}}}", "risk per unit of steady noise in mode m")
+noise_gain = define(
+    "noise_gain", [m], over(s, q(s, m)), "Q_{{{0}}}", "noise gain: risk per unit of steady noise in mode m"
+)
 saturation = define(
     "saturation",
     [m],
@@ -63,15 +65,15 @@ learned_norm = define(
     r"\bar n",
     "squared norm of the last mean iterate",
 )
-path_level = define(
+L_path = define(
     "L_path",
     [],
     sigma**2 + over(m, 2 * mu(m) * theta(m) ** 2) + FORWARD_COST * A(0) * learned_norm(),
     r"\bar L^{{\max}}",
-    "bound on the level of the mean path at any step",
+    "bound on the effective noise of the mean path at any step",
 )
-worst_level = define(
-    "L_worst", [], path_level() / (1 - plain_gamma()), r"L^{{\max}}", "bound on the level at any step"
+L_worst = define(
+    "L_worst", [], L_path() / (1 - plain_gamma()), r"L^{{\max}}", "bound on the effective noise at any step"
 )
 path_risk = define(
     "r_path",
@@ -80,58 +82,58 @@ path_risk = define(
     r"\langle\bar r\rangle",
     "bound on the time average of r on the mean path",
 )
-average_level = define(
+L_average = define(
     "L_average",
     [],
     (sigma**2 + 2 * path_risk() + FORWARD_COST * A(0) * learned_norm()) / (1 - plain_gamma()),
     r"\langle L\rangle",
-    "bound on the time average of the level",
+    "bound on the time average of the effective noise",
 )
 
 
-def _forward_variance(level: Term) -> Term:
-    return A(0) * (learned_norm() + level * over(m, nu(0, m) * saturation(m)))
+def _forward_variance(L: Term) -> Term:
+    return A(0) * (learned_norm() + L * over(m, nu(0, m) * saturation(m)))
 
 
-def _backward_noise(level: Term) -> Term:
-    return BACKWARD_COST * d(0, m) * level
+def _backward_noise(L: Term) -> Term:
+    return BACKWARD_COST * d(0, m) * L
 
 
-def _with_echo(f: Term, backward: Term) -> Term:
+def _with_feedback(f: Term, backward: Term) -> Term:
     return (FORWARD_COST * f + over(m, 2 * mu(m) * saturation(m) * backward)) / (1 - plain_gamma())
 
 
-# The same three bounds follow from the level's time average and from its worst case.
+# The same three bounds follow from the effective noise's time average and from its worst case.
 average_F = define(
-    "F_average", [], _forward_variance(average_level()), r"\langle f\rangle", "bound on the time average of f"
+    "F_average", [], _forward_variance(L_average()), r"\langle f\rangle", "bound on the time average of f"
 )
 average_backward = define(
     "R_average",
     [m],
-    _backward_noise(average_level()),
+    _backward_noise(L_average()),
     r"\langle R^\mathrm{{b}}\rangle_{{{0}}}",
     "bound on the time average of backward noise",
 )
 average_forward = define(
-    "f_with_echo",
+    "R_f_average",
     [],
-    _with_echo(average_F(), average_backward(m)),
+    _with_feedback(average_F(), average_backward(m)),
     r"\langle R^\mathrm{{f}}\rangle",
     "bound on the time average of forward noise and of all that is fed back, per unit of μ",
 )
 
-worst_F = define("F_worst", [], _forward_variance(worst_level()), r"f^{{\max}}", "bound on f at any step")
+worst_F = define("F_worst", [], _forward_variance(L_worst()), r"f^{{\max}}", "bound on f at any step")
 worst_backward = define(
     "R_worst",
     [m],
-    _backward_noise(worst_level()),
+    _backward_noise(L_worst()),
     r"R^{{\mathrm{{b}},\max}}_{{{0}}}",
     "bound on backward noise at any step",
 )
 worst_forward = define(
-    "f_worst_with_echo",
+    "R_f_worst",
     [],
-    _with_echo(worst_F(), worst_backward(m)),
+    _with_feedback(worst_F(), worst_backward(m)),
     r"R^{{\mathrm{{f}},\max}}",
     "bound on forward noise and all that is fed back at any step, per unit of μ",
 )

@@ -31,16 +31,20 @@ d = define(
     "backward α as mode m feels it",
 )
 nu = define(
-    "nu", [t, m], mu(m) + BACKWARD_COST * d(t, m), r"\nu_{{{0},{1}}}", "noise in mode m per unit of level"
+    "nu",
+    [t, m],
+    mu(m) + BACKWARD_COST * d(t, m),
+    r"\nu_{{{0},{1}}}",
+    "noise in mode m per unit of effective noise",
 )
 gain = define(
     "gain",
     [t, m],
     2 * mu(m) + FORWARD_COST * A(t),
     r"\rho_{{{0},{1}}}",
-    "level per unit of fluctuation in mode m",
+    "effective noise per unit of fluctuation in mode m",
 )
-level = define("L", [t], sigma**2 + 2 * r(t) + FORWARD_COST * F(t), "L_{{{0}}}", "noise level of step t")
+L = define("L", [t], sigma**2 + 2 * r(t) + FORWARD_COST * F(t), "L_{{{0}}}", "effective noise of step t")
 
 # --- The mean path.
 _learned = sp.Function("learned")(t, m)
@@ -68,7 +72,7 @@ mean_r = define(
 mean_F = define(
     "F_mean", [t], over(j, alpha_f(t, j) * mean_weight(t, j) ** 2), r"\bar f_{{{0}}}", "f on the mean path"
 )
-mean_level = define(
+L_mean = define(
     "L_mean",
     [t],
     sigma**2 + 2 * mean_r(t) + FORWARD_COST * mean_F(t),
@@ -93,52 +97,52 @@ def response(name: str, noise: Term, latex: str) -> Quantity:
     )
 
 
-# --- The feedback operator κ takes a level to the level that its fluctuation adds.
+# --- The feedback operator κ takes an effective noise L to the one that its fluctuation adds.
 unit_response = response("one", nu(t, m), r"\nu")
 kappa_one = define(
     "kappa_one",
     [t],
     over(m, gain(t, m) * unit_response(t, m)),
     r"(\kappa 1)_{{{0}}}",
-    "level that a unit level feeds back",
+    "what a unit of effective noise feeds back",
 )
 gamma = Maximum("gamma", t, [], kappa_one(t), r"\gamma", "gain of the feedback: the largest κ1")
 
 # Three rounds of feedback are followed exactly, and a geometric series bounds the rest.
 _ROUNDS = (r"\bar L", r"\kappa\bar L", r"\kappa^2\bar L", r"\kappa^3\bar L")
-levels, responses = [mean_level], list[Quantity]()
+L_rounds, responses = [L_mean], list[Quantity]()
 for _round, (_before, _after) in enumerate(pairwise(_ROUNDS)):
-    responses.append(response(f"level_{_round}", nu(t, m) * levels[-1](t), rf"\nu {_before}"))
+    responses.append(response(f"L_{_round}", nu(t, m) * L_rounds[-1](t), rf"\nu {_before}"))
     _fed_back = over(m, gain(t, m) * responses[-1](t, m))
-    levels.append(
+    L_rounds.append(
         define(
             f"kappa_{_round + 1}",
             [t],
             _fed_back,
             rf"({_after})_{{{{{{0}}}}}}",
-            "the mean path's level, fed back",
+            "L on the mean path, fed back",
         )
     )
 last_round = Maximum(
-    "last_round", t, [], levels[-1](t), rf"\max {_ROUNDS[-1]}", "largest level of the last round"
+    "last_round", t, [], L_rounds[-1](t), rf"\max {_ROUNDS[-1]}", "largest value of the last round"
 )
-top_level = define(
+Lambda = define(
     "Lambda",
     [t],
-    sum(x(t) for x in levels[:-1]) + last_round() / (1 - gamma()),
+    sum(x(t) for x in L_rounds[:-1]) + last_round() / (1 - gamma()),
     r"\Lambda_{{{0}}}",
     "upper bound on L",
 )
 
 # --- Rounding noise, and the sampling noise that it causes in turn.
-top_response = response("top_level", nu(t, m) * top_level(t), r"\nu\Lambda")
+top_response = response("Lambda", nu(t, m) * Lambda(t), r"\nu\Lambda")
 top_F = define(
     "F_top", [t], mean_F(t) + A(t) * over(m, top_response(t, m)), "f^+_{{{0}}}", "upper bound on f"
 )
 top_R = define(
     "R_top",
     [t, m],
-    FORWARD_COST * mu(m) * top_F(t) + BACKWARD_COST * d(t, m) * top_level(t),
+    FORWARD_COST * mu(m) * top_F(t) + BACKWARD_COST * d(t, m) * Lambda(t),
     "R^+_{{{0},{1}}}",
     "upper bound on R",
 )
@@ -150,24 +154,22 @@ low_R = define(
     "lower bound on R",
 )
 rounding_response = response("rounding", top_R(t, m), "R^+")
-first_echo = define(
-    "echo_0",
+Y_0 = define(
+    "Y_0",
     [t],
     over(m, 2 * mu(m) * rounding_response(t, m)),
     "Y_{{{0}}}",
-    "level that rounding noise adds directly",
+    "effective noise that rounding noise adds directly",
 )
-echo_response = response("echo", mu(m) * first_echo(t), r"\mu Y")
-second_echo = define(
-    "echo_1", [t], over(m, 2 * mu(m) * echo_response(t, m)), "Y'_{{{0}}}", "that level, fed back once"
-)
-last_echo = Maximum("last_echo", t, [], second_echo(t), r"\max Y'", "largest level of that feedback")
-echo = define(
-    "echo",
+Y_response = response("Y", mu(m) * Y_0(t), r"\mu Y")
+Y_1 = define("Y_1", [t], over(m, 2 * mu(m) * Y_response(t, m)), "Y'_{{{0}}}", "Y, fed back once")
+Y_max = Maximum("Y_max", t, [], Y_1(t), r"\max Y'", "largest value of that feedback")
+Y_top = define(
+    "Y_top",
     [t],
-    first_echo(t) + last_echo() / (1 - gamma()),
+    Y_0(t) + Y_max() / (1 - gamma()),
     "Y^+_{{{0}}}",
-    "upper bound on the level that rounding adds through r",
+    "upper bound on the effective noise that rounding adds through r",
 )
 
 
@@ -179,8 +181,8 @@ def _bound(term: str, side: str, body: Term) -> Quantity:
 excess_lower = _bound(
     "excess", "lower", mean_part() + over(s, m, q(s, m) * (mu(m) * (sigma**2 + mean_r(s)) + low_R(s, m)))
 )
-excess_upper = _bound("excess", "upper", mean_part() + over(s, m, q(s, m) * nu(s, m) * top_level(s)))
+excess_upper = _bound("excess", "upper", mean_part() + over(s, m, q(s, m) * nu(s, m) * Lambda(s)))
 variance_lower = _bound("variance", "lower", sigma**2 * over(s, m, q(s, m) * mu(m)))
 variance_upper = _bound("variance", "upper", variance_lower() / (1 - gamma(run=UNROUNDED)))
 rounding_lower = _bound("rounding", "lower", over(s, m, q(s, m) * low_R(s, m)))
-rounding_upper = _bound("rounding", "upper", over(s, m, q(s, m) * (top_R(s, m) + mu(m) * echo(s))))
+rounding_upper = _bound("rounding", "upper", over(s, m, q(s, m) * (top_R(s, m) + mu(m) * Y_top(s))))

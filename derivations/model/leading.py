@@ -1,6 +1,6 @@
 """The leading term of every part of the risk, on the rotated layer at a constant rate, for 1 ≪ k ≪ M.
 
-Noise has two shapes. Label noise and forward rounding go *along* the spectrum, μ_m times a level. Backward
+Noise has two shapes. Label noise and forward rounding go *along* the spectrum, μ_m times a number. Backward
 rounding is *flat*, the same in every mode. Each law here is the output's response to one of the two.
 
 A sum that the modes near k decide is a Gamma function. One that the first few modes decide is not, and nor
@@ -85,16 +85,16 @@ def settled(along: Term, squared: Term = 0) -> dict[str, Term]:
     """
     loss = sp.Symbol("r")
     (loss,) = sp.solve(sp.Eq(loss, F * (along + loss) + F1 * squared), loss)
-    loss, level = (tidied(sp.factor(each)) for each in (loss, along + loss))
-    return {"loss": loss, "level": level, "gradient": F1 * level + F2 * squared}
+    loss, effective = (tidied(sp.factor(each)) for each in (loss, along + loss))
+    return {"loss": loss, "effective": effective, "gradient": F1 * effective + F2 * squared}
 
 
 _LABEL, _FORWARD = settled(1), settled(1, beta_f)  # per unit of σ², and of α n
-_ECHO, _STEP = Law(head=_LABEL["level"]), Law(scale=eta / B)
+_FEEDBACK, _STEP = Law(head=_LABEL["effective"]), Law(scale=eta / B)
 _ALPHA_F, _ALPHA_B = Law(head=kappa_f * trace, scale=rho_f / M), Law(head=kappa_b * trace, scale=rho_b / M)
 
 # The flat noise that backward rounding makes of a unit of σ², and that both passes make of a unit of n.
-_BACKWARD = _ALPHA_B * Law(head=tidied(sp.factor(_LABEL["level"] + beta_b * _LABEL["gradient"])))
+_BACKWARD = _ALPHA_B * Law(head=tidied(sp.factor(_LABEL["effective"] + beta_b * _LABEL["gradient"])))
 _BOTH = _ALPHA_F * _ALPHA_B * Law(head=Lambda)
 LAMBDA = chi + _FORWARD["loss"] + beta_b * _FORWARD["gradient"]
 
@@ -103,12 +103,12 @@ def _along(source: Law, state: dict[str, Term], output: str) -> Law:
     if output == "last":  # the first modes decide this, so only the last moment's noise counts
         return source * _STEP * Law(head=state["loss"] * B / eta)
     averaged = accumulated(source, Law.of(sums.DIMENSION)) * Law(scale=1 / N, growth=-a)
-    return averaged * Law(head=state["level"])
+    return averaged * Law(head=state["effective"])
 
 
 def _flat(source: Law, output: str) -> Law:
     if output == "last":
-        return accumulated(source, Law.of(sums.MEMORY)) * _STEP * _ECHO
+        return accumulated(source, Law.of(sums.MEMORY)) * _STEP * _FEEDBACK
     return accumulated(source, Law.of(sums.FLAT_DIMENSION)) * Law(scale=1 / N, growth=-a)
 
 
@@ -117,14 +117,14 @@ def _walk(source: Law) -> Law:
     return accumulated(source, Law(scale=M)) * _STEP
 
 
-# One step's noise fades as k^(1−2a). Past b = 2a, the echo of the first steps outlasts the mean path.
-_OUTLASTS_THE_ECHO = Law(margins=(2 * a - b,))
+# One step's noise fades as k^(1−2a). Past b = 2a, the feedback of the first steps outlasts the mean path.
+_OUTLASTS_THE_FEEDBACK = Law(margins=(2 * a - b,))
 _NOISE, _MEAN_RISK = Law(scale=sigma**2), Law.of(sums.UNLEARNED_RISK)
 
 LOOP = _walk(_BOTH)  # a constant times g; n grows like its exponential
 NORM = {
     "learned": Law.of(sums.LEARNED_NORM),
-    "label noise": accumulated(_NOISE * _ECHO, Law.of(sums.MEMORY)) * _STEP,
+    "label noise": accumulated(_NOISE * _FEEDBACK, Law.of(sums.MEMORY)) * _STEP,
     "walk": _walk(_NOISE * _BACKWARD),
 }
 
@@ -138,13 +138,13 @@ def laws(output: str, noiseless: bool = False) -> dict[str, dict[str, Law]]:
     """
     if output not in ("uniform", "last"):
         raise ValueError(f'output must be "uniform" or "last", not {output!r}')
-    bias = _MEAN_RISK * _ECHO if output == "last" else Law.of(sums.AVERAGED_RISK) * Law(growth=-2 * a)
+    bias = _MEAN_RISK * _FEEDBACK if output == "last" else Law.of(sums.AVERAGED_RISK) * Law(growth=-2 * a)
     backward = (_MEAN_RISK if noiseless else _NOISE) * _BACKWARD
     norm = {name: NORM[name] for name in (["learned"] if noiseless else ["learned", "label noise"])}
     learned, walk = NORM["learned"], _walk(backward)  # in cross, label noise's norm is k/M times too small
     return {
         "approximation": {"unseen modes": Law(1 / (b - 1), scale=M ** (1 - b), margins=(b - 1,))},
-        "bias": {"mean path": bias * _OUTLASTS_THE_ECHO},
+        "bias": {"mean path": bias * _OUTLASTS_THE_FEEDBACK},
         "variance": {"label noise": _along(_NOISE, _LABEL, output)},
         "forward": {name: _along(_ALPHA_F * n, _FORWARD, output) for name, n in norm.items()},
         "backward": {"mean path" if noiseless else "label noise": _flat(backward, output)},

@@ -64,9 +64,9 @@ class Maximum:
 
         `at` gives the other arguments, if they are not the variables themselves.
         """
-        ceiling, others = bound.conclusion.rhs, at or self.others
+        highest, others = bound.conclusion.rhs, at or self.others
         values = {**switched(run), **dict(zip(self.others, others, strict=True))}
         first, seen = (self.running(count, *others, run=run) for count in (self.first, _seen))
         zero = proof.at(self.running.initial_value, values)
-        base = proof.by(le(first, ceiling), zero, proof.nonnegative(ceiling))
-        return self._induct(proof, le(seen, ceiling), self.first, base, bound, values=values)
+        base = proof.by(le(first, highest), zero, proof.nonnegative(highest))
+        return self._induct(proof, le(seen, highest), self.first, base, bound, values=values)

@@ -33,7 +33,7 @@ R = define(
 )
 norm = define("norm", [t], over(j, V(t, j)), "n_{{{0}}}", "mean squared norm of the weights")
 
-_decay, _reach = sp.Function("decay"), sp.Function("reach")
+_decay, _reach = sp.Function("decay"), sp.Function("G_back")
 decay = recur(
     _decay(t, s, m),
     1,
@@ -42,7 +42,7 @@ decay = recur(
     "share of an error in iterate s that is left in iterate t",
     start=s,
 )
-reach = recur(
+G_back = recur(
     _reach(t, m),
     weight(T),
     weight(T - 1 - t) + (1 - rate(T - 1 - t) * mu(m)) * _reach(t, m),
@@ -50,7 +50,11 @@ reach = recur(
     "G, counted back from the last step",
 )
 G = define(
-    "G", [s, m], reach(T - 1 - s, m), "G_{{{0},{1}}}", "share of step s's noise that reaches the output"
+    "G",
+    [s, m],
+    G_back(T - 1 - s, m),
+    "G_{{{0},{1}}}",
+    "impulse response: share of step s's noise that reaches the output",
 )
 q = define(
     "q", [s, m], rate(s) ** 2 * mu(m) * G(s, m) ** 2 / B, "q_{{{0},{1}}}", "risk per unit of noise in step s"

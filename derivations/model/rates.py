@@ -29,7 +29,7 @@ loop_gain = define(
 )
 NORM_RATE = norm_rate() + rho_b() * sigma**2 * Power(k, a) * eta / B
 GAIN_RATE = eta / B + loop_gain()
-FORWARD_LEVEL, BACKWARD_LEVEL = rho_f() * norm_rate() / M, rho_b() / M
+FORWARD_NOISE, BACKWARD_NOISE = rho_f() * norm_rate() / M, rho_b() / M
 
 
 class Output(NamedTuple):
@@ -38,15 +38,15 @@ class Output(NamedTuple):
     name: str
     title: str
     weights: tuple[Term, ...]
-    exposure: Term  # of mode m, up to a number
+    noise_gain: Term  # of mode m, up to a number
     shaped: Term  # risk per unit of noise that has the spectrum of the data
     flat: Term  # risk per unit of noise that is the same in every mode
 
     @property
     def rates(self) -> dict[str, Term]:
-        variance, forward = sigma**2 * self.shaped, FORWARD_LEVEL * self.shaped
-        backward = sigma**2 * BACKWARD_LEVEL * self.flat
-        cross = FORWARD_LEVEL * BACKWARD_LEVEL * self.flat + loop_gain() * (variance + forward + backward)
+        variance, forward = sigma**2 * self.shaped, FORWARD_NOISE * self.shaped
+        backward = sigma**2 * BACKWARD_NOISE * self.flat
+        cross = FORWARD_NOISE * BACKWARD_NOISE * self.flat + loop_gain() * (variance + forward + backward)
         return {
             "bias": BIAS_RATE,
             "variance": variance,

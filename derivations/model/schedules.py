@@ -78,31 +78,38 @@ backward_unit = define(
 )
 BOTH_PASSES = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))
 
-price = Parameter("zeta", real=True)  # sets the budget: a bit is bought if it saves 3ζ of risk
+multiplier = Parameter(
+    "zeta", real=True
+)  # the budget's Lagrange multiplier: a bit is taken if it saves 3ζ of risk
 
 
-def _stake(name: str, switch: Term, unit: Quantity) -> Quantity:
+def _sensitivity(name: str, switch: Term, unit: Quantity) -> Quantity:
     body = switch**2 * over(m, sensitivity(t, m) * unit(t, m, run=UNROUNDED))
     latex = rf"\Omega^\mathrm{{{{{name[0]}}}}}_{{{{{{0}}}}}}"
-    return define(f"stake_{name[0]}", [t], body, latex, f"risk per unit of 4⁻ᵖ in step t's {name} pass")
+    return define(f"sensitivity_{name[0]}", [t], body, latex, f"risk per unit of 4⁻ᵖ in step t's {name} pass")
 
 
-def whole_bits(stake: Term) -> Term:
-    """½ log₂(stake/ζ), rounded down, but at least one bit."""
-    return Max(1, Floor(Log(Max(1, stake / price)) / Log(4)))
+def whole_bits(omega: Term) -> Term:
+    """½ log₂(Ω/ζ), rounded down, but at least one bit."""
+    return Max(1, Floor(Log(Max(1, omega / multiplier)) / Log(4)))
 
 
-def _best(name: str, stake: Quantity) -> Quantity:
+def _best(name: str, omega: Quantity) -> Quantity:
     latex = rf"\hat p^\mathrm{{{{{name[0]}}}}}_{{{{{{0}}}}}}"
-    return define(f"best_{name[0]}", [t], whole_bits(stake(t)), latex, f"best {name} precision of step t")
+    return define(f"best_{name[0]}", [t], whole_bits(omega(t)), latex, f"best {name} precision of step t")
 
 
-forward_stake, backward_stake = _stake("forward", phi, forward_unit), _stake("backward", psi, backward_unit)
-best_forward, best_backward = _best("forward", forward_stake), _best("backward", backward_stake)
+forward_sensitivity, backward_sensitivity = (
+    _sensitivity("forward", phi, forward_unit),
+    _sensitivity("backward", psi, backward_unit),
+)
+best_forward, best_backward = _best("forward", forward_sensitivity), _best("backward", backward_sensitivity)
 
 
 def _cost(forward: Quantity, backward: Quantity) -> Term:
-    return over(t, forward_stake(t) * coarseness(forward(t)) + backward_stake(t) * coarseness(backward(t)))
+    return over(
+        t, forward_sensitivity(t) * coarseness(forward(t)) + backward_sensitivity(t) * coarseness(backward(t))
+    )
 
 
 bit_cost = define("J", [], _cost(forward_bits, backward_bits), "J", "rounding variance to first order")
@@ -130,12 +137,12 @@ overspent = define(
     r"\mathrm{{overspent}}",
     "bits spent beyond those of the best precisions",
 )
-direct_stake = define(
-    "stake_direct",
+direct_sensitivity = define(
+    "sensitivity_direct",
     [t],
     psi**2 * over(m, j, q(t, m) * U(j, m) ** 2 * K(j, j)),
     r"\Omega^\circ_{{{0}}}",
-    "the backward pass's stake per unit of label noise, without later sampling noise",
+    "the backward pass's sensitivity per unit of label noise, without later sampling noise",
 )
 
 # --- Schedules of rates.

@@ -91,11 +91,11 @@ def _unrounded(
     form: Form, training: Training, rate: float, numbers: Arithmetic
 ) -> tuple[Array, Array, list[Array]]:
     """The step of (c, σ²), a start for the bias and one for the variance, and the map that reads c."""
-    mu, kick = form.eigenvalues, rate * rate / training.batch
+    mu, noise_weight = form.eigenvalues, rate * rate / training.batch
     M = len(mu)
     step, state = numbers.zeros(M + 1, M + 1), numbers.zeros(M + 1, 2)
-    step[:M, :M] = np.outer(mu, mu) * kick + np.diag((1 - mu * rate) ** 2 + mu * mu * kick)
-    step[:M, M], step[M, M] = mu * kick, 1
+    step[:M, :M] = np.outer(mu, mu) * noise_weight + np.diag((1 - mu * rate) ** 2 + mu * mu * noise_weight)
+    step[:M, M], step[M, M] = mu * noise_weight, 1
     state[:M, 0], state[M, 1] = form.spectrum.target**2, form.spectrum.effective_noise
     return step, state, [np.eye(M, M + 1)]
 
@@ -105,13 +105,13 @@ def _rounded(
 ) -> tuple[Array, Array, list[Array]]:
     """The same for the five parts of the covariance, and the products of m = E v and r = v* − m."""
     assert isinstance(form, RoundedForm)
-    shape, n, kick = form.K.shape, form.K.size, rate * rate / training.batch
+    shape, n, noise_weight = form.K.shape, form.K.size, rate * rate / training.batch
     units, nothing = numbers.array(np.eye(n)), numbers.zeros(*shape)
 
     def matrix(linear: Callable[[Array], Array], *bits: int | None) -> Array:
         if None in bits:
             return numbers.zeros(n, n)
-        return np.array([linear(unit.reshape(shape)).ravel() * kick for unit in units]).T
+        return np.array([linear(unit.reshape(shape)).ravel() * noise_weight for unit in units]).T
 
     def products(left: Array, right: Array) -> Array:
         return (np.outer(left, right) if len(shape) == 2 else left * right).ravel()
@@ -148,9 +148,9 @@ def _rounded(
     for row, noise, columns in feeds:
         for column in columns:
             step[row, column] += noise
-    step[variance, -1], step[-1, -1] = form.sampling(nothing, 1).ravel() * kick, 1
+    step[variance, -1], step[-1, -1] = form.sampling(nothing, 1).ravel() * noise_weight, 1
     if b is not None:
-        step[backward, -1] = form.backward(nothing, 1, b).ravel() * kick
+        step[backward, -1] = form.backward(nothing, 1, b).ravel() * noise_weight
     state[rr, 0], state[-1, 0] = products(*[form.spectrum.target] * 2), form.spectrum.effective_noise
 
     diagonal, rows = form.diagonal(np.arange(n).reshape(shape)), np.eye(9 * n + 1)

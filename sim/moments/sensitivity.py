@@ -24,16 +24,16 @@ from sgdlaws.sim.validation.limits import require_affordable
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """The stake of each step: to first order, rounding its pass to p bits adds stake · 4⁻ᵖ to the risk."""
+    """Each step's Ω: to first order, rounding its pass to p bits adds Ω · 4⁻ᵖ to the risk."""
 
     forward: Array
     backward: Array
 
 
 def sensitivity(experiment: Experiment, *, bits: int | str = 8) -> Sensitivity:
-    """Each step's stake in each pass. The experiment's own precisions are ignored.
+    """Each step's sensitivity in each pass. The experiment's own precisions are ignored.
 
-    A stake times 4^−bits is exactly what rounding that pass of that step alone to `bits` would add.
+    A sensitivity times 4^−bits is exactly what rounding that pass of that step alone to `bits` would add.
     """
     precision = checked("bits", read_bits, bits)
     if precision is None:
@@ -42,18 +42,20 @@ def sensitivity(experiment: Experiment, *, bits: int | str = 8) -> Sensitivity:
     training = experiment.training.with_(forward_bits=None, backward_bits=None)
     warn_if_unstable(experiment)
     rates, noise = training.rates(), form.spectrum.effective_noise
-    stakes = np.zeros((2, training.steps))
+    omegas = np.zeros((2, training.steps))
     with arithmetic(None) as numbers, np.errstate(over="ignore", invalid="ignore"):
         per_mode = risk_per_noise(form.eigenvalues, training)
         for t, state in zip(range(training.steps), states(form, training, rates, numbers), strict=False):
             spread = state.parts.sum(axis=0)
             forward = form.forward(form.square(state.learned) + spread, precision)
             backward = form.backward(form.square(state.error) + spread, noise, precision)
-            stakes[:, t] = form.diagonal(forward) @ per_mode[t], form.diagonal(backward) @ per_mode[t]
-        stakes *= 4.0**precision
-    if not np.isfinite(stakes).all():
-        raise InputError("training.lr", "the risk overflows, so no step has a finite stake; lower the rate")
-    return Sensitivity(*stakes)
+            omegas[:, t] = form.diagonal(forward) @ per_mode[t], form.diagonal(backward) @ per_mode[t]
+        omegas *= 4.0**precision
+    if not np.isfinite(omegas).all():
+        raise InputError(
+            "training.lr", "the risk overflows, so no step has a finite sensitivity; lower the rate"
+        )
+    return Sensitivity(*omegas)
 
 
 def rounded_form(experiment: Experiment) -> RoundedForm:
@@ -72,11 +74,11 @@ def risk_per_noise(eigenvalues: Array, training: Training) -> Array:
     """The risk that a unit of one sample's gradient noise causes, for each step and mode."""
     rates, weights = training.rates(), training.weights()
     table = np.empty((training.steps, len(eigenvalues)))
-    reach, later = np.full_like(eigenvalues, weights[-1]), np.zeros_like(eigenvalues)
+    G, later = np.full_like(eigenvalues, weights[-1]), np.zeros_like(eigenvalues)
     for t in reversed(range(training.steps)):
         # The noise reaches the output directly, and also enlarges the sampling noise of later steps.
-        table[t] = felt = rates[t] ** 2 / training.batch * (eigenvalues * reach**2 + later)
+        table[t] = felt = rates[t] ** 2 / training.batch * (eigenvalues * G**2 + later)
         keep = 1 - rates[t] * eigenvalues
         later = keep**2 * later + eigenvalues * (eigenvalues * felt + eigenvalues @ felt)
-        reach = weights[t] + keep * reach
+        G = weights[t] + keep * G
     return table

@@ -12,12 +12,12 @@ from typing import Any
 _CLAIM_SUBJECTS = {
     "foundations": "few_bits gaussian rounding sawtooth_ranges sawtooth_signs",
     "moments": "averaging coupling diagonal differences mean second_moment split stability",
-    "bounds": "batches closed_form exposures growth interaction last_bias matched noise outputs published "
-    "ratios steady steady_rounding step_decay",
+    "bounds": "batches closed_form exposures=noise_gains growth interaction last_bias matched noise outputs "
+    "published ratios steady steady_rounding step_decay",
     "scaling": "bits budget build_up layers leading limits log_plan mode_sums phases plans power_law_facts "
-    "rate_ceilings rate_floors rates runaway where",
-    "schedules": "adjoint backward_noise bit_schedules equal_noise forgetting rate_schedules stakes tangents "
-    "when",
+    "rate_ceilings=upper_rates rate_floors=lower_rates rates runaway where",
+    "schedules": "adjoint backward_noise bit_schedules equal_noise forgetting rate_schedules "
+    "stakes=sensitivities tangents when",
     "served": "cells drift error_feedback export nearest",
 }
 
@@ -40,13 +40,31 @@ _FIGURE_NAMES = {
     ("plots", "figures.styles"): "COLOURS LINE_STYLES MARKERS STYLE style",
     ("plots", "figures.terms"): "draw_learning_curve draw_simulation",
     ("scheduling.figures", "figures.scheduling"): "bits_chart=draw_best_bits powers_chart=draw_best_powers "
-    "rates_chart=draw_best_rates stakes_chart=draw_stakes",
+    "rates_chart=draw_best_rates",
+    ("scheduling.figures", "moved"): "stakes_chart",
+}
+
+# Old word to new: of the quantities and the exercises, which are asked for by name, and within modules.
+RENAMED = {
+    place: dict(pair.split("=") for pair in pairs.split())
+    for place, pairs in {
+        "quantity": "ceiling=moment_bound echo=Y_top echo_0=Y_0 echo_1=Y_1 echo_cross=Y_cross "
+        "exposure=noise_gain exposure_late=noise_gain_late f_with_echo=R_f_average "
+        "f_worst_with_echo=R_f_worst last_echo=Y_max load=kernel_norm reach=G_back "
+        "response_to_echo=response_to_Y response_to_level_0=response_to_L_0 "
+        "response_to_level_1=response_to_L_1 response_to_level_2=response_to_L_2 "
+        "response_to_top_level=response_to_Lambda stake_b=sensitivity_b stake_direct=sensitivity_direct "
+        "stake_f=sensitivity_f",
+        "exercise": "last-bill=last-variance",
+        "derivations.claims.scaling.mode_sums": "sum_ceilings=sums_upper sum_floors=sums_lower",
+        "derivations.model.feedback": "levels=L_rounds top_level=Lambda",
+    }.items()
 }
 
 # Old path to new, below `sgdlaws`: a whole module, or one name as "module:name".
 MOVED = {
     **{
-        f"derivations.claims.{module}": f"derivations.claims.{subject}.{module}"
+        f"derivations.claims.{module.split('=')[0]}": f"derivations.claims.{subject}.{module.split('=')[-1]}"
         for subject, modules in _CLAIM_SUBJECTS.items()
         for module in modules.split()
     },
@@ -54,6 +72,12 @@ MOVED = {
         f"{old}:{name.split('=')[0]}": f"{new}:{name.split('=')[-1]}"
         for (old, new), names in _FIGURE_NAMES.items()
         for name in names.split()
+    },
+    **{
+        f"{module}:{old}": f"{module}:{new}"
+        for module, names in RENAMED.items()
+        for old, new in names.items()
+        if "." in module
     },
     "bounding.figure": "figures.terms",
     "cli.output": "console",
@@ -85,7 +109,7 @@ def _moved_name(module: str, name: str) -> object:
     return resolve_name(f"sgdlaws.{new}")
 
 
-# The planner's figures were released with `ax` for `axes`.
+# Figures that were released with other names for their parameters.
 def draw_bits(frontier: Any, ax: Any = None) -> Any:
     return import_module("sgdlaws.figures.planning").draw_bits(frontier, ax)
 
@@ -98,6 +122,10 @@ def draw_slopes(
     frontiers: Any, limits: Any = None, fit: Any = None, logarithmic: Any = (), ax: Any = None
 ) -> Any:
     return import_module("sgdlaws.figures.planning").draw_slopes(frontiers, limits, fit, logarithmic, ax)
+
+
+def stakes_chart(stakes: Any) -> Any:
+    return import_module("sgdlaws.figures.scheduling").draw_sensitivities(stakes)
 
 
 class _Loader(SourceFileLoader):

@@ -1,4 +1,4 @@
-"""The stakes against the exact risk, and the best bits against brute force."""
+"""The sensitivities against the exact risk, and the best bits against brute force."""
 
 from itertools import product
 
@@ -33,7 +33,7 @@ def run(problem=LAW, **training):
 
 @pytest.mark.parametrize("output", OUTPUTS, ids=lambda each: each["output"])
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_a_stake_is_what_rounding_that_step_alone_adds(problem, output):
+def test_a_sensitivity_is_what_rounding_that_step_alone_adds(problem, output):
     experiment = run(PROBLEMS[problem], steps=6, lr=[0.5, 0.2, 0.7, 0.4, 0.1, 0.3], **output)
     found = sensitivity(experiment, bits=2)
     for name, step in product(("forward", "backward"), range(6)):
@@ -42,7 +42,7 @@ def test_a_stake_is_what_rounding_that_step_alone_adds(problem, output):
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_the_stakes_add_up_to_the_rounding_variance_to_first_order(problem):
+def test_the_sensitivities_add_up_to_the_rounding_variance_to_first_order(problem):
     bits = np.random.default_rng(0).integers(14, 17, (2, 30))
     experiment = run(
         PROBLEMS[problem], steps=30, forward_bits=bits[0].tolist(), backward_bits=bits[1].tolist()
@@ -52,18 +52,18 @@ def test_the_stakes_add_up_to_the_rounding_variance_to_first_order(problem):
     assert first_order == pytest.approx(risk(experiment).rounding, rel=1e-6, abs=0)
 
 
-def test_the_stakes_are_those_of_the_claims():
+def test_the_sensitivities_are_those_of_the_claims():
     """They differ only in α and β, which the claims fix at their usual values."""
     point = scenes.scene(scenes.TURN, [1, "1/4"], [1, -2], weights=scenes.last_weights(2), lr=["3/5", "1/2"])
     found, evaluator = sensitivity(setup_at(point).experiment), Evaluator(point)
-    for numbers, stake in (
-        (found.forward, schedules.forward_stake),
-        (found.backward, schedules.backward_stake),
+    for numbers, omega in (
+        (found.forward, schedules.forward_sensitivity),
+        (found.backward, schedules.backward_sensitivity),
     ):
-        assert numbers == pytest.approx([float(evaluator.rational(stake(t))) for t in (0, 1)], rel=0.01)
+        assert numbers == pytest.approx([float(evaluator.rational(omega(t))) for t in (0, 1)], rel=0.01)
 
 
-def test_where_the_backward_stake_peaks():
+def test_where_the_backward_sensitivity_peaks():
     noisy = run({**LAW, "noise": 100})
     assert sensitivity(noisy).backward.argmax() == 199
     average = sensitivity(noisy.with_(output="uniform")).backward
@@ -75,16 +75,16 @@ def test_where_the_backward_stake_peaks():
 @pytest.mark.parametrize("seed", range(6))
 def test_sharing_out_matches_brute_force_at_every_budget(seed):
     generator = np.random.default_rng(seed)
-    stakes = np.exp(generator.normal(0, 3, 4)) * [1, 1, 1, seed % 2]
+    omegas = np.exp(generator.normal(0, 3, 4)) * [1, 1, 1, seed % 2]
     if seed >= 4:
-        stakes = 4.0 ** generator.integers(-2, 2, 4)  # ties
+        omegas = 4.0 ** generator.integers(-2, 2, 4)  # ties
     every = np.array(list(product(range(1, 11), repeat=4)))
     for budget in range(4, 14):
-        bits = share_out(stakes, budget)
+        bits = share_out(omegas, budget)
         assert bits.min() >= 1
         assert bits.sum() == budget
-        assert stakes @ 4.0**-bits == pytest.approx(
-            (4.0 ** -every[every.sum(axis=1) <= budget] @ stakes).min()
+        assert omegas @ 4.0**-bits == pytest.approx(
+            (4.0 ** -every[every.sum(axis=1) <= budget] @ omegas).min()
         )
 
 

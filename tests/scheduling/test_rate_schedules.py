@@ -105,7 +105,7 @@ def test_each_search_refuses_what_it_cannot_do():
 
 def test_the_figures_draw_what_they_are_given(best):
     short = run(steps=20)
-    figures.draw_stakes({"last": sensitivity(short)})
+    figures.draw_sensitivities({"last": sensitivity(short)})
     assert [line.get_ydata().max() for line in plt.gca().lines] == [1, 1]
     figures.draw_best_bits({"last": (chosen := best_bits(short, 3, passes="backward"))})
     assert [tuple(line.get_ydata()) for line in plt.gca().lines] == [tuple(chosen.training.backward_bits)]

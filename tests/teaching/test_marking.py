@@ -11,7 +11,7 @@ from sgdlaws.teaching import check
 from sgdlaws.teaching.questions import all_questions
 from sgdlaws.teaching.simplifying import in_sympy
 
-BILL = "sigma**2 * eta**2 * mu**2 / B * "
+NOISE_TERM = "sigma**2 * eta**2 * mu**2 / B * "
 B, M, h, k = sp.symbols("B M h k")
 
 
@@ -36,8 +36,8 @@ def value(name, **point):
         ("fewer-bits", "0.25 ** (q - p)"),
         ("fewer-bits", "exp(2 * (p - q) * ln(2))"),
         ("ridge-risk", "μ * (θ − μ*θ / (μ + α))²"),
-        ("last-bill", BILL + "Sum((1 - eta*mu) ** (2 * (T - 1 - s)), (s, 0, T - 1))"),
-        ("last-bill", BILL + "Sum((1 - eta*mu) ** (2*n - 2), (n, 1, T))"),
+        ("last-variance", NOISE_TERM + "Sum((1 - eta*mu) ** (2 * (T - 1 - s)), (s, 0, T - 1))"),
+        ("last-variance", NOISE_TERM + "Sum((1 - eta*mu) ** (2*n - 2), (n, 1, T))"),
     ],
     ids=str,
 )
@@ -52,7 +52,7 @@ def test_an_equal_form_is_right(name, answer):
         ("flat-threshold", "2*B / (B + min(M, 1000) + 1)"),  # right at every small point
         ("flat-critical-batch", "M + 2.000001"),
         ("fewer-bits", "2 ** (p - q)"),
-        ("last-bill", BILL + "Sum((1 - eta*mu) ** (2*s), (s, 0, T))"),
+        ("last-variance", NOISE_TERM + "Sum((1 - eta*mu) ** (2*s), (s, 0, T))"),
     ],
     ids=str,
 )
@@ -77,7 +77,9 @@ def test_cancelling_hides_no_division_by_zero(answer):
 
 def test_what_is_not_settled_is_neither_right_nor_wrong():
     too_long_to_add = check("sawtooth-peak", "Sum(h, (i, 1, 10**9))", seconds=1)
-    out_of_time = check("last-bill", BILL + "Sum((1 - eta*mu) ** (2*s), (s, 0, T - 1))", seconds=1e-9)
+    out_of_time = check(
+        "last-variance", NOISE_TERM + "Sum((1 - eta*mu) ** (2*s), (s, 0, T - 1))", seconds=1e-9
+    )
     for mark in (too_long_to_add, out_of_time):
         assert (mark.status, mark.counterexample, bool(mark)) == ("undecided", None, False)
 

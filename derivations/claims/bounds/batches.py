@@ -1,7 +1,7 @@
 """How far a batch lets the rate grow, and the critical batch size past which it stops helping."""
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.moments.stability import MARGINS, load, margin
+from sgdlaws.derivations.claims.moments.stability import MARGINS, kernel_norm, margin
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Parameter
 from sgdlaws.derivations.kernel.terms import Conj, Min, Term
@@ -26,9 +26,9 @@ def safe_rate(batch: Term, largest: Term = mu_max) -> Term:
 @Derivation
 def sufficient() -> Steps:
     proof = Proof(*SUFFICIENT.given)
-    room, load_of_all = 2 * B - (B + 1) * eta * mu_max, eta * trace()
+    room, kernel_norm_of_all = 2 * B - (B + 1) * eta * mu_max, eta * trace()
     below = proof.by(
-        lt(load_of_all, room),
+        lt(kernel_norm_of_all, room),
         SUFFICIENT.given[-1],
         proof.nonnegative(trace()),
         lt(0, mu_max),
@@ -36,17 +36,17 @@ def sufficient() -> Steps:
         theory="real",
     )
     yield "room", below
-    proof.note(proof.by(lt(0, room), below, proof.nonnegative(load_of_all)))
+    proof.note(proof.by(lt(0, room), below, proof.nonnegative(kernel_norm_of_all)))
     least = proof.by(le(room, margin(m)), margin.definition, proof.times(le(mu(m), mu_max), (B + 1) * eta))
     yield "margins", (positive := proof.note(proof.by(lt(0, margin(m)), least, lt(0, room))))
     share = proof.total(proof.times(least, eta * mu(m) / margin(m)), m)
     scaled = proof.by(
-        le(load() * room, load_of_all),
+        le(kernel_norm() * room, kernel_norm_of_all),
         share,
-        proof.times(load.definition, room),
+        proof.times(kernel_norm.definition, room),
         proof.times(trace.definition, eta),
     )
-    yield "load", (light := proof.by(lt(load(), 1), scaled, below, lt(0, room), theory="real"))
+    yield "kernel norm", (light := proof.by(lt(kernel_norm(), 1), scaled, below, lt(0, room), theory="real"))
     yield "both", proof.by(SUFFICIENT.statement, positive, light)
 
 
@@ -59,9 +59,9 @@ def necessary() -> Steps:
     share = proof.total(proof.times(small, eta * mu(n) / margin(n)), n)
     facts = (
         share,
-        proof.times(load.definition, B),
+        proof.times(kernel_norm.definition, B),
         proof.times(trace.definition, eta),
-        proof.times(le(load(), 1), B),
+        proof.times(le(kernel_norm(), 1), B),
     )
     yield "trace", (whole := proof.by(le(eta * trace(), 2 * B), *facts))
     yield "mode", (alone := proof.by(lt((B + 1) * eta * mu(m), 2 * B), margin.definition))
@@ -85,17 +85,17 @@ SUFFICIENT = Claim(
     "batch-safe-rate",
     "Any rate below 2B/(tr K + (B + 1) μ_max) is stable",
     (*EIGENBASIS, *LARGEST, lt(0, eta), lt(eta, safe_rate(B))),
-    Conj(lt(0, margin(m)), lt(load(), 1)),
+    Conj(lt(0, margin(m)), lt(kernel_norm(), 1)),
     sufficient,
     _at_rate("9/10"),
-    lt(2 * load(), 1),
+    lt(2 * kernel_norm(), 1),
     "twice the rate would do",
     topic="batches",
 )
 NECESSARY = Claim(
     "batch-largest-rate",
     "No stable rate is twice the safe rate",
-    (*EIGENBASIS, lt(0, eta), MARGINS, lt(load(), 1)),
+    (*EIGENBASIS, lt(0, eta), MARGINS, lt(kernel_norm(), 1)),
     lt(eta, 2 * safe_rate(B, mu(m))),
     necessary,
     _at_rate("19/20"),

@@ -3,13 +3,6 @@
 from functools import cache
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.bounds.exposures import (
-    CONSTANT,
-    peak_weight,
-    squares_left,
-    window_average,
-    window_mean,
-)
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import (
     around_the_mean_path,
@@ -17,6 +10,13 @@ from sgdlaws.derivations.claims.bounds.noise import (
     least_rounding_noise,
     rounding_noise,
     sandwich,
+)
+from sgdlaws.derivations.claims.bounds.noise_gains import (
+    CONSTANT,
+    peak_weight,
+    squares_left,
+    window_average,
+    window_mean,
 )
 from sgdlaws.derivations.claims.bounds.steady import (
     X,
@@ -55,14 +55,14 @@ from sgdlaws.derivations.model.feedback import (
     BACKWARD_COST,
     FORWARD_COST,
     A,
+    L,
+    L_mean,
     d,
     gain,
     largest_alpha,
     learned,
-    level,
     low_R,
     mean_F,
-    mean_level,
     mean_r,
     nu,
 )
@@ -152,14 +152,16 @@ def time_averages() -> Steps:
     yield "mean f", (norm := proof.equal(norm, A(0) * cf.learned_norm(), cf.learned_norm))
 
     step = proof.rewrite(proof.upper(fluctuation_step(), sandwich["upper"]), *constants(proof))
-    yield "fluctuation", (spread := summed(proof, step, nu(0, m) * level(t), fluctuation_step["start"]))
-    levels, path = over(s, level(s)), sigma**2 + 2 * cf.path_risk() + FORWARD_COST * A(0) * cf.learned_norm()
-    renewal = proof.upper(proof.rewrite(around_the_mean_path["level"], mean_level, *constants(proof)), norm)
-    fed = proof.equal(proof.total(proof.times(spread, gain(0, m)), m), plain_gamma() * levels, plain_gamma)
-    loop = proof.by(le(levels, T * path + plain_gamma() * levels), proof.total(renewal, t), risk, fed)
-    yield "level", (average := solved(proof, loop, T * path, cf.average_level))
+    yield "fluctuation", (spread := summed(proof, step, nu(0, m) * L(t), fluctuation_step["start"]))
+    summed_L, path = over(s, L(s)), sigma**2 + 2 * cf.path_risk() + FORWARD_COST * A(0) * cf.learned_norm()
+    renewal = proof.upper(
+        proof.rewrite(around_the_mean_path["effective noise"], L_mean, *constants(proof)), norm
+    )
+    fed = proof.equal(proof.total(proof.times(spread, gain(0, m)), m), plain_gamma() * summed_L, plain_gamma)
+    loop = proof.by(le(summed_L, T * path + plain_gamma() * summed_L), proof.total(renewal, t), risk, fed)
+    yield "effective noise", (average := solved(proof, loop, T * path, cf.L_average))
 
-    spread = proof.upper(proof.equal(spread, nu(0, m) * saturation(m) * levels), average)
+    spread = proof.upper(proof.equal(spread, nu(0, m) * saturation(m) * summed_L), average)
     forward = proof.upper(proof.rewrite(around_the_mean_path["f upper"], *STEADY_ROUNDING), norm)
     facts = (
         proof.total(forward, t),
@@ -192,44 +194,42 @@ def window_bias(window: Term) -> Derivation:
         upper = proof.upper(weighted_average(), facts["peak"], sandwich["upper"])
         weights = over(m, peak_weight(window) * nu(0, m))
         upper = proof.equal(
-            upper, window_mean(window) + weights * over(s, level(s)), facts["mean"], *constants(proof)
+            upper, window_mean(window) + weights * over(s, L(s)), facts["mean"], *constants(proof)
         )
-        yield "level", time_averages["level"]
-        yield "excess", (upper := proof.upper(upper, time_averages["level"]))
+        yield "effective noise", time_averages["effective noise"]
+        yield "excess", (upper := proof.upper(upper, time_averages["effective noise"]))
         quiet = steady(*CONSTANT, *averaging(window), plainly_small_steps(UNROUNDED))
         lower, upper = (quiet.at(side, switched(NOISELESS)) for side in (lower, upper))
-        upper = quiet.equal(
-            upper, window_mean(window) + fed_bias(window), cf.average_level, nu, A, d, dimension
-        )
+        upper = quiet.equal(upper, window_mean(window) + fed_bias(window), cf.L_average, nu, A, d, dimension)
         yield "both", quiet.by(bias_statement(window), lower, upper, bias.definition)
 
     return Derivation(steps)
 
 
 @Derivation
-def rotated_levels() -> Steps:
+def rotated_noise() -> Steps:
     """On the rotated layer every feature has the same α, so that is A and d too."""
-    proof = steady(*LEVELS.given)
+    proof = steady(*ROTATED.given)
     same = hadamard_symmetry["alpha"]
     most = largest_alpha.at_most(proof, proof.by(le(alpha(p, j), alpha(p, 1)), same))
     largest = proof.by(eq(largest_alpha(p), alpha(p, 1)), most, proof.at(largest_alpha.bounds_each, {j: 1}))
     yield "forward", (forward := proof.equal(A(t), alpha_f(t, 1), A, alpha_f, largest))
     yield "backward", (backward := proof.equal(d(t, m), alpha_b(t, 1), d, alpha_b, same, FLAT))
-    yield "both", proof.by(LEVELS.statement, forward, backward)
+    yield "both", proof.by(ROTATED.statement, forward, backward)
 
 
 @Derivation
 def rounding_upper() -> Steps:
     proof, facts = steady(*SUMMABLE, *averaging(T)), ROUNDING_NOISE.facts
     proof.note(facts["sign"])
-    # All the noise in mode m is μ times a common part, plus d times the level.
-    common, own = ROUNDING_NOISE.level + FORWARD_COST * F(t), BACKWARD_COST * d(0, m) * level(t)
-    noise, commons, levels = mu(m) * common + own, over(s, at_time(common, s)), over(s, level(s))
+    # All the noise in mode m is μ times a common part, plus d times the effective noise.
+    common, own = ROUNDING_NOISE.L + FORWARD_COST * F(t), BACKWARD_COST * d(0, m) * L(t)
+    noise, commons, summed_L = mu(m) * common + own, over(s, at_time(common, s)), over(s, L(s))
     source = proof.rewrite(rounding_noise["upper"], *STEADY_ROUNDING)
     yield "source", source
     moments = summed(proof, proof.upper(facts["step"], source), noise, facts["start"])
-    moments = proof.equal(moments, saturation(m) * (mu(m) * commons + BACKWARD_COST * d(0, m) * levels))
-    yield "moments", (moments := proof.upper(moments, time_averages["level"]))
+    moments = proof.equal(moments, saturation(m) * (mu(m) * commons + BACKWARD_COST * d(0, m) * summed_L))
+    yield "moments", (moments := proof.upper(moments, time_averages["effective noise"]))
 
     sources = FORWARD_COST * cf.average_F() + over(m, 2 * mu(m) * saturation(m) * cf.average_backward(m))
     fed = proof.total(proof.times(moments, 2 * mu(m)), m)
@@ -244,11 +244,13 @@ def rounding_upper() -> Steps:
     yield "common part", (average := solved(proof, loop, T * sources, cf.average_forward))
 
     upper = proof.upper(facts["upper"], source, window_average(T)["peak"])
-    upper = proof.equal(upper, over(m, peak_weight(T) * (mu(m) * commons + BACKWARD_COST * d(0, m) * levels)))
+    upper = proof.equal(
+        upper, over(m, peak_weight(T) * (mu(m) * commons + BACKWARD_COST * d(0, m) * summed_L))
+    )
     yield (
         "upper",
         proof.equal(
-            proof.upper(upper, average, time_averages["level"]), ROUNDING_CEILING, cf.average_backward
+            proof.upper(upper, average, time_averages["effective noise"]), ROUNDING_UPPER, cf.average_backward
         ),
     )
 
@@ -261,7 +263,7 @@ def rounding_bounds() -> Steps:
         mean_F(t),
         A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2),
         mean_F,
-        rotated_levels["forward"],
+        rotated_noise["forward"],
         alpha_f,
         same,
         around_the_mean_path["mean norm"],
@@ -270,14 +272,14 @@ def rounding_bounds() -> Steps:
         le(t * lam(T, m) / T, lam(t, m)), proof.times(proof.at(learning["concave"], {u2: t, u: T}), 1 / T)
     )
     path = proof.lower(proof.rewrite(path, constant_rate_path["learned"], *STEADY_ROUNDING), slow)
-    floor = mu(m) * A(0) * cf.learned_norm() * t**2 / T**2 + d(0, m) * sigma**2
+    lowest = mu(m) * A(0) * cf.learned_norm() * t**2 / T**2 + d(0, m) * sigma**2
     facts = (
         proof.times(path, mu(m)),
         proof.times(cf.learned_norm.definition, mu(m) * A(0) * t**2 / T**2),
         proof.nonnegative(d(t, m) * mean_r(t)),
     )
     steady_d = proof.times(eq(d(t, m), d(0, m)), sigma**2)
-    yield "source", (source := proof.by(le(floor, low_R(t, m)), low_R.definition, steady_d, *facts))
+    yield "source", (source := proof.by(le(lowest, low_R(t, m)), low_R.definition, steady_d, *facts))
     output = window_average(T)
     weight = proof.by(
         le(peak_weight(T) * (T - 1 - s) ** 2 / T**2, q(s, m)),
@@ -288,20 +290,20 @@ def rounding_bounds() -> Steps:
     lower = proof.lower(ROUNDING_NOISE.facts["lower"], least_rounding_noise(), source, weight)
     power_sums = [proof.closed_sum(s**power, s, T) for power in (1, 2, 3, 4)]
     lower = proof.by(
-        le(ROUNDING_FLOOR, rounding()), lower, proof.equal(lhs(lower), ROUNDING_FLOOR, *power_sums)
+        le(ROUNDING_LOWER, rounding()), lower, proof.equal(lhs(lower), ROUNDING_LOWER, *power_sums)
     )
     yield "lower", lower
-    yield "time averages", time_averages["level"]
+    yield "time averages", time_averages["effective noise"]
     yield "upper", rounding_upper()
     yield "both", proof.by(ROUNDING.statement, lower, rounding_upper())
 
 
-ROUNDING_CEILING = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
+ROUNDING_UPPER = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
 _RAMPS = (
     ((T - 1) ** 5 - (T - 1)) / (30 * T**5),
     (T - 1) * (2 * T - 1) / (6 * T**2),
 )  # they tend to 1/30 and 1/3
-ROUNDING_FLOOR = over(
+ROUNDING_LOWER = over(
     m, lam(T, m) ** 2 * (_RAMPS[0] * A(0) * cf.learned_norm() + _RAMPS[1] * sigma**2 * d(0, m) / mu(m))
 ) / (B * T)
 
@@ -327,12 +329,12 @@ TAIL_BIAS = Claim(
     "without label noise, SGD is gradient descent",
     topic="closed form",
 )
-LEVELS = Claim(
+ROTATED = Claim(
     "rotated-levels",
     "On the rotated layer, A and d are the two passes' α",
     (*EIGENBASIS, *HADAMARD),
     Conj(eq(A(t), alpha_f(t, 1)), eq(d(t, m), alpha_b(t, 1))),
-    rotated_levels,
+    rotated_noise,
     {**CALM_ROTATED, m: 4},
     le(d(t, m), alpha_b(t, 1) * mu(m)),
     "backward noise follows the spectrum, as on the aligned layer",
@@ -342,11 +344,11 @@ ROUNDING = Claim(
     "uniform-rounding",
     "The rounding variance of the uniform average, on the rotated layer",
     (*CONSTANT, *averaging(T), *HADAMARD, *SAWTOOTH_RANGES, *CONSTANT_BITS, plainly_small_steps()),
-    le(ROUNDING_FLOOR, rounding(), ROUNDING_CEILING),
+    le(ROUNDING_LOWER, rounding(), ROUNDING_UPPER),
     rounding_bounds,
     CALM_ROTATED,
-    le(rounding(), ROUNDING_FLOOR),
+    le(rounding(), ROUNDING_LOWER),
     "the lower bound is attained",
     topic="closed form",
 )
-CLAIMS = (BIAS, TAIL_BIAS, LEVELS, ROUNDING)
+CLAIMS = (BIAS, TAIL_BIAS, ROTATED, ROUNDING)

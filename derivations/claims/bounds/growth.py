@@ -1,18 +1,18 @@
-"""Past the step-size condition: a level that may grow by some e-folds needs only a weaker one."""
+"""Past the step-size condition: an effective noise that may grow by some e-folds needs only a weaker one."""
 
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, fluctuation_step, sandwich
-from sgdlaws.derivations.claims.bounds.steady import X, constants, mean_path_level, steady
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT
+from sgdlaws.derivations.claims.bounds.steady import X, constants, mean_path_L, steady
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Exp, Term
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, CONSTANT_RATE, SAWTOOTH_RANGES
-from sgdlaws.derivations.model.closed_forms import exposure, path_level
-from sgdlaws.derivations.model.feedback import fluctuation, gain, level, nu
+from sgdlaws.derivations.model.closed_forms import L_path, noise_gain
+from sgdlaws.derivations.model.feedback import L, fluctuation, gain, nu
 from sgdlaws.derivations.model.modes import mean_part
 from sgdlaws.derivations.model.moments import excess
 from sgdlaws.derivations.model.process import eta
@@ -35,9 +35,9 @@ growing_gamma = define(
     [folds],
     over(m, gain(0, m) * nu(0, m) * growing_saturation(folds, m)),
     r"\hat\gamma({0})",
-    "gain of the feedback, for a level that grows by so many e-folds",
+    "gain of the feedback, for an effective noise that grows by so many e-folds",
 )
-_START = path_level() / (1 - growing_gamma(folds))
+_START = L_path() / (1 - growing_gamma(folds))
 
 
 def _grown(time: Term) -> Term:
@@ -45,7 +45,7 @@ def _grown(time: Term) -> Term:
 
 
 @Derivation
-def growing_level() -> Steps:
+def growing_L() -> Steps:
     proof, response = steady(*GROWING.given), growing_saturation(folds, m)
     whole = proof.times(proof.inverse(folds + T * X), eta**2 / B)
     balance = proof.by(
@@ -54,44 +54,44 @@ def growing_level() -> Steps:
         proof.times(growing_saturation.definition, folds / T + X),
     )
     yield "response", balance
-    closed = proof.times(proof.inverse(1 - growing_gamma(folds)), path_level() * _grown(t))
+    closed = proof.times(proof.inverse(1 - growing_gamma(folds)), L_path() * _grown(t))
     begun = proof.by(
         le(1, _grown(t)), logs.exp_order(0, folds * t / T), logs.exp_zero(), proof.nonnegative(folds * t / T)
     )
 
-    def level_from(here: Proof, below: Theorem) -> Theorem:
+    def L_from(here: Proof, below: Theorem) -> Theorem:
         fed = here.upper(
-            here.rewrite(around_the_mean_path["level"], *constants(proof)), below, mean_path_level()
+            here.rewrite(around_the_mean_path["effective noise"], *constants(proof)), below, mean_path_L()
         )
-        fed = here.equal(fed, path_level() + growing_gamma(folds) * _START * _grown(t), growing_gamma)
-        return here.by(le(level(t), _START * _grown(t)), fed, closed, here.times(begun, path_level()))
+        fed = here.equal(fed, L_path() + growing_gamma(folds) * _START * _grown(t), growing_gamma)
+        return here.by(le(L(t), _START * _grown(t)), fed, closed, here.times(begun, L_path()))
 
     scale = nu(0, m) * _START
     walk = proof.induction(le(fluctuation(u, m), scale * response * _grown(u)), u, m)
     here = walk.here
     step = proof.rewrite(proof.upper(fluctuation_step(), sandwich["upper"]), CONSTANT_RATE, *constants(proof))
     known = (
-        here.upper(step, level_from(here, walk.hypothesis), walk.hypothesis),
+        here.upper(step, L_from(here, walk.hypothesis), walk.hypothesis),
         here.times(balance, scale * _grown(t)),
         here.nonnegative(X * (1 - X) * scale * response * _grown(t)),
         here.times(logs.exp_tangent(folds * t / T, folds * (t + 1) / T), scale * response),
     )
     base = proof.by(walk.first, fluctuation_step["start"], proof.nonnegative(walk.first.rhs))
     yield "fluctuation", (spread := walk.conclude(base, here.by(walk.following, *known)))
-    yield "level", (bound := level_from(proof, spread))
+    yield "effective noise", (bound := L_from(proof, spread))
     ended = proof.by(
         le(_grown(t), Exp(folds)), logs.exp_order(folds * t / T, folds), proof.times(le(t, T), folds / T)
     )
-    ceiling = proof.upper(weighted_average(), sandwich["upper"], proof.upper(bound, ended))
-    yield "excess", proof.equal(ceiling, GROWING.statement.rhs, exposure, *constants(proof))
+    highest = proof.upper(weighted_average(), sandwich["upper"], proof.upper(bound, ended))
+    yield "excess", proof.equal(highest, GROWING.statement.rhs, noise_gain, *constants(proof))
 
 
 GROWING = Claim(
     "growing-excess",
     "The excess, when the noise may grow exponentially",
     (*CONSTANT, *SAWTOOTH_RANGES, *CONSTANT_BITS, lt(0, folds), lt(growing_gamma(folds), 1)),
-    le(excess(), mean_part() + Exp(folds) * _START * over(m, nu(0, m) * exposure(m))),
-    growing_level,
+    le(excess(), mean_part() + Exp(folds) * _START * over(m, nu(0, m) * noise_gain(m))),
+    growing_L,
     {**CALM, folds: sp.S.One},
     le(excess(), mean_part()),
     "the output is as good as its mean",

@@ -21,14 +21,14 @@ from sgdlaws.derivations.model.assumptions import (
     BETA_LIMIT,
     EIGENBASIS,
     FORWARD_RANGE,
-    JOINT_FLOOR,
     JOINT_LIMIT,
+    JOINT_LOWER,
     JOINT_RANGE,
     QUIETER,
     SAWTOOTH_RANGES,
     SPECTRAL,
 )
-from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, exposure, plain_gamma, saturation
+from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, noise_gain, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import FORWARD_COST, A, d, gain, nu, unit_response
 from sgdlaws.derivations.model.modes import N, U, c, mode, mu, norm, q
 from sgdlaws.derivations.model.moments import KCK, F, V, X, alpha_b, alpha_f, beta_b, beta_f, cross, r
@@ -106,10 +106,10 @@ def cross_sources() -> Steps:
     yield "parts", parts
     yield "sign", proof.by(le(0, cross_noise(t, m)), parts, proof.nonnegative(read + both + rest))
 
-    least = proof.given(JOINT_FLOOR).lower(both, JOINT_FLOOR)
+    least = proof.given(JOINT_LOWER).lower(both, JOINT_LOWER)
     joint = proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
-    floor = le(read + d(t, m) * F(t), cross_noise(t, m))
-    yield "lower", proof.given(JOINT_FLOOR).by(floor, parts, least, joint, proof.nonnegative(rest))
+    lowest = le(read + d(t, m) * F(t), cross_noise(t, m))
+    yield "lower", proof.given(JOINT_LOWER).by(lowest, parts, least, joint, proof.nonnegative(rest))
 
     variance = proof.at(SPECTRAL, j, j)
     share = proof.by(le(mu(m) * U(j, m) ** 2, K(j, j)), variance, proof.one_term(rhs(variance), m))
@@ -129,10 +129,10 @@ def cross_sources() -> Steps:
         proof.equal(proof.upper(both, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F),
         proof.times(proof.one_term(fed, m), mu(m)),
     )
-    ceiling = mu(m) * (2 * fed + FORWARD_COST * A(t) * WALK) + d(t, m) * (
+    highest = mu(m) * (2 * fed + FORWARD_COST * A(t) * WALK) + d(t, m) * (
         FORWARD_COST * risk + JOINT_LIMIT * F(t)
     )
-    yield "upper", proof.by(le(cross_noise(t, m), ceiling), parts, *known)
+    yield "upper", proof.by(le(cross_noise(t, m), highest), parts, *known)
 
 
 def _most_added(run: Run) -> Term:
@@ -154,12 +154,12 @@ flat_source = define(
     "bound on the backward noise that the residual added by forward rounding makes, per unit of d",
 )
 SOURCE = mu(m) * shaped_source() + d(0, m) * flat_source()
-cross_echo = define(
-    "echo_cross",
+Y_cross = define(
+    "Y_cross",
     [],
     over(m, gain(0, m) * (saturation(m) * SOURCE).expand()) / (1 - plain_gamma()),
     r"Y^\mathrm{{cross}}",
-    "bound on the level that those two feed back",
+    "bound on the effective noise that those two feed back",
 )
 
 
@@ -174,7 +174,7 @@ def one_pass_is_stable() -> Steps:
 
 
 @Derivation
-def cross_ceiling() -> Steps:
+def cross_upper() -> Steps:
     proof = steady(*CROSS.given)
     for name, smaller in one_pass_is_stable.steps.items():
         yield f"{name} alone", proof.note(proof.by(lt(lhs(smaller), 1), smaller))
@@ -182,51 +182,54 @@ def cross_ceiling() -> Steps:
     proof.note(ROUNDING_NOISE.facts["sign"])
     yield "recursion", cross_recursion["step"]
     yield "sources", cross_sources["upper"]
-    level = over(n, gain(0, n) * cross_moment(t, n))
+    L = over(n, gain(0, n) * cross_moment(t, n))
     alone = [proof.at(steady_rounding["moments"], switched(run)) for run in (FORWARD_ONLY, BACKWARD_ONLY)]
     noise = proof.upper(proof.rewrite(cross_sources["upper"], *STEADY_ROUNDING), *alone, steady_rounding["f"])
     spare = FORWARD_COST**2 / 2 * A(0) * d(0, m) * over(n, cross_moment(t, n))
-    same = proof.equal(rhs(noise) + spare, SOURCE + nu(0, m) * level, shaped_source, flat_source, nu, gain)
-    noise = proof.by(le(cross_noise(t, m), SOURCE + nu(0, m) * level), noise, same, proof.nonnegative(spare))
+    same = proof.equal(rhs(noise) + spare, SOURCE + nu(0, m) * L, shaped_source, flat_source, nu, gain)
+    noise = proof.by(le(cross_noise(t, m), SOURCE + nu(0, m) * L), noise, same, proof.nonnegative(spare))
     yield "noise", noise
-    yield "echo", (echo := fed_back(proof, noise, level))
-    upper = proof.upper(cross_recursion["formula"], noise, echo)
-    yield "upper", proof.equal(upper, CROSS.statement.rhs, exposure)
+    yield "feedback", (fed_back_noise := fed_back(proof, noise, L))
+    upper = proof.upper(cross_recursion["formula"], noise, fed_back_noise)
+    yield "upper", proof.equal(upper, CROSS.statement.rhs, noise_gain)
 
 
-def fed_back(proof: Proof, noise: Theorem, level: Term) -> Theorem:
-    """⊢ the level that the cross moments feed back never passes their echo."""
-    direct, total = over(m, gain(0, m) * saturation(m) * SOURCE), cross_echo()
+def fed_back(proof: Proof, noise: Theorem, L: Term) -> Theorem:
+    """⊢ the effective noise that the cross moments feed back never passes their feedback."""
+    direct, total = over(m, gain(0, m) * saturation(m) * SOURCE), Y_cross()
     plain = proof.at(plain_gain["response"], switched(UNROUNDED))
     response = proof.rewrite(plain, nu, d)
-    closed = proof.times(cross_echo.definition, 1 - plain_gamma())
+    closed = proof.times(Y_cross.definition, 1 - plain_gamma())
     solved = proof.by(
         eq(direct + plain_gamma() * total, total),
         closed,
         proof.times(proof.inverse(1 - plain_gamma()), direct),
     )
 
-    def echo(here: Proof, below: Theorem) -> Theorem:
+    def fed_back_noise(here: Proof, below: Theorem) -> Theorem:
         fed = here.equal(
-            here.upper(level, below, response), direct + plain_gamma() * total, plain_gamma, saturation
+            here.upper(L, below, response), direct + plain_gamma() * total, plain_gamma, saturation
         )
-        return here.by(le(level, total), fed, solved)
+        return here.by(le(L, total), fed, solved)
 
     unit = unit_response(t, m, run=UNROUNDED)
-    ceiling = (shaped_source() + (d(0, m) * flat_source() + nu(0, m) * total) / mu(m)) * unit
+    highest = (shaped_source() + (d(0, m) * flat_source() + nu(0, m) * total) / mu(m)) * unit
     silent = proof.equal(nu(t, m, run=UNROUNDED), mu(m), nu, d)
     rules = unit_response, unit_response.initial_value, silent, cross_recursion["start"]
-    return echo(
-        proof, stays_below(proof, proof.upper(cross_recursion["step"], noise), ceiling, *rules, feedback=echo)
+    return fed_back_noise(
+        proof,
+        stays_below(
+            proof, proof.upper(cross_recursion["step"], noise), highest, *rules, feedback=fed_back_noise
+        ),
     )
 
 
 CROSS = Claim(
     "steady-cross",
-    "The cross term, through the exposure of each mode",
+    "The cross term, through the noise gain of each mode",
     EXCESS.given,
-    le(cross(), over(m, (SOURCE + nu(0, m) * cross_echo()) * exposure(m))),
-    cross_ceiling,
+    le(cross(), over(m, (SOURCE + nu(0, m) * Y_cross()) * noise_gain(m))),
+    cross_upper,
     CALM,
     le(cross(), 0),
     "the two passes do not interact",

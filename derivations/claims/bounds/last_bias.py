@@ -2,8 +2,8 @@
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, time_averages
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, LAST_MEAN
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, LAST_MEAN
 from sgdlaws.derivations.claims.bounds.steady import X, by_the_end, learning, plainly_small_steps, steady
 from sgdlaws.derivations.claims.moments.averaging import excess_in_modes
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, risk_in_modes
@@ -13,13 +13,13 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
 from sgdlaws.derivations.model.closed_forms import (
     LAST,
-    average_level,
+    L_average,
     lam,
     path_risk,
     plain_gamma,
     saturation,
 )
-from sgdlaws.derivations.model.feedback import A, d, fluctuation, gain, level, nu
+from sgdlaws.derivations.model.feedback import A, L, d, fluctuation, gain, nu
 from sgdlaws.derivations.model.modes import c, mu
 from sgdlaws.derivations.model.moments import F, alpha_f, bias, r
 from sgdlaws.derivations.model.process import eta
@@ -55,7 +55,7 @@ def last_bias() -> Steps:
     apart = proof.equal(final, LAST_MEAN + spread, fluctuation, constant_rate_path["left"])
     yield "lower", (lower := proof.by(BIAS.statement.args[0], apart, proof.nonnegative(spread)))
 
-    plain = level, nu, d, F, alpha_f
+    plain = L, nu, d, F, alpha_f
     step = proof.upper(proof.rewrite(proof.at(mode_step(), quiet), CONSTANT_RATE), sandwich["upper"])
     step = proof.simplify(step, *plain)
     closed = proof.by(eq(_SUMMED + GAIN * _PEAK, _PEAK), proof.times(proof.inverse(1 - GAIN), _SUMMED))
@@ -90,9 +90,9 @@ def last_bias() -> Steps:
     yield "weighted", (weighted := walk.conclude(base, here.by(walk.following, *known)))
     ended = _over_modes(proof, proof.at(weighted, {u: T}), T)
     yield "average", (ended := proof.by(le(T * bias(), _PEAK), ended, closed, proof.times(final, T)))
-    average = proof.simplify(proof.at(time_averages["level"], quiet), average_level, A)
-    levels = proof.equal(over(s, level(s, run=NOISELESS)), 2 * _SUMMED, *plain)
-    average = proof.by(le(_SUMMED, T * path_risk() / (1 - GAIN)), average, levels)
+    average = proof.simplify(proof.at(time_averages["effective noise"], quiet), L_average, A)
+    summed_L = proof.equal(over(s, L(s, run=NOISELESS)), 2 * _SUMMED, *plain)
+    average = proof.by(le(_SUMMED, T * path_risk() / (1 - GAIN)), average, summed_L)
     upper = proof.times(proof.upper(ended, average), 1 / T)
     yield "both", proof.by(BIAS.statement, lower, upper)
 

@@ -21,13 +21,13 @@ from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, QUIETER, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.feedback import (
     A,
+    L,
+    Lambda,
     d,
     gain,
     gamma,
     kappa_one,
-    level,
     nu,
-    top_level,
     unit_response,
 )
 from sgdlaws.derivations.model.modes import N, mean_part, mu
@@ -61,15 +61,15 @@ def at_time(term: Term, time: Term) -> Term:
 def stays_below(
     proof: Proof,
     step: Theorem,
-    ceiling: Term,
+    highest: Term,
     *rules: Term,
     feedback: Callable[[Proof, Theorem], Theorem] | None = None,
 ) -> Theorem:
-    """From y(t + 1) ≤ …, conclude y ≤ `ceiling` at all times. The `rules` start and advance both.
+    """From y(t + 1) ≤ …, conclude y ≤ `highest` at all times. The `rules` start and advance both.
 
     Where the step's noise depends on y, `feedback` bounds that noise from a bound on y.
     """
-    walk = proof.induction(le(at_time(lhs(step), u - 1), at_time(ceiling, u)), u, m)
+    walk = proof.induction(le(at_time(lhs(step), u - 1), at_time(highest, u)), u, m)
     bound = walk.here.upper(step, feedback(walk.here, walk.hypothesis)) if feedback else step
     bound = walk.here.upper(bound, walk.hypothesis)
     base = proof.by(walk.first, proof.equal(*walk.first.args, *rules))
@@ -124,26 +124,26 @@ def _recursions(*responses: Quantity) -> list[Theorem]:
 
 
 @Derivation
-def level_bound() -> Steps:
+def L_bound() -> Steps:
     """L ≤ L̄ + κL, and κ shrinks a constant by γ: so L ≤ Λ."""
     proof = bounding(*RANGED, small_steps())
     proof.note(fb.last_round.sign)
-    yield "renewal", around_the_mean_path["level"]
+    yield "renewal", around_the_mean_path["effective noise"]
     yield "step", (step := proof.upper(fluctuation_step(), sandwich["upper"]))
     rest = fb.last_round() / (1 - gamma())
     tail = geometric_tail(proof, fb.last_round(), gamma(), fb.last_round.bounds_each, gamma.bounds_each)
     yield "tail", tail
-    ceiling = sum(response(t, m) for response in fb.responses) + rest * unit_response(t, m)
+    highest = sum(response(t, m) for response in fb.responses) + rest * unit_response(t, m)
 
-    def level_from(here: Proof, below: Theorem) -> Theorem:
-        rounds = sum(x(t) for x in fb.levels) + kappa_one(t) * rest
-        fed = here.upper(around_the_mean_path["level"], below)
-        fed = here.equal(fed, rounds, *fb.levels[1:], kappa_one)
-        return here.by(le(level(t), top_level(t)), fed, tail, top_level.definition)
+    def L_from(here: Proof, below: Theorem) -> Theorem:
+        rounds = sum(x(t) for x in fb.L_rounds) + kappa_one(t) * rest
+        fed = here.upper(around_the_mean_path["effective noise"], below)
+        fed = here.equal(fed, rounds, *fb.L_rounds[1:], kappa_one)
+        return here.by(le(L(t), Lambda(t)), fed, tail, Lambda.definition)
 
-    rules = (*_recursions(*fb.responses, unit_response), top_level, fluctuation_step["start"])
-    below = stays_below(proof, step, ceiling, *rules, feedback=level_from)
-    yield "level", (bound := level_from(proof, below))
+    rules = (*_recursions(*fb.responses, unit_response), Lambda, fluctuation_step["start"])
+    below = stays_below(proof, step, highest, *rules, feedback=L_from)
+    yield "effective noise", (bound := L_from(proof, below))
     rules = (*_recursions(fb.top_response), fluctuation_step["start"])
     yield "fluctuation", stays_below(proof, proof.upper(step, bound), fb.top_response(t, m), *rules)
 
@@ -153,26 +153,26 @@ def excess_bounds() -> Steps:
     proof = bounding(*EXCESS.given)
     yield "formula", weighted_average()
     upper = proof.equal(
-        proof.upper(weighted_average(), sandwich["upper"], level_bound["level"]),
+        proof.upper(weighted_average(), sandwich["upper"], L_bound["effective noise"]),
         fb.excess_upper(),
         fb.excess_upper,
     )
     yield "upper", upper
-    floor = mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m)
+    lowest = mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m)
     path = proof.lower(
         (mu(m) + d(t, m)) * (sigma**2 + r(t)) + mu(m) * F(t),
         around_the_mean_path["r lower"],
         around_the_mean_path["f lower"],
     )
-    floor = proof.by(
-        le(floor, N(t, m)),
+    lowest = proof.by(
+        le(lowest, N(t, m)),
         path,
         sandwich["lower"],
         fb.low_R.definition,
         proof.times(loss.definition, mu(m) + d(t, m)),
     )
     lower = proof.by(
-        EXCESS.statement.args[0], proof.lower(weighted_average(), floor), fb.excess_lower.definition
+        EXCESS.statement.args[0], proof.lower(weighted_average(), lowest), fb.excess_lower.definition
     )
     yield "lower", lower
     yield "both", proof.by(EXCESS.statement, lower, upper)
@@ -184,20 +184,20 @@ def bias_bounds() -> Steps:
     yield "both", proof.by(BIAS.statement, proof.at(excess_bounds(), switched(NOISELESS)), bias.definition)
 
 
-def label_noise_level(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
+def label_noise_L(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
     """From κ1 ≤ ratio < 1 without rounding, conclude that σ² and its feedback stay below σ²/(1 − ratio)."""
     facts, total = LABEL_NOISE.facts, sigma**2 / (1 - ratio)
     response, plain = unit_response(t, m, run=UNROUNDED), (gain, nu, A, d)
     tail = geometric_tail(proof, sigma**2, ratio, proof.by(le(sigma**2, sigma**2)), unit)
 
-    def level_from(here: Proof, below: Theorem) -> Theorem:
+    def L_from(here: Proof, below: Theorem) -> Theorem:
         fed = here.equal(
-            here.upper(LABEL_NOISE.level, below), total * kappa_one(t, run=UNROUNDED), kappa_one, *plain
+            here.upper(LABEL_NOISE.L, below), total * kappa_one(t, run=UNROUNDED), kappa_one, *plain
         )
-        return here.by(le(LABEL_NOISE.level, total - sigma**2), fed, tail)
+        return here.by(le(LABEL_NOISE.L, total - sigma**2), fed, tail)
 
     rules = (*_recursions(unit_response), *plain, facts["start"])
-    return level_from(proof, stays_below(proof, facts["step"], total * response, *rules, feedback=level_from))
+    return L_from(proof, stays_below(proof, facts["step"], total * response, *rules, feedback=L_from))
 
 
 @Derivation
@@ -206,8 +206,8 @@ def variance_bounds() -> Steps:
     yield "formula", facts["formula"]
     lower = proof.by(VARIANCE.statement.args[0], facts["lower"], fb.variance_lower.definition)
     yield "lower", lower
-    fed = label_noise_level(proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED)))
-    yield "level", fed
+    fed = label_noise_L(proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED)))
+    yield "effective noise", fed
     upper = proof.equal(
         proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
     )
@@ -218,35 +218,35 @@ def variance_bounds() -> Steps:
 @Derivation
 def rounding_bounds() -> Steps:
     proof, facts = bounding(*ROUNDING.given), ROUNDING_NOISE.facts
-    proof.note(fb.last_echo.sign)
+    proof.note(fb.Y_max.sign)
     yield "formula", facts["formula"]
     lower = proof.lower(facts["lower"], least_rounding_noise())
     yield "lower", (lower := proof.by(ROUNDING.statement.args[0], lower, fb.rounding_lower.definition))
-    forward_noise = proof.upper(around_the_mean_path["f upper"], level_bound["fluctuation"])
-    source = proof.upper(rounding_noise["upper"], forward_noise, level_bound["level"])
+    forward_noise = proof.upper(around_the_mean_path["f upper"], L_bound["fluctuation"])
+    source = proof.upper(rounding_noise["upper"], forward_noise, L_bound["effective noise"])
     yield "source", (source := proof.equal(source, fb.top_R(t, m), fb.top_R, fb.top_F))
 
-    rest, plain = fb.last_echo() / (1 - gamma()), (gain, nu, A, d)
+    rest, plain = fb.Y_max() / (1 - gamma()), (gain, nu, A, d)
     unit = proof.at(quieter_feedback["each step"], switched(UNROUNDED, OTHER))
-    tail = geometric_tail(proof, fb.last_echo(), gamma(), fb.last_echo.bounds_each, unit)
-    ceiling = fb.rounding_response(t, m) + fb.echo_response(t, m) + rest * unit_response(t, m, run=UNROUNDED)
+    tail = geometric_tail(proof, fb.Y_max(), gamma(), fb.Y_max.bounds_each, unit)
+    highest = fb.rounding_response(t, m) + fb.Y_response(t, m) + rest * unit_response(t, m, run=UNROUNDED)
 
-    def level_from(here: Proof, below: Theorem) -> Theorem:
-        rounds = fb.first_echo(t) + fb.second_echo(t) + rest * kappa_one(t, run=UNROUNDED)
-        fed = here.equal(
-            here.upper(ROUNDING_NOISE.level, below), rounds, fb.first_echo, fb.second_echo, kappa_one, *plain
-        )
-        return here.by(le(ROUNDING_NOISE.level, fb.echo(t)), fed, tail, fb.echo.definition)
+    def L_from(here: Proof, below: Theorem) -> Theorem:
+        rounds = fb.Y_0(t) + fb.Y_1(t) + rest * kappa_one(t, run=UNROUNDED)
+        fed = here.equal(here.upper(ROUNDING_NOISE.L, below), rounds, fb.Y_0, fb.Y_1, kappa_one, *plain)
+        return here.by(le(ROUNDING_NOISE.L, fb.Y_top(t)), fed, tail, fb.Y_top.definition)
 
     rules = (
-        *_recursions(fb.rounding_response, fb.echo_response, unit_response),
-        fb.echo,
+        *_recursions(fb.rounding_response, fb.Y_response, unit_response),
+        fb.Y_top,
         *plain,
         facts["start"],
     )
-    below = stays_below(proof, proof.upper(facts["step"], source), ceiling, *rules, feedback=level_from)
-    yield "echo", (echo := level_from(proof, below))
-    upper = proof.equal(proof.upper(facts["upper"], source, echo), fb.rounding_upper(), fb.rounding_upper)
+    below = stays_below(proof, proof.upper(facts["step"], source), highest, *rules, feedback=L_from)
+    yield "feedback", (fed_back_noise := L_from(proof, below))
+    upper = proof.equal(
+        proof.upper(facts["upper"], source, fed_back_noise), fb.rounding_upper(), fb.rounding_upper
+    )
     yield "upper", upper
     yield "both", proof.by(ROUNDING.statement, lower, upper)
 

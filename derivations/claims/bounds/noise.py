@@ -1,4 +1,4 @@
-"""The gradient noise of each mode lies between two multiples of one scalar level."""
+"""The gradient noise of each mode lies between two multiples of one scalar effective noise."""
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.foundations.sawtooth_signs import knowing_signs
@@ -22,15 +22,15 @@ from sgdlaws.derivations.model.feedback import (
     BACKWARD_COST,
     FORWARD_COST,
     A,
+    L,
+    L_mean,
     d,
     fluctuation,
     gain,
     largest_alpha,
     learned,
-    level,
     low_R,
     mean_F,
-    mean_level,
     mean_r,
     mean_weight,
     nu,
@@ -99,10 +99,10 @@ def rounding_noise() -> Steps:
     yield "backward", (second := proof.equal(second, BETA_LIMIT * d(t, m) * r(t), d, alpha_b))
     third = proof.equal(proof.upper(both, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F)
     yield "both", third
-    ceiling = FORWARD_COST * mu(m) * F(t) + BACKWARD_COST * d(t, m) * level(t)
-    definitions = [proof.times(x.definition, d(t, m)) for x in (level, loss)]
+    highest = FORWARD_COST * mu(m) * F(t) + BACKWARD_COST * d(t, m) * L(t)
+    definitions = [proof.times(x.definition, d(t, m)) for x in (L, loss)]
     spare = [proof.nonnegative(d(t, m) * x) for x in (sigma**2, F(t))]
-    yield "upper", proof.by(le(R(t, m), ceiling), parts, first, second, third, *definitions, *spare)
+    yield "upper", proof.by(le(R(t, m), highest), parts, first, second, third, *definitions, *spare)
 
 
 @Derivation
@@ -114,7 +114,7 @@ def sandwich() -> Steps:
     )
     yield "sampling", own
     upper = proof.upper(noise_in_modes(), own, rounding_noise["upper"])
-    yield "upper", (upper := proof.equal(upper, nu(t, m) * level(t), nu, level, loss))
+    yield "upper", (upper := proof.equal(upper, nu(t, m) * L(t), nu, L, loss))
     lower = SANDWICH.statement.args[0]
     lower = proof.by(
         lower, noise_in_modes(), rounding_noise["lower"], proof.nonnegative(mu(m) ** 2 * c(t, m))
@@ -180,8 +180,11 @@ def around_the_mean_path() -> Steps:
     goal = le(F(t), mean_F(t) + A(t) * over(m, fluctuation(t, m)))
     f_upper = proof.by(goal, split, proof.upper(extra_F, largest), proof.times(total, A(t)))
     yield "f upper", f_upper
-    fed = proof.upper(proof.rewrite(level.definition, risk), f_upper)
-    yield "level", proof.equal(fed, mean_level(t) + over(m, gain(t, m) * fluctuation(t, m)), mean_level, gain)
+    fed = proof.upper(proof.rewrite(L.definition, risk), f_upper)
+    yield (
+        "effective noise",
+        proof.equal(fed, L_mean(t) + over(m, gain(t, m) * fluctuation(t, m)), L_mean, gain),
+    )
 
 
 @Derivation
@@ -204,15 +207,15 @@ def least_rounding_noise() -> Steps:
     )
 
 
-_FLOOR = mu(m) * (loss(t) + F(t)) + d(t, m) * loss(t)
+_LEAST = mu(m) * (loss(t) + F(t)) + d(t, m) * loss(t)
 SANDWICH = Claim(
     "noise-sandwich",
-    "The noise of a mode lies between two multiples of the level",
+    "The noise of a mode lies between two multiples of the effective noise",
     RANGED,
-    le(_FLOOR, N(t, m), nu(t, m) * level(t)),
+    le(_LEAST, N(t, m), nu(t, m) * L(t)),
     sandwich,
     TILTED,
-    le(N(t, m), _FLOOR),
+    le(N(t, m), _LEAST),
     "the lower side is exact",
     topic="noise",
 )

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.claims.bounds import steady as general
-from sgdlaws.derivations.claims.bounds.exposures import (
+from sgdlaws.derivations.claims.bounds.noise_gains import (
     CONSTANT,
-    LAST_EXPOSURE,
+    LAST_GAIN,
     LAST_MEAN,
     last_iterate,
     window_average,
-    window_exposure,
     window_mean,
+    window_noise_gain,
 )
 from sgdlaws.derivations.claims.bounds.steady import (
     X,
@@ -22,7 +22,7 @@ from sgdlaws.derivations.claims.bounds.steady import (
     variance_between,
 )
 from sgdlaws.derivations.claims.bounds.steady_rounding import rounding_between, steady_rounding
-from sgdlaws.derivations.claims.bounds.step_decay import HALVING, STEP_EXPOSURE, halving, step_decay
+from sgdlaws.derivations.claims.bounds.step_decay import HALVING, STEP_GAIN, halving, step_decay
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Min, Term
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, EIGENBASIS, SAWTOOTH_RANGES
@@ -46,13 +46,13 @@ def _corollaries(
     name: str,
     output: str,
     given: tuple[Term, ...],
-    exposures: tuple[Term, Term],
+    noise_gains: tuple[Term, Term],
     mean: Term,
     facts: Derivation,
     witness: Point,
     begin: Callable[..., Proof] = steady,
 ) -> tuple[Claim, ...]:
-    """The bounds on the variance, the excess and the rounding variance, from one output's exposure."""
+    """The bounds on the variance, the excess and the rounding variance, from one output's noise gain."""
 
     def corollary(
         term: str, statement: Term, extra: tuple[Term, ...], parent: Derivation, wrong: Term, mistake: str
@@ -76,7 +76,7 @@ def _corollaries(
             topic="outputs",
         )
 
-    spread, rounded = variance_between(*exposures), rounding_between(*exposures)
+    spread, rounded = variance_between(*noise_gains), rounding_between(*noise_gains)
     conditions = (*SAWTOOTH_RANGES, *CONSTANT_BITS, plainly_small_steps())
     return (
         corollary(
@@ -89,7 +89,7 @@ def _corollaries(
         ),
         corollary(
             "excess",
-            excess_between(*exposures, mean),
+            excess_between(*noise_gains, mean),
             conditions,
             general.steady_excess,
             le(excess(), mean),
@@ -118,13 +118,13 @@ LEARNED = Claim(
     topic="outputs",
 )
 LAST_ITERATE = _corollaries(
-    "last", "the last iterate", (*CONSTANT, *LAST), LAST_EXPOSURE, LAST_MEAN, last_iterate, CALM
+    "last", "the last iterate", (*CONSTANT, *LAST), LAST_GAIN, LAST_MEAN, last_iterate, CALM
 )
 UNIFORM = _corollaries(
     "uniform",
     "the uniform average",
     (*CONSTANT, *averaging(T)),
-    window_exposure(T),
+    window_noise_gain(T),
     window_mean(T),
     window_average(T),
     calm(tail_weights(2)),
@@ -133,7 +133,7 @@ TAIL = _corollaries(
     "tail",
     "a tail average",
     (*CONSTANT, *averaging(W)),
-    window_exposure(W),
+    window_noise_gain(W),
     window_mean(W),
     window_average(W),
     {**calm(tail_weights(2, 1)), W: 1},
@@ -142,7 +142,7 @@ STEPPED = _corollaries(
     "step-decay",
     "the last iterate under step decay",
     HALVING,
-    STEP_EXPOSURE,
+    STEP_GAIN,
     mean_part(),
     step_decay,
     {**calm(last_weights(2), ["1/4", "1/8"]), P: 1, H: 2},

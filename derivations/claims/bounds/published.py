@@ -6,7 +6,7 @@ import sympy as sp
 
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.claims.bounds.closed_form import fed_bias, window_bias
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, window_average, window_mean
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, window_average, window_mean
 from sgdlaws.derivations.claims.bounds.outputs import head_and_tail
 from sgdlaws.derivations.claims.bounds.steady import X, learning, plainly_small_steps, steady, steady_variance
 from sgdlaws.derivations.derivation import Derivation, Steps
@@ -122,8 +122,8 @@ _THEIRS = Min(1, Min(pace, (pace + lead) * pace))
 def variance_the_simple_way(window: Term) -> Derivation:
     def steps() -> Steps:
         proof, inverse = _begin(window)
-        exposure = window_average(window)()
-        yield "ours", (ours := proof.upper(proof.at(steady_variance["upper"]), exposure))
+        noise_gain = window_average(window)()
+        yield "ours", (ours := proof.upper(proof.at(steady_variance["upper"]), noise_gain))
         yield "mode", (mode := _scalar(proof, window, le(inside**2 * (1 + before / pace), 2 * _THEIRS)))
         summed = proof.total(mode, m)
         ours = proof.equal(ours, sigma**2 * lhs(summed) / (B * window * _PLAIN_SLACK), learning["start"])

@@ -6,7 +6,7 @@ from sgdlaws.derivations.claims.bounds.noise import bounding
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model.assumptions import EIGENBASIS
-from sgdlaws.derivations.model.feedback import BACKWARD_COST, nu, top_level
+from sgdlaws.derivations.model.feedback import BACKWARD_COST, Lambda, nu
 from sgdlaws.derivations.model.maximum import Maximum
 from sgdlaws.derivations.model.modes import mean_part, mu
 from sgdlaws.derivations.model.scenes import GENTLE
@@ -15,9 +15,9 @@ from sgdlaws.derivations.tactics import every, le, lt
 from sgdlaws.derivations.tactics.writing import m, t
 
 _LOSS = sigma**2 + fb.mean_r(t)
-_SOURCE = fb.top_R(t, m) + mu(m) * fb.echo(t)
+_SOURCE = fb.top_R(t, m) + mu(m) * fb.Y_top(t)
 overshoot = Maximum(
-    "overshoot", t, [], top_level(t) / _LOSS, r"\Xi", "largest ratio of Λ to the mean path's loss"
+    "overshoot", t, [], Lambda(t) / _LOSS, r"\Xi", "largest ratio of Λ to the mean path's loss"
 )
 step_ratio = Maximum(
     "step_ratio",
@@ -41,21 +41,21 @@ rounding_ratio = Maximum(
 def excess_ratio() -> Steps:
     proof = bounding(*EXCESS.given)
     proof.note(overshoot.sign)
-    cancel = proof.times(proof.inverse(_LOSS), top_level(t))
-    level = proof.by(le(top_level(t), overshoot() * _LOSS), proof.times(overshoot.bounds_each, _LOSS), cancel)
-    yield "level", level
-    floor = mu(m) * _LOSS + fb.low_R(t, m)
+    cancel = proof.times(proof.inverse(_LOSS), Lambda(t))
+    L = proof.by(le(Lambda(t), overshoot() * _LOSS), proof.times(overshoot.bounds_each, _LOSS), cancel)
+    yield "effective noise", L
+    lowest = mu(m) * _LOSS + fb.low_R(t, m)
     spare = proof.nonnegative(mu(m) * _LOSS), proof.nonnegative(mu(m) * fb.mean_F(t))
     noise = proof.by(
-        le(nu(t, m) * _LOSS, BACKWARD_COST * floor),
+        le(nu(t, m) * _LOSS, BACKWARD_COST * lowest),
         proof.times(nu.definition, _LOSS),
         fb.low_R.definition,
         *spare,
     )
     yield "noise", noise
     source = proof.by(
-        le(nu(t, m) * top_level(t), BACKWARD_COST * overshoot() * floor),
-        proof.times(level, nu(t, m)),
+        le(nu(t, m) * Lambda(t), BACKWARD_COST * overshoot() * lowest),
+        proof.times(L, nu(t, m)),
         proof.times(noise, overshoot()),
     )
     yield (

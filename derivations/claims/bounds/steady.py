@@ -1,9 +1,9 @@
-"""With constant precisions and rates of at most η, the output matters only through its exposure Σ q."""
+"""With constant precisions and rates of at most η, the output matters only through its noise gain Σ q."""
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import (
     geometric_tail,
-    label_noise_level,
+    label_noise_L,
     stays_below,
     unit_response_sign,
 )
@@ -18,24 +18,24 @@ from sgdlaws.derivations.model.closed_forms import (
     NO_OVERSHOOT,
     RATE_AT_MOST,
     STEADY_ROUNDING,
-    exposure,
+    L_path,
+    L_worst,
     lam,
     learned_norm,
-    path_level,
+    noise_gain,
     plain_gamma,
     saturation,
-    worst_level,
 )
 from sgdlaws.derivations.model.feedback import (
     A,
+    L,
+    L_mean,
     d,
     gain,
     gamma,
     kappa_one,
     learned,
-    level,
     mean_F,
-    mean_level,
     mean_r,
     nu,
     unit_response,
@@ -167,45 +167,45 @@ def slower_than_constant() -> Steps:
 
 
 @Derivation
-def mean_path_level() -> Steps:
+def mean_path_L() -> Steps:
     proof = steady(*CAPPED, *STEADY_ROUNDING)
     left, _ = (proof.note(mean_path_shrinks[name]) for name in ("left", "learned"))
     bounds = mean_path_shrinks["f"], left, slower_than_constant(), by_the_end(proof)
-    path = proof.upper(proof.rewrite(mean_level.definition, mean_r), *bounds)
-    yield "level", proof.equal(path, path_level(), path_level, learned_norm, *STEADY_ROUNDING)
+    path = proof.upper(proof.rewrite(L_mean.definition, mean_r), *bounds)
+    yield "effective noise", proof.equal(path, L_path(), L_path, learned_norm, *STEADY_ROUNDING)
 
 
 @Derivation
-def worst_case_level() -> Steps:
+def worst_case_L() -> Steps:
     proof = steady(*CAPPED, *SAWTOOTH_RANGES, *STEADY_ROUNDING, plainly_small_steps())
-    peak = path_level()
-    yield "mean path", (path := mean_path_level())
+    peak = L_path()
+    yield "mean path", (path := mean_path_L())
     tail = geometric_tail(proof, peak, plain_gamma(), path, plain_gain["each step"])
     total = peak / (1 - plain_gamma())
 
-    def level_from(here: Proof, below: Theorem) -> Theorem:
+    def L_from(here: Proof, below: Theorem) -> Theorem:
         fed = here.equal(
-            here.upper(around_the_mean_path["level"], below), mean_level(t) + kappa_one(t) * total, kappa_one
+            here.upper(around_the_mean_path["effective noise"], below),
+            L_mean(t) + kappa_one(t) * total,
+            kappa_one,
         )
-        return here.by(le(level(t), total), fed, tail)
+        return here.by(le(L(t), total), fed, tail)
 
     step = proof.upper(fluctuation_step(), sandwich["upper"])
     rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
-    bound = level_from(
-        proof, stays_below(proof, step, total * unit_response(t, m), *rules, feedback=level_from)
-    )
-    yield "level", proof.by(le(level(t), worst_level()), bound, worst_level.definition)
+    bound = L_from(proof, stays_below(proof, step, total * unit_response(t, m), *rules, feedback=L_from))
+    yield "effective noise", proof.by(le(L(t), L_worst()), bound, L_worst.definition)
 
 
 @Derivation
 def steady_variance() -> Steps:
     proof, facts = steady(*VARIANCE.given), LABEL_NOISE.facts
     lower, upper = VARIANCE.statement.args
-    yield "lower", (lower := proof.by(lower, facts["lower"], proof.simplify(lower.lhs, exposure)))
-    fed = label_noise_level(
+    yield "lower", (lower := proof.by(lower, facts["lower"], proof.simplify(lower.lhs, noise_gain)))
+    fed = label_noise_L(
         proof, plain_gamma(run=UNROUNDED), proof.at(plain_gain["each step"], switched(UNROUNDED))
     )
-    yield "upper", (upper := proof.equal(proof.upper(facts["upper"], fed), upper.rhs, exposure))
+    yield "upper", (upper := proof.equal(proof.upper(facts["upper"], fed), upper.rhs, noise_gain))
     yield "both", proof.by(VARIANCE.statement, lower, upper)
 
 
@@ -214,30 +214,30 @@ def steady_excess() -> Steps:
     proof = steady(*EXCESS.given)
     lower, upper = EXCESS.statement.args
     spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
-    floor = proof.by(
+    lowest = proof.by(
         le(sigma**2 * (mu(m) + d(t, m)), N(t, m)),
         sandwich["lower"],
         spare,
         proof.times(loss.definition, mu(m) + d(t, m)),
     )
-    floor = proof.lower(weighted_average(), floor)
-    same = proof.equal(floor.conclusion.lhs, lower.lhs, exposure, *STEADY_ROUNDING)
-    yield "lower", (lower := proof.by(lower, floor, same))
-    yield "level", worst_case_level()
-    ceiling = proof.upper(weighted_average(), sandwich["upper"], worst_case_level())
-    yield "upper", (upper := proof.equal(ceiling, upper.rhs, exposure, *constants(proof)))
+    lowest = proof.lower(weighted_average(), lowest)
+    same = proof.equal(lowest.conclusion.lhs, lower.lhs, noise_gain, *STEADY_ROUNDING)
+    yield "lower", (lower := proof.by(lower, lowest, same))
+    yield "effective noise", worst_case_L()
+    highest = proof.upper(weighted_average(), sandwich["upper"], worst_case_L())
+    yield "upper", (upper := proof.equal(highest, upper.rhs, noise_gain, *constants(proof)))
     yield "both", proof.by(EXCESS.statement, lower, upper)
 
 
 def variance_between(least: Term, most: Term) -> Term:
-    """The bounds on the variance when the exposure of mode m lies between `least` and `most`."""
+    """The bounds on the variance when the noise gain of mode m lies between `least` and `most`."""
     lower, upper = (sigma**2 * over(m, mu(m) * side) for side in (least, most))
     return le(lower, variance(), upper / (1 - plain_gamma(run=UNROUNDED)))
 
 
 def excess_between(least: Term, most: Term, mean: Term) -> Term:
     lower = mean + sigma**2 * over(m, (mu(m) + d(0, m)) * least)
-    return le(lower, excess(), mean + worst_level() * over(m, nu(0, m) * most))
+    return le(lower, excess(), mean + L_worst() * over(m, nu(0, m) * most))
 
 
 GAIN = Claim(
@@ -253,20 +253,20 @@ GAIN = Claim(
 )
 VARIANCE = Claim(
     "steady-variance",
-    "The variance, through the exposure of each mode",
+    "The variance, through the noise gain of each mode",
     (*AVERAGED, *NO_OVERSHOOT, RATE_AT_MOST, plainly_small_steps(UNROUNDED)),
-    variance_between(exposure(m), exposure(m)),
+    variance_between(noise_gain(m), noise_gain(m)),
     steady_variance,
     CALM,
-    le(variance(), sigma**2 * over(m, mu(m) ** 2 * exposure(m)) / 2),
+    le(variance(), sigma**2 * over(m, mu(m) ** 2 * noise_gain(m)) / 2),
     "a factor ½ in the risk, and one μ too many",
     topic="steady",
 )
 EXCESS = Claim(
     "steady-excess",
-    "The excess, through the exposure of each mode",
+    "The excess, through the noise gain of each mode",
     (*AVERAGED, *SAWTOOTH_RANGES, *NO_OVERSHOOT, RATE_AT_MOST, *CONSTANT_BITS, plainly_small_steps()),
-    excess_between(exposure(m), exposure(m), mean_part()),
+    excess_between(noise_gain(m), noise_gain(m), mean_part()),
     steady_excess,
     CALM,
     le(excess(), mean_part()),

@@ -1,4 +1,4 @@
-"""The rounding variance through the exposure of each mode, for constant precisions and any output."""
+"""The rounding variance through the noise gain of each mode, for constant precisions and any output."""
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds.matched import geometric_tail, stays_below
@@ -17,7 +17,7 @@ from sgdlaws.derivations.claims.bounds.steady import (
     plain_gain,
     slower_than_constant,
     steady,
-    worst_case_level,
+    worst_case_L,
 )
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
 from sgdlaws.derivations.derivation import Derivation, Steps
@@ -25,14 +25,14 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.closed_forms import (
     STEADY_ROUNDING,
-    exposure,
+    L_worst,
     learned_norm,
+    noise_gain,
     plain_gamma,
     saturation,
     worst_backward,
     worst_F,
     worst_forward,
-    worst_level,
 )
 from sgdlaws.derivations.model.feedback import (
     BACKWARD_COST,
@@ -71,25 +71,25 @@ def steady_rounding() -> Steps:
     proof.note(mean_path_shrinks["learned"])
     lower, upper = ROUNDING.statement.args
     spare = proof.nonnegative(mu(m) * mean_F(t) + d(t, m) * mean_r(t))
-    floor = proof.by(
+    lowest = proof.by(
         le(sigma**2 * d(0, m), low_R(t, m)),
         low_R.definition,
         spare,
         proof.times(eq(d(t, m), d(0, m)), sigma**2),
     )
-    floor = proof.lower(facts["lower"], least_rounding_noise(), floor)
-    yield "lower", (lower := proof.by(lower, floor, proof.simplify(lower.lhs, exposure)))
+    lowest = proof.lower(facts["lower"], least_rounding_noise(), lowest)
+    yield "lower", (lower := proof.by(lower, lowest, proof.simplify(lower.lhs, noise_gain)))
 
-    step = proof.upper(fluctuation_step(), sandwich["upper"], worst_case_level())
+    step = proof.upper(fluctuation_step(), sandwich["upper"], worst_case_L())
     rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
-    spread = stays_below(proof, step, worst_level() * unit_response(t, m), *rules)
+    spread = stays_below(proof, step, L_worst() * unit_response(t, m), *rules)
     yield "fluctuation", spread
-    proof.note(proof.by(le(0, worst_level()), worst_case_level(), proof.nonnegative(lhs(worst_case_level()))))
+    proof.note(proof.by(le(0, L_worst()), worst_case_L(), proof.nonnegative(lhs(worst_case_L()))))
     path = mean_path_shrinks["f"], slower_than_constant(), by_the_end(proof)
     forward = proof.upper(around_the_mean_path["f upper"], *path, spread, plain_gain["response"])
     forward = proof.equal(forward, worst_F(), worst_F, learned_norm, saturation, *STEADY_ROUNDING)
     yield "f", forward
-    source = proof.upper(rounding_noise["upper"], forward, worst_case_level())
+    source = proof.upper(rounding_noise["upper"], forward, worst_case_L())
     own = worst_backward(m)
     source = proof.equal(source, FORWARD_COST * mu(m) * worst_F() + own, worst_backward, *STEADY_ROUNDING)
     yield "source", source
@@ -100,37 +100,37 @@ def steady_rounding() -> Steps:
     tail = geometric_tail(proof, direct, plain_gamma(), proof.by(le(direct, direct)), plain_part())
     response = proof.rewrite(proof.at(plain_gain["response"], switched(UNROUNDED)), nu, d)
 
-    def echo(here: Proof, below: Theorem) -> Theorem:
-        fed = here.upper(ROUNDING_NOISE.level, below, response)
+    def fed_back_noise(here: Proof, below: Theorem) -> Theorem:
+        fed = here.upper(ROUNDING_NOISE.L, below, response)
         fed = here.equal(fed, PLAIN_PART * common + direct - FORWARD_COST * worst_F(), saturation)
-        return here.by(le(ROUNDING_NOISE.level, common - FORWARD_COST * worst_F()), fed, tail)
+        return here.by(le(ROUNDING_NOISE.L, common - FORWARD_COST * worst_F()), fed, tail)
 
-    ceiling = (common + own / mu(m)) * unit_response(t, m, run=UNROUNDED)
+    highest = (common + own / mu(m)) * unit_response(t, m, run=UNROUNDED)
     plain = unit_response, unit_response.initial_value, nu, d, facts["start"]
-    below = stays_below(proof, proof.upper(facts["step"], source), ceiling, *plain, feedback=echo)
-    yield "echo", (fed := echo(proof, below))
+    below = stays_below(proof, proof.upper(facts["step"], source), highest, *plain, feedback=fed_back_noise)
+    yield "feedback", (fed := fed_back_noise(proof, below))
     moments = proof.upper(proof.at(below, {u: t}), response)
     most = saturation(m) * (mu(m) * worst_forward() + own)
     yield "moments", proof.equal(moments, most, saturation, worst_forward)
-    upper = proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, exposure, worst_forward)
+    upper = proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, noise_gain, worst_forward)
     yield "upper", upper
     yield "both", proof.by(ROUNDING.statement, lower, upper)
 
 
 def rounding_between(least: Term, most: Term) -> Term:
-    """The bounds on the rounding variance when the exposure of mode m lies between `least` and `most`."""
+    """The bounds on the rounding variance when the noise gain of mode m lies between `least` and `most`."""
     noise = mu(m) * worst_forward() + worst_backward(m)
     return le(sigma**2 * over(m, d(0, m) * least), rounding(), over(m, noise * most))
 
 
 ROUNDING = Claim(
     "steady-rounding",
-    "The rounding variance, through the exposure of each mode",
+    "The rounding variance, through the noise gain of each mode",
     EXCESS.given,
-    rounding_between(exposure(m), exposure(m)),
+    rounding_between(noise_gain(m), noise_gain(m)),
     steady_rounding,
     CALM,
-    le(rounding(), sigma**2 * over(m, d(0, m) * exposure(m))),
+    le(rounding(), sigma**2 * over(m, d(0, m) * noise_gain(m))),
     "only backward rounding of the label noise counts",
     topic="steady rounding",
 )

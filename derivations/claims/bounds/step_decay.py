@@ -5,7 +5,7 @@ import sympy as sp
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path
 from sgdlaws.derivations.claims.bounds.steady import X, learning, mean_path_shrinks, steady
-from sgdlaws.derivations.claims.moments.averaging import reach_step
+from sgdlaws.derivations.claims.moments.averaging import G_step
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Min, Power, Term
@@ -16,11 +16,11 @@ from sgdlaws.derivations.model.closed_forms import (
     STEP_DECAY,
     H,
     P,
-    exposure,
     lam,
+    noise_gain,
 )
 from sgdlaws.derivations.model.feedback import learned, response
-from sgdlaws.derivations.model.modes import G, decay, mu, q, reach
+from sgdlaws.derivations.model.modes import G, G_back, decay, mu, q
 from sgdlaws.derivations.model.process import eta, rate
 from sgdlaws.derivations.tactics import Proof, eq, le, over, powers
 from sgdlaws.derivations.tactics.context import cut
@@ -30,7 +30,7 @@ HALVING = (*AVERAGED, *NO_OVERSHOOT, *STEP_DECAY, *LAST)
 phase, phases, offset, done = sp.symbols("l phases o done", integer=True)
 scaled = response("unit_noise", B * mu(m) ** 2, r"B\mu^2")  # obeys y ← (1 − ημ)² y + (ημ)²
 
-STEP_EXPOSURE = (
+STEP_GAIN = (
     lam(P, m) ** 2 / (mu(m) * B * T),
     Min(1 / (2 * P) + 2 * X * Power(sp.S.Half, H), 4 * P * X**2 / 3) / (mu(m) * B),
 )
@@ -102,14 +102,14 @@ def upper() -> Steps:
 
     # Within a phase the excess over ημ decays geometrically, and each step adds at most (ημ)².
     now, left = scaled(phase * P + offset, m), powers.left(offset, pace)
-    for ceiling in (pace + left**2 * (pace + slack), budget * (X**2 - pace**2) + offset * pace**2):
-        inner = here.induction(le(now, ceiling), offset, stop=P, step=done)
+    for highest in (pace + left**2 * (pace + slack), budget * (X**2 - pace**2) + offset * pace**2):
+        inner = here.induction(le(now, highest), offset, stop=P, step=done)
         there, before = inner.here, inner.hypothesis.conclusion.rhs
         step = there.rewrite(
             there.at(scaled.definition, {t: phase * P + done}), _in_phase(there, phase, done)
         )
         step = there.upper(step, inner.hypothesis)
-        if ceiling.has(left):
+        if highest.has(left):
             after = there.equal(
                 inner.following.rhs - step.conclusion.rhs,
                 pace**2 * (1 - pace),
@@ -126,7 +126,7 @@ def upper() -> Steps:
         ending = inner.conclude(
             here.by(inner.first, outer.hypothesis), there.by(inner.following, step, *spare)
         )
-        yield ("decay" if ceiling.has(left) else "sum"), here.note(here.at(ending, {offset: P}))
+        yield ("decay" if highest.has(left) else "sum"), here.note(here.at(ending, {offset: P}))
 
     left = powers.left(P, pace)
     shrunk = here.by(
@@ -199,15 +199,15 @@ def lower() -> Steps:
 def step_decay() -> Steps:
     proof = halving(*HALVING)
     walk = proof.induction(eq(over((s, 0, u - 1), q(s, m)), G(u - 1, m) ** 2 * scaled(u, m) / (mu(m) * B)), u)
-    rules = walk.hypothesis, walk.here.at(q.definition, {s: t}), scaled, walk.here.at(reach_step()), LAST[0]
+    rules = walk.hypothesis, walk.here.at(q.definition, {s: t}), scaled, walk.here.at(G_step()), LAST[0]
     step = walk.here.equal(walk.here.split(walk.following.lhs, t - 1), walk.following.rhs, *rules)
     whole = proof.at(walk.conclude(proof.equal(*walk.first.args, scaled.initial_value), step), {u: T})
-    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, reach.initial_value, LAST[1])
+    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, LAST[1])
     yield "recursion", whole
     yield "upper", upper()
     yield "lower", lower()
     sides = proof.times(upper(), 1 / (mu(m) * B)), proof.times(lower(), 1 / (mu(m) * B * T))
     yield (
-        "exposure",
-        proof.by(le(STEP_EXPOSURE[0], exposure(m), STEP_EXPOSURE[1]), exposure.definition, whole, *sides),
+        "noise gain",
+        proof.by(le(STEP_GAIN[0], noise_gain(m), STEP_GAIN[1]), noise_gain.definition, whole, *sides),
     )

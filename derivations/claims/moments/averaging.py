@@ -9,7 +9,7 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.assumptions import AVERAGED, COMPLETE, EIGENBASIS, SPECTRAL, WEIGHTS_SUM_TO_ONE
 from sgdlaws.derivations.model.expectation import expectations
-from sgdlaws.derivations.model.modes import G, N, c, decay, mean_part, mode, mu, norm, q, reach, theta
+from sgdlaws.derivations.model.modes import G, G_back, N, c, decay, mean_part, mode, mu, norm, q, theta
 from sgdlaws.derivations.model.moments import V, excess
 from sgdlaws.derivations.model.process import error, output_error, rate, v, weight
 from sgdlaws.derivations.model.scenes import TILTED
@@ -65,15 +65,15 @@ def memory() -> Steps:
 
 
 @Derivation
-def reach_step() -> Steps:
+def G_step() -> Steps:
     """The noise of step t − 1 enters iterate t directly, and all later ones after one more contraction."""
     proof = Proof(*EIGENBASIS)
-    back = proof.at(reach.definition, {t: T - 1 - t})
+    back = proof.at(G_back.definition, {t: T - 1 - t})
     yield "step", proof.equal(G(t - 1, m), weight(t) + KEEPS * G(t, m), G, back)
 
 
 @Derivation
-def reach_as_a_sum() -> Steps:
+def G_as_a_sum() -> Steps:
     proof = Proof(*EIGENBASIS)
     walk = proof.induction(eq(decay(u, s, m), (1 - rate(s) * mu(m)) * decay(u, s + 1, m)), u, start=s + 1)
     base = proof.equal(*walk.first.args, decay.initial_value, decay)
@@ -83,20 +83,20 @@ def reach_as_a_sum() -> Steps:
     def tail(first: Term) -> Term:
         return over((u2, first, T), weight(u2) * decay(u2, first, m))
 
-    walk = proof.induction(eq(reach(u, m), tail(T - u)), u)
+    walk = proof.induction(eq(G_back(u, m), tail(T - u)), u)
     now = T - 1 - t
     later = walk.here.inside(u2, now + 1, T).times(
         walk.here.inside(u2, now + 1, T).at(front, {u: u2, s: now}), weight(u2)
     )
     step = walk.here.by(
         walk.following,
-        reach.definition,
+        G_back.definition,
         walk.here.times(walk.hypothesis, 1 - rate(now) * mu(m)),
         walk.here.split(tail(now), now),
         walk.here.total(later, (u2, now + 1, T)),
         walk.here.times(walk.here.at(decay.initial_value, {s: now}), weight(now)),
     )
-    base = proof.equal(*walk.first.args, reach.initial_value, decay.initial_value)
+    base = proof.equal(*walk.first.args, G_back.initial_value, decay.initial_value)
     yield "sum", proof.by(REACH.statement, G.definition, proof.at(walk.conclude(base, step), {u: T - 1 - s}))
 
 
@@ -114,7 +114,7 @@ def excess_in_modes() -> Steps:
 def weighted_average() -> Steps:
     proof = Proof(*AVERAGED)
     yield "modes", excess_in_modes()
-    yield "reach", reach_step()
+    yield "G", G_step()
     # The best forecast of the output from iterate u. Each step changes it by fresh noise alone.
     forecast = over((s, 0, u - 1), weight(s) * mode(s, m)) + G(u - 1, m) * mode(u, m)
     gained = over((s, 0, u - 1), rate(s) ** 2 / B * G(s, m) ** 2 * N(s, m))
@@ -125,13 +125,13 @@ def weighted_average() -> Steps:
     )
     squared = here.once(squared, c)
     gain = before + rate(t) ** 2 / B * G(t, m) ** 2 * N(t, m)
-    gain = here.equal(after, gain, here.peel(t), squared, memory["step"], reach_step())
+    gain = here.equal(after, gain, here.peel(t), squared, memory["step"], G_step())
     yield "one step", gain
     step = here.by(walk.following, gain, walk.hypothesis, here.simplify(promised, here.peel(t)))
     forecasts = walk.conclude(proof.equal(*walk.first.args, start()), step)
     yield "all steps", forecasts
     final = proof.at(forecasts, {u: T})
-    whole = proof.equal(E(averaged() ** 2), final.conclusion.lhs, proof.peel(T), G, reach.initial_value)
+    whole = proof.equal(E(averaged() ** 2), final.conclusion.lhs, proof.peel(T), G, G_back.initial_value)
     whole = proof.by(eq(E(averaged() ** 2), final.conclusion.rhs), whole, final)
     yield "formula", proof.equal(proof.rewrite(excess_in_modes(), whole), FORMULA.statement.rhs, mean_part, q)
 
@@ -177,7 +177,7 @@ REACH = Claim(
     "How much of one step's noise reaches the output",
     EIGENBASIS,
     eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s + 1, m))),
-    reach_as_a_sum,
+    G_as_a_sum,
     TILTED,
     eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s, m))),
     "a step contracts its own noise",

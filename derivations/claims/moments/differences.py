@@ -36,7 +36,7 @@ class Difference(NamedTuple):
     """What one more kind of noise adds to the moments, with the facts that its bounds need."""
 
     moment: Quantity
-    level: Term  # twice what it adds to r at step t
+    L: Term  # twice what it adds to r at step t
     facts: Derivation
 
 
@@ -49,7 +49,7 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
         rf"c^\mathrm{{{{{name}}}}}_{{{{{{0}},{{1}}}}}}",
         f"the {name}'s part of c",
     )
-    level = over(n, 2 * mu(n) * moment(t, n))
+    L = over(n, 2 * mu(n) * moment(t, n))
     noise = N(t, m, run=noisy) - N(t, m, run=quiet)
 
     def facts() -> Steps:
@@ -58,7 +58,7 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
         silent = [proof.equal(R(t, m, run=run), 0, R, *PASSES) for run in (noisy, quiet) if run[:2] == (0, 0)]
         own = mu(m) ** 2 * moment(t, m)
         parts = proof.equal(
-            noise, own + mu(m) * level / 2 + source, noise_in_modes(), *silent, loss, risk_in_modes(), moment
+            noise, own + mu(m) * L / 2 + source, noise_in_modes(), *silent, loss, risk_in_modes(), moment
         )
         yield "noise", parts
         step = proof.equal(moment(t + 1, m), next_moment(moment(t, m), noise), moment, mode_step())
@@ -71,17 +71,15 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
             larger = proof.at(noise_never_helps["c"], {**switched(noisy), **switched(quiet, OTHER)})
             sign = proof.by(le(0, moment(u, m)), larger, proof.at(moment.definition, {t: u}))
         yield "sign", proof.note(sign)
-        most = proof.by(
-            le(noise, mu(m) * level + source), parts, proof.times(proof.one_term(level, m), mu(m))
-        )
-        least = proof.by(le(source, noise), parts, proof.nonnegative(own + mu(m) * level / 2))
+        most = proof.by(le(noise, mu(m) * L + source), parts, proof.times(proof.one_term(L, m), mu(m)))
+        least = proof.by(le(source, noise), parts, proof.nonnegative(own + mu(m) * L / 2))
         yield "step", proof.upper(step, most)
         formula = proof.equal(term(), over(s, m, q(s, m) * noise.subs(t, s)), term, weighted_average())
         yield "formula", formula
         yield "lower", proof.lower(formula, least)
         yield "upper", proof.upper(formula, most)
 
-    return Difference(moment, level, Derivation(facts))
+    return Difference(moment, L, Derivation(facts))
 
 
 LABEL_NOISE = _difference(variance, UNROUNDED, NOISELESS, mu(m) * sigma**2)

@@ -16,18 +16,18 @@ from sgdlaws.derivations.tactics.writing import B, m, n, t, u
 margin = define(
     "margin", [m], 2 * B - (B + 1) * eta * mu(m), r"\delta_{{{0}}}", "how far mode m is from diverging alone"
 )
-load = define(
-    "load",
+kernel_norm = define(
+    "kernel_norm",
     [],
     over(m, eta * mu(m) / margin(m)),
-    r"\mathrm{{load}}",
-    "share of the loss that comes back as loss",
+    r"\Vert\mathcal{{K}}\Vert",
+    "kernel norm: share of the loss that comes back as loss",
 )
-ceiling = define(
-    "ceiling",
+moment_bound = define(
+    "moment_bound",
     [],
-    eta * sigma**2 / (1 - load()) + 2 * B * over(m, theta(m) ** 2),
-    r"\mathrm{{ceiling}}",
+    eta * sigma**2 / (1 - kernel_norm()) + 2 * B * over(m, theta(m) ** 2),
+    r"c^+",
     "bound on δ c",
 )
 
@@ -56,10 +56,16 @@ def bounded() -> Steps:
     walk = proof.induction(BOUNDED.statement, u, m)
     here = walk.here
     fed = here.upper(eta * _LOSS, walk.hypothesis)
-    fed = here.equal(fed, eta * sigma**2 + load() * ceiling(), load)
-    slack = proof.nonnegative((1 - load()) * 2 * B * over(m, theta(m) ** 2))
-    cancel = proof.times(proof.inverse(1 - load()), eta * sigma**2)
-    fed = here.by(le(eta * _LOSS, ceiling()), fed, here.times(ceiling.definition, 1 - load()), cancel, slack)
+    fed = here.equal(fed, eta * sigma**2 + kernel_norm() * moment_bound(), kernel_norm)
+    slack = proof.nonnegative((1 - kernel_norm()) * 2 * B * over(m, theta(m) ** 2))
+    cancel = proof.times(proof.inverse(1 - kernel_norm()), eta * sigma**2)
+    fed = here.by(
+        le(eta * _LOSS, moment_bound()),
+        fed,
+        here.times(moment_bound.definition, 1 - kernel_norm()),
+        cancel,
+        slack,
+    )
     yield "loss", fed
     share = eta * mu(m) * margin(m) / B
     squares = (1 - eta * mu(m)) ** 2 + (eta * mu(m)) ** 2 / B
@@ -71,24 +77,24 @@ def bounded() -> Steps:
     small = proof.by(le(margin(m), 2 * B), margin.definition, proof.nonnegative((B + 1) * eta * mu(m)))
     first = proof.upper(theta(m) ** 2 * margin(m), small, proof.one_term(over(n, theta(n) ** 2), m))
     first = proof.by(
-        le(theta(m) ** 2 * margin(m), ceiling()),
+        le(theta(m) ** 2 * margin(m), moment_bound()),
         first,
-        ceiling.definition,
-        proof.nonnegative(eta * sigma**2 / (1 - load())),
+        moment_bound.definition,
+        proof.nonnegative(eta * sigma**2 / (1 - kernel_norm())),
     )
     base = proof.by(walk.first, proof.divided(first, margin(m)), proof.simplify(_c(0), c, start()))
     yield "bounded", walk.conclude(base, step)
 
 
 @Derivation
-def overloaded() -> Steps:
-    proof = Proof(*OVERLOADED.given)
-    walk = proof.induction(OVERLOADED.statement, u)
+def unstable_together() -> Steps:
+    proof = Proof(*UNSTABLE_TOGETHER.given)
+    walk = proof.induction(UNSTABLE_TOGETHER.statement, u)
     before = walk.hypothesis.conclusion.rhs
-    gain = eta / B * (sigma**2 + (load() - 1) * _LOSS)
-    step = walk.here.equal(walk.following.rhs, before + gain, balance(), load)
+    gain = eta / B * (sigma**2 + (kernel_norm() - 1) * _LOSS)
+    step = walk.here.equal(walk.following.rhs, before + gain, balance(), kernel_norm)
     yield "weighted sum", step
-    surplus = walk.here.nonnegative(eta / B * (load() - 1) * _LOSS)
+    surplus = walk.here.nonnegative(eta / B * (kernel_norm() - 1) * _LOSS)
     base = proof.by(walk.first, proof.nonnegative(walk.first.rhs))
     yield "grows", walk.conclude(base, walk.here.by(walk.following, step, walk.hypothesis, surplus))
 
@@ -107,20 +113,20 @@ _WEIGHTED = over(m, _c(u) / margin(m))
 BOUNDED = Claim(
     "stable",
     "Below the threshold the second moments stay bounded",
-    (*STEADY, MARGINS, lt(load(), 1)),
-    le(_c(u), ceiling() / margin(m)),
+    (*STEADY, MARGINS, lt(kernel_norm(), 1)),
+    le(_c(u), moment_bound() / margin(m)),
     bounded,
     scene(LINE, [1], [0], weights=last_weights(4), lr="1/2", batch=2),
     le(_c(u), eta * sigma**2 / (2 * B)),
     "the noise that the iterate feeds back can be ignored",
     topic="stability",
 )
-OVERLOADED = Claim(
+UNSTABLE_TOGETHER = Claim(
     "unstable-together",
     "At or past the threshold the second moments grow without bound",
-    (*STEADY, MARGINS, le(1, load())),
+    (*STEADY, MARGINS, le(1, kernel_norm())),
     le(u * eta * sigma**2 / B, _WEIGHTED),
-    overloaded,
+    unstable_together,
     scene(TURN, [1, 1], [0, 0], weights=last_weights(2), lr="1/2"),
     le(_WEIGHTED, eta * sigma**2 / B),
     "they stay bounded while each mode is stable alone",
@@ -137,4 +143,4 @@ OVERSHOOTING = Claim(
     "ημ < 2 is enough, as for gradient descent",
     topic="stability",
 )
-CLAIMS = (BOUNDED, OVERLOADED, OVERSHOOTING)
+CLAIMS = (BOUNDED, UNSTABLE_TOGETHER, OVERSHOOTING)

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import cache
 
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.steady import X, learning, steady
 from sgdlaws.derivations.claims.moments.averaging import squared_norm
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Term
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, CONSTANT_RATE, SAWTOOTH_RANGES
-from sgdlaws.derivations.model.closed_forms import exposure, lam, learned_norm, saturation
+from sgdlaws.derivations.model.closed_forms import lam, learned_norm, noise_gain, saturation
 from sgdlaws.derivations.model.feedback import d, fluctuation
 from sgdlaws.derivations.model.modes import G, N, mu, norm, q, theta
 from sgdlaws.derivations.model.moments import F, loss, r
@@ -25,12 +25,12 @@ from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u, u2
 
 LONG_ENOUGH = le(4, T)  # a step each to build the norm, to round it, to round the result, and to average
 QUARTER, HALF = Floor(T / 4), Floor(T / 2)
-late_exposure = define(
-    "exposure_late",
+late_noise_gain = define(
+    "noise_gain_late",
     [m],
     over((s, HALF, T - 1), q(s, m)),
     r"Q^\mathrm{{late}}_{{{0}}}",
-    "the part of the exposure that the second half of the run has",
+    "the part of the noise gain that the second half of the run has",
 )
 
 
@@ -43,16 +43,16 @@ def slow_saturation() -> Steps:
     yield "slow", proof.by(goal, proof.times(saturation.definition, 1 + 2 * T * X), *known)
 
 
-def builds_up(proof: Proof, step: Theorem, floor: Theorem, start: Term, later: Term) -> Theorem:
+def builds_up(proof: Proof, step: Theorem, lowest: Theorem, start: Term, later: Term) -> Theorem:
     """From y(t + 1) = (1 − ημ)² y(t) + η²/B · noise, with y ≥ 0 and noise ≥ S from `start` on,
     conclude y(t) ≥ S h/21 from `later` on, which is at least a seventh of the run after that."""
-    y, source = at_time(lhs(step), t - 1), lhs(floor)
+    y, source = at_time(lhs(step), t - 1), lhs(lowest)
     slope = source * saturation(m) / (3 * T)
     walk = proof.induction(le(slope * (u - start), at_time(y, u)), u, start=start)
     here = walk.here
     known = (
         here.rewrite(step, CONSTANT_RATE),
-        here.times(floor, eta**2 / B),
+        here.times(lowest, eta**2 / B),
         here.times(walk.hypothesis, (1 - X) ** 2),
         here.times(slow_saturation(), source / (3 * T)),
         here.times(le(t - start, T), 2 * X * slope),
@@ -74,22 +74,22 @@ def least_norm() -> Steps:
     proof.note(fluctuation_step["sign"])
     spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
     known = proof.times(loss.definition, mu(m) + d(t, m)), proof.times(eq(d(t, m), d(0, m)), sigma**2)
-    floor = proof.by(le(sigma**2 * (mu(m) + d(0, m)), N(t, m)), sandwich["lower"], spare, *known)
-    yield "fluctuation", (spread := builds_up(proof, fluctuation_step(), floor, 0, QUARTER))
+    lowest = proof.by(le(sigma**2 * (mu(m) + d(0, m)), N(t, m)), sandwich["lower"], spare, *known)
+    yield "fluctuation", (spread := builds_up(proof, fluctuation_step(), lowest, 0, QUARTER))
     late = proof.given(le(QUARTER, t))
     concave = late.times(late.at(learning["concave"], {u2: t, u: T}), 1 / T)
     learned = late.by(le(lam(T, m) / 7, lam(t, m)), concave, late.times(le(T / 7, t), lam(T, m) / T))
     parts = over(m, theta(m) ** 2 * lam(t, m) ** 2 + fluctuation(t, m))
     parts = late.equal(norm(t), parts, squared_norm(), fluctuation, constant_rate_path["left"])
     least = late.lower(parts, learned, spread)
-    floor = learned_norm() / 49 + sigma**2 / 21 * over(m, (mu(m) + d(0, m)) * saturation(m))
-    yield "norm", late.by(le(floor, norm(t)), least, learned_norm.definition)
+    lowest = learned_norm() / 49 + sigma**2 / 21 * over(m, (mu(m) + d(0, m)) * saturation(m))
+    yield "norm", late.by(le(lowest, norm(t)), least, learned_norm.definition)
 
 
 def _counted_back(
     proof: Proof, bound: Callable[[Term], Term], gained: Callable[[Proof], list[Theorem]], *start: Theorem
 ) -> Theorem:
-    """⊢ bound(u) ≤ the exposure of the last u steps, for the late ones."""
+    """⊢ bound(u) ≤ the noise gain of the last u steps, for the late ones."""
     walk = proof.induction(le(bound(u), over((s, T - u, T - 1), q(s, m))), u)
     first = walk.here.split(over((s, T - 1 - t, T - 1), q(s, m)), T - 1 - t)
     step = walk.here.by(walk.following, walk.hypothesis, first, *gained(walk.here))
@@ -97,7 +97,7 @@ def _counted_back(
 
 
 def _late_average(proof: Proof) -> Theorem:
-    facts, shape, count = window_average(T), UNIFORM_OUTPUT.exposure, T - HALF
+    facts, shape, count = window_average(T), UNIFORM_OUTPUT.noise_gain, T - HALF
 
     def squares(size: Term) -> Term:
         return (size - 1) * size * (2 * size - 1) / 6
@@ -108,7 +108,10 @@ def _late_average(proof: Proof) -> Theorem:
     least = _counted_back(proof, lambda size: shape * squares(size) / T**3, gained)
     enough = proof.by(le(T**3 / 64, squares(count)), le(2, count), le(T / 2, count), le(0, T), theory="real")
     return proof.by(
-        le(shape / 64, late_exposure(m)), least, proof.times(enough, shape / T**3), late_exposure.definition
+        le(shape / 64, late_noise_gain(m)),
+        least,
+        proof.times(enough, shape / T**3),
+        late_noise_gain.definition,
     )
 
 
@@ -119,7 +122,7 @@ def _late_last(proof: Proof) -> Theorem:
         return lam(size, m) - lam(size, m) ** 2 / 2
 
     def gained(here: Proof) -> list[Theorem]:
-        rules = q, G, CONSTANT_RATE, last_iterate["reach"]
+        rules = q, G, CONSTANT_RATE, last_iterate["G"]
         weight = here.equal(q(T - 1 - t, m), eta / B * X * (1 - lam(t, m)) ** 2, *rules)
         gain = le(learned(t + 1) - learned(t), X * (1 - lam(t, m)) ** 2)
         gain = here.by(gain, learning["step"], le(0, lam(t, m), 1), le(0, X, 1), theory="real")
@@ -130,34 +133,34 @@ def _late_last(proof: Proof) -> Theorem:
     concave = proof.at(learning["concave"], {u2: count, u: T})
     known = concave, le(T / 2, count), le(1, T), le(0, lam(count, m), 1), le(0, lam(T, m))
     enough = proof.by(le(lam(T, m) / 4, learned(count)), *known, theory="real")
-    goal = le(LAST_OUTPUT.exposure / 4, late_exposure(m))
-    return proof.by(goal, least, proof.times(enough, eta / B), late_exposure.definition)
+    goal = le(LAST_OUTPUT.noise_gain / 4, late_noise_gain(m))
+    return proof.by(goal, least, proof.times(enough, eta / B), late_noise_gain.definition)
 
 
 @cache
-def exposures(output: Output) -> Derivation:
-    """The exposure is at most the output's simple form of it, and its late part at least a share of that."""
+def noise_gains(output: Output) -> Derivation:
+    """The noise gain is at most its simple form, and its late part at least a share of that."""
 
     def steps() -> Steps:
         proof = steady(*CONSTANT, *output.weights)
         facts = last_iterate if output == LAST_OUTPUT else window_average(T)
-        yield "upper", proof.by(le(exposure(m), output.exposure), facts["exposure"])
+        yield "upper", proof.by(le(noise_gain(m), output.noise_gain), facts["noise gain"])
         yield "lower", (_late_last if output == LAST_OUTPUT else _late_average)(proof.given(LONG_ENOUGH))
 
     return Derivation(steps)
 
 
-def felt_late(proof: Proof, total: Theorem, floor: Theorem) -> Theorem:
+def felt_late(proof: Proof, total: Theorem, lowest: Theorem) -> Theorem:
     """From Σ q · noise ≤ x, where noise ≥ 0, and noise ≥ S in the second half, conclude Σ Q^late S ≤ x."""
-    weighted = over(m, q(s, m) * at_time(rhs(floor), s))
+    weighted = over(m, q(s, m) * at_time(rhs(lowest), s))
     early, late = (s, 0, HALF - 1), (s, HALF, T - 1)
     there = proof.inside(*late)
-    each = there.total(there.times(there.at(floor, {t: s}), q(s, m)), m)
-    least = over(m, late_exposure(m) * lhs(floor))
+    each = there.total(there.times(there.at(lowest, {t: s}), q(s, m)), m)
+    least = over(m, late_noise_gain(m) * lhs(lowest))
     known = (
         proof.split(over(s, weighted), HALF - 1),
         proof.nonnegative(over(early, weighted)),
         proof.total(each, late),
-        proof.simplify(least, late_exposure),
+        proof.simplify(least, late_noise_gain),
     )
     return proof.by(le(least, rhs(total)), total, *known)

@@ -7,7 +7,7 @@ from sgdlaws.derivations.claims.bounds.steady import (
     EXCESS,
     plainly_small_steps,
     steady,
-    worst_case_level,
+    worst_case_L,
 )
 from sgdlaws.derivations.claims.bounds.steady_rounding import plain_part, steady_rounding
 from sgdlaws.derivations.claims.moments.diagonal import eigenvector
@@ -99,13 +99,13 @@ def aligned_backward() -> Steps:
     )
     yield "noise", (noise := proof.by(le(d(0, m), share * mu(m)), most, *known))
 
-    level, slack = cf.worst_level(run=run), 1 - cf.plain_gamma(run=run)
-    ceiling = proof.at(worst_case_level(), {**switched(run), t: 0})
-    proof.note(proof.by(le(0, level), ceiling, proof.nonnegative(lhs(ceiling))))
+    L, slack = cf.L_worst(run=run), 1 - cf.plain_gamma(run=run)
+    highest = proof.at(worst_case_L(), {**switched(run), t: 0})
+    proof.note(proof.by(le(0, L), highest, proof.nonnegative(lhs(highest))))
     start = proof.upper(one_pass(proof, "backward"), proof.at(steady_rounding["upper"], switched(run)))
     off = proof.equal(cf.worst_F(run=run), 0, cf.worst_F, A)
     most = proof.upper(proof.rewrite(start, cf.worst_forward, cf.worst_backward, off), noise)
-    shaped, unit = over(m, mu(m) * cf.exposure(m)), BACKWARD_COST * share * level
+    shaped, unit = over(m, mu(m) * cf.noise_gain(m)), BACKWARD_COST * share * L
     fed = proof.times(proof.at(plain_part(), switched(run)), unit * shaped / slack)
     most = proof.by(
         le(backward(), unit * shaped / slack), most, fed, proof.times(proof.inverse(slack), unit * shaped)
@@ -114,10 +114,10 @@ def aligned_backward() -> Steps:
     least = proof.by(
         le(sigma**2 * shaped, variance()),
         LABEL_NOISE.facts["lower"],
-        proof.simplify(shaped * sigma**2, cf.exposure),
+        proof.simplify(shaped * sigma**2, cf.noise_gain),
     )
-    spare = proof.nonnegative(sigma**2 * rho_b() * level * shaped / slack)
-    scaled = proof.times(most, sigma**2), proof.times(least, _HARM * rho_b() * level / slack)
+    spare = proof.nonnegative(sigma**2 * rho_b() * L * shaped / slack)
+    scaled = proof.times(most, sigma**2), proof.times(least, _HARM * rho_b() * L / slack)
     yield "against the variance", proof.by(HARMLESS.statement, *scaled, spare)
 
 
@@ -149,13 +149,13 @@ MIXES = Claim(
 )
 HARMLESS = Claim(
     "aligned-backward",
-    "On the aligned layer, backward noise is like label noise of 4⁻ᵖ times the level",
+    "On the aligned layer, backward noise is like label noise of 4⁻ᵖ times the effective noise",
     (*EXCESS.given[:-1], plainly_small_steps(BACKWARD_ONLY), DIAGONAL, eq(psi, 1), *BACKWARD_ALPHA),
     le(
         sigma**2 * backward(),
         _HARM
         * rho_b()
-        * cf.worst_level(run=BACKWARD_ONLY)
+        * cf.L_worst(run=BACKWARD_ONLY)
         * variance()
         / (1 - cf.plain_gamma(run=BACKWARD_ONLY)),
     ),

@@ -3,9 +3,10 @@
 from functools import cache
 
 from sgdlaws.derivations.claim import Claim, Point
-from sgdlaws.derivations.claims.bounds.exposures import window_average
+from sgdlaws.derivations.claims.bounds.noise_gains import window_average
 from sgdlaws.derivations.claims.moments.split import split
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH
+from sgdlaws.derivations.claims.scaling.lower_rates import average_mean_lower, lower_rate, mean_part_below
 from sgdlaws.derivations.claims.scaling.phases import at_least_one, by_phase, root_of
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
     LAW,
@@ -19,12 +20,11 @@ from sgdlaws.derivations.claims.scaling.power_law_facts import (
     started,
     with_approximation,
 )
-from sgdlaws.derivations.claims.scaling.rate_floors import average_mean_floor, floor, mean_is_a_floor
 from sgdlaws.derivations.claims.scaling.runaway import GROWTH, OUTRUNS, runaway
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Exp, Log, Power, Term
-from sgdlaws.derivations.model.assumptions import JOINT_FLOOR
+from sgdlaws.derivations.model.assumptions import JOINT_LOWER
 from sgdlaws.derivations.model.exponents import loop_cost, optimum
 from sgdlaws.derivations.model.modes import mean_part
 from sgdlaws.derivations.model.power_law import (
@@ -55,11 +55,11 @@ SHORT, LONG = le(eta * T, 4 * omega), le(4 * omega, eta * T)
 def assumed(run: Run) -> tuple[Term, ...]:
     """The passes of `run` are rounded, and the others may be."""
     problem = *LAW, *UNIFORM_OUTPUT.weights, *RANGES, *rounds(run), *NOISY, APPROXIMATION
-    return tuple(dict.fromkeys((*problem, *([JOINT_FLOOR] if run == RUN else []))))
+    return tuple(dict.fromkeys((*problem, *([JOINT_LOWER] if run == RUN else []))))
 
 
 def _within_the_error(proof: Proof, least: Theorem) -> Theorem:
-    known = least, split(), mean_is_a_floor["any run"], shortfall.definition, proof.positive(approximation)
+    known = least, split(), mean_part_below["any run"], shortfall.definition, proof.positive(approximation)
     return proof.by(le(lhs(least), shortfall()), *known)
 
 
@@ -86,8 +86,8 @@ def _long(run: Run) -> Orders:
 
 
 @Derivation
-def floors() -> Steps:
-    """A short run has not learned the first mode, and a long one has every floor of the table."""
+def lower_bounds() -> Steps:
+    """A short run has not learned the first mode, and a long one has every lower bound of the table."""
     here = (
         at_a_mode(any_plan(UNROUNDED).given(SHORT, le(m, 1))).knowing(SHORT).knowing(le(1, m, 1), raised=True)
     )
@@ -99,18 +99,18 @@ def floors() -> Steps:
     short = any_plan(UNROUNDED).given(SHORT).proof
     yield "short run", _within_the_error(short, short.at(first, {m: 1}))
     long = _long(UNROUNDED).proof
-    yield "bias", _within_the_error(long, average_mean_floor())
-    yield "variance", _within_the_error(long, floor(UNIFORM_OUTPUT, "variance"))
+    yield "bias", _within_the_error(long, average_mean_lower())
+    yield "variance", _within_the_error(long, lower_rate(UNIFORM_OUTPUT, "variance"))
 
 
 @cache
 def every_plan(run: Run) -> Orders:
-    """All that the floors say of the error, whether the run is short or long."""
+    """All that the lower bounds say of the error, whether the run is short or long."""
     known, long = any_plan(run), _long(run)
-    short = known.given(SHORT).knowing(floors["short run"])
-    long = long.noting(*started().known).knowing(floors["bias"], floors["variance"])
+    short = known.given(SHORT).knowing(lower_bounds["short run"])
+    long = long.noting(*started().known).knowing(lower_bounds["bias"], lower_bounds["variance"])
     if run.backward != 0:
-        long = long.knowing(_within_the_error(long.proof, floor(UNIFORM_OUTPUT, "backward")))
+        long = long.knowing(_within_the_error(long.proof, lower_rate(UNIFORM_OUTPUT, "backward")))
     if run == RUN:
         long = _with_the_loop(long)
     return known.supposing(SHORT, short).supposing(LONG, long)
@@ -150,7 +150,7 @@ def _limit(name: str, words: str, run: Run, base: Term, cost: Term, witness: Poi
     power = POWERS[f"limit-{name}"]
 
     def steps() -> Steps:
-        yield from floors.steps.items()
+        yield from lower_bounds.steps.items()
         if run == RUN:
             yield "logarithm", any_plan(run).proof.positive(Log(EFFECTIVE))
             yield "runaway", runaway()
@@ -158,7 +158,7 @@ def _limit(name: str, words: str, run: Run, base: Term, cost: Term, witness: Poi
 
     law = Power(base, (1 - b) / cost)
     wrong = le(shortfall(), 1 / compute() if run == UNROUNDED else omega**power * law)
-    title = f"A floor under the average's error at any width and constant rate, {words}"
+    title = f"A lower bound on the average's error at any width and constant rate, {words}"
     return Claim(
         f"limit-{name}",
         title,

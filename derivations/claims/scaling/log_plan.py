@@ -3,18 +3,18 @@
 import sympy as sp
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growing_level, growing_saturation
-from sgdlaws.derivations.claims.scaling.mode_sums import sum_ceilings
+from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growing_L, growing_saturation
+from sgdlaws.derivations.claims.scaling.lower_rates import UNSATURATED
+from sgdlaws.derivations.claims.scaling.mode_sums import sums_upper
 from sgdlaws.derivations.claims.scaling.phases import at_least_one, logarithm_below, with_logarithm
 from sgdlaws.derivations.claims.scaling.plans import Plan, attained
 from sgdlaws.derivations.claims.scaling.power_law_facts import at_a_mode, backward_size, forward_size, noisy
-from sgdlaws.derivations.claims.scaling.rate_ceilings import (
-    mean_ceiling,
-    path_level_ceiling,
+from sgdlaws.derivations.claims.scaling.upper_rates import (
+    L_path_upper,
+    mean_upper,
     responses,
     sized,
 )
-from sgdlaws.derivations.claims.scaling.rate_floors import UNSATURATED
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel.terms import Log
@@ -58,9 +58,7 @@ def growing_gain() -> Steps:
     total = proof.by(le(growing_gamma(folds), total.conclusion.rhs), total, growing_gamma.definition)
     yield (
         "gain",
-        known.at_most(
-            known.upper(total, EXPAND, *sum_ceilings.steps.values()), eta / B + loop_gain() / folds
-        ),
+        known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), eta / B + loop_gain() / folds),
     )
 
 
@@ -106,8 +104,8 @@ def gains_a_logarithm() -> Steps:
 
     here = known.given(le(lhs(gamma), sp.S.Half))
     slack = here.proof.by(le(1 / (1 - lhs(gamma)), 2), le(lhs(gamma), sp.S.Half), theory="real")
-    start = here.proof.at(growing_level(), {folds: allowed})
-    most = sized(here, start, slack, path_level_ceiling(RUN), mean_ceiling(UNIFORM_OUTPUT), run=RUN)
+    start = here.proof.at(growing_L(), {folds: allowed})
+    most = sized(here, start, slack, L_path_upper(RUN), mean_upper(UNIFORM_OUTPUT), run=RUN)
     yield from attained(
         known, PLAN, gamma, here.upper(most, *responses(UNIFORM_OUTPUT).steps.values()), _POWERS
     )

@@ -122,7 +122,7 @@ LEARNED, H = lam(T, m), saturation(m)
 
 
 @Derivation
-def sum_ceilings() -> Steps:
+def sums_upper() -> Steps:
     yield "signal", sum_at_most(mu(m) * theta(m) ** 2, 1, 1, b - 1, cut=1)
     norm = Power(k, 1 + a - b)
     yield "path", sum_at_most(theta(m) ** 2 * LEARNED, norm, 1 + a - b, b - 1)
@@ -137,7 +137,7 @@ def sum_ceilings() -> Steps:
 
 
 @Derivation
-def sum_floors() -> Steps:
+def sums_lower() -> Steps:
     yield "norm", sum_at_least(theta(m) ** 2 * LEARNED**2, Power(k, 1 + a - b))
     yield "sampling", sum_at_least(mu(m) ** 2 * H, STEP, cut=sp.S.One)
     yield "fluctuation", sum_at_least(mu(m) * H, STEP * k)

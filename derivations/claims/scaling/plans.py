@@ -11,9 +11,9 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.claims.scaling.phases import by_phase, root_of
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, STARTED, noisy, rounds, with_approximation
-from sgdlaws.derivations.claims.scaling.rate_ceilings import (
-    excess_ceiling,
-    gain_ceiling,
+from sgdlaws.derivations.claims.scaling.upper_rates import (
+    excess_upper,
+    gain_upper,
 )
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
@@ -115,9 +115,7 @@ def plan_claim(
         known = plan.known(prepare)
         for size in plan.base.atoms(Log):
             yield "logarithm", known.proof.positive(size)
-        yield from attained(
-            known, plan, gain_ceiling(plan.run), excess_ceiling(plan.output, plan.run), powers
-        )
+        yield from attained(known, plan, gain_upper(plan.run), excess_upper(plan.output, plan.run), powers)
 
     return Claim(
         name,

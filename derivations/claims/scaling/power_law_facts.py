@@ -5,7 +5,7 @@ from functools import cache
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT
 from sgdlaws.derivations.claims.bounds.steady import learning, steady, with_constant_bits
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem

@@ -8,28 +8,28 @@ import sympy as sp
 
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH, QUARTER
-from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, RUN_OF, STARTED, TERMS, rounds
-from sgdlaws.derivations.claims.scaling.rate_ceilings import (
-    ceiling,
-    comfortably_small_steps,
-    cross_levels,
-    gain_ceiling,
-    gain_floor,
-    levels,
-    norm_ceiling,
-    path_ceiling,
-    responses,
-)
-from sgdlaws.derivations.claims.scaling.rate_floors import (
+from sgdlaws.derivations.claims.scaling.lower_rates import (
     GENTLE_RATE,
     LAST_LEFT,
     UNSATURATED,
-    floor,
-    norm_floor,
+    lower_rate,
+    norm_lower,
+)
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, RUN_OF, STARTED, TERMS, rounds
+from sgdlaws.derivations.claims.scaling.upper_rates import (
+    comfortably_small_steps,
+    cross_noise_sizes,
+    gain_lower,
+    gain_upper,
+    noise_sizes,
+    norm_upper,
+    path_upper,
+    responses,
+    upper_rate,
 )
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.model.assumptions import JOINT_FLOOR
+from sgdlaws.derivations.model.assumptions import JOINT_LOWER
 from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.modes import norm
 from sgdlaws.derivations.model.power_law import NOISY, a, b, omega, rho_b, rho_f, roughly
@@ -81,9 +81,9 @@ def _both_sides(
 def _ingredients(output: Output, term: str) -> Steps:
     """The sizes that the upper bound is made of."""
     if term == "bias":
-        yield "mean path", path_ceiling()
+        yield "mean path", path_upper()
         return
-    yield from (cross_levels if term == "cross" else levels(RUN_OF[term])).steps.items()
+    yield from (cross_noise_sizes if term == "cross" else noise_sizes(RUN_OF[term])).steps.items()
     yield from ((f"{name} response", size) for name, size in responses(output).steps.items())
 
 
@@ -104,7 +104,7 @@ def _assumed(output: Output, term: str) -> tuple[Term, ...]:
     if term == "bias":
         own = (UNSATURATED, GENTLE_RATE) if output == LAST_OUTPUT else (UNSATURATED,)
     else:
-        own = (*NOISY, LONG_ENOUGH, JOINT_FLOOR) if term == "cross" else (*NOISY, LONG_ENOUGH)
+        own = (*NOISY, LONG_ENOUGH, JOINT_LOWER) if term == "cross" else (*NOISY, LONG_ENOUGH)
     run = RUN_OF[term]
     return *LAW, *output.weights, STARTED, *rounds(run), *own, comfortably_small_steps(run)
 
@@ -113,7 +113,7 @@ def _entry(output: Output, term: str) -> Claim:
     given, rate, (below, above) = _assumed(output, term), output.rates[term], _POWERS[output.name][term]
     left = LAST_LEFT if (output, term) == (LAST_OUTPUT, "bias") else 1
     statement = le(left * rate / omega**below, TERMS[term](), omega**above * rate)
-    parts = (partial(part, output, term) for part in (floor, ceiling, _ingredients))
+    parts = (partial(part, output, term) for part in (lower_rate, upper_rate, _ingredients))
     wrong, mistake, point = _mistake(output, term)
     return Claim(
         f"rate-{output.name}-{term}",
@@ -138,7 +138,7 @@ GAIN = Claim(
     "The step-size condition asks for a small η/B and a small g",
     _BOTH,
     _GAIN,
-    _both_sides(_BOTH, _GAIN, gain_floor, lambda: gain_ceiling(RUN)),
+    _both_sides(_BOTH, _GAIN, gain_lower, lambda: gain_upper(RUN)),
     two_modes(bits=(FINE, FINE)),
     le(plain_gamma(), omega**6 * loop_gain()),
     "only rounding feeds back",
@@ -149,7 +149,7 @@ NORM = Claim(
     "The rate of the squared norm of the weights",
     _NORM_GIVEN,
     _NORM,
-    _both_sides(_NORM_GIVEN, _NORM, lambda: norm_floor(RUN), norm_ceiling),
+    _both_sides(_NORM_GIVEN, _NORM, lambda: norm_lower(RUN), norm_upper),
     two_modes(noise=2**24),
     le(norm(t), omega**20 * Power(k, 1 + a - b)),
     "the norm is only what the mean has learned",

@@ -6,12 +6,12 @@ from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_n
 from sgdlaws.derivations.claims.moments.averaging import squared_norm, weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import noise_in_modes
 from sgdlaws.derivations.claims.scaling.build_up import HALF, LONG_ENOUGH, felt_late
+from sgdlaws.derivations.claims.scaling.lower_rates import late_responses
 from sgdlaws.derivations.claims.scaling.mode_sums import block, block_range
 from sgdlaws.derivations.claims.scaling.power_law_facts import backward_size, forward_size, noisy
-from sgdlaws.derivations.claims.scaling.rate_floors import late_responses
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Exp, Power
-from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_FLOOR
+from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_LOWER
 from sgdlaws.derivations.model.feedback import d, fluctuation
 from sgdlaws.derivations.model.modes import N, R, U, decay, mean_part, mu, norm, theta
 from sgdlaws.derivations.model.moments import F, V, X, alpha_b, excess, loss, r
@@ -30,13 +30,13 @@ OUTRUNS = le(omega**2 * eta * Power(M, -a), GROWTH)  # the slower half of the mo
 
 @Derivation
 def runaway() -> Steps:
-    known = noisy(RUN).given(*UNIFORM_OUTPUT.weights, LONG_ENOUGH, JOINT_FLOOR, OUTRUNS)
+    known = noisy(RUN).given(*UNIFORM_OUTPUT.weights, LONG_ENOUGH, JOINT_LOWER, OUTRUNS)
     proof, span = known.proof, block_range(M)
     for sign in (fluctuation_step["sign"], sandwich["sign"]):
         proof.note(sign)
     read, written = (lhs(size["lower"]) for size in (forward_size, backward_size))
 
-    def level(time: sp.Expr) -> sp.Expr:
+    def L(time: sp.Expr) -> sp.Expr:
         return sigma**2 + read * over(span, fluctuation(time, m))
 
     learned = over(m, (theta(m) - theta(m) * decay(t, 0, m)) ** 2)
@@ -51,10 +51,10 @@ def runaway() -> Steps:
         proof.times(norm.definition, read),
         proof.times(slow, read),
     )
-    yield "forward", (forward := proof.by(le(level(t), sigma**2 + F(t)), *reads))
+    yield "forward", (forward := proof.by(le(L(t), sigma**2 + F(t)), *reads))
 
     both = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))
-    least = proof.lower(both, JOINT_FLOOR)
+    least = proof.lower(both, JOINT_LOWER)
     rest = (
         rhs(noise_in_modes())
         - R(t, m)
@@ -76,28 +76,26 @@ def runaway() -> Steps:
         *pieces,
     )
     size = proof.by(le(written, d(t, m)), backward_size["lower"], eq(d(t, m), d(0, m)))
-    scaled = proof.times(size, level(t)), proof.times(forward, d(t, m))
-    yield "backward", (noise := proof.by(le(written * level(t), N(t, m)), noise, *scaled))
+    scaled = proof.times(size, L(t)), proof.times(forward, d(t, m))
+    yield "backward", (noise := proof.by(le(written * L(t), N(t, m)), noise, *scaled))
 
     there, share = proof.inside(*span), eta * mu(m)
     contracts = there.by(le(share, GROWTH), block(M).at_most(share, eta * Power(M, -a), power=2), OUTRUNS)
     steps = there.rewrite(fluctuation_step(), CONSTANT_RATE), there.times(noise, eta**2 / B)
     kept = there.times(contracts, 2 * fluctuation(t, m)), there.nonnegative(share**2 * fluctuation(t, m))
-    each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * written * level(t), fluctuation(t + 1, m))
+    each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * written * L(t), fluctuation(t + 1, m))
     total = proof.times(proof.total(there.by(each, *steps, *kept), span), read)
-    many = proof.times(le(M / 2, span[2] - span[1] + 1), eta**2 / B * read * written * level(t))
-    grows = le((1 + 2 * GROWTH) * level(t), level(t + 1))
+    many = proof.times(le(M / 2, span[2] - span[1] + 1), eta**2 / B * read * written * L(t))
+    grows = le((1 + 2 * GROWTH) * L(t), L(t + 1))
     yield "one step", (step := proof.by(grows, total, many, proof.nonnegative(GROWTH * sigma**2)))
 
     small = proof.by(le(GROWTH, sp.S.Half), known.at_most(2 * GROWTH, 1, power=0))
-    walk = proof.induction(le(sigma**2 * Exp(GROWTH * u), level(u)), u)
+    walk = proof.induction(le(sigma**2 * Exp(GROWTH * u), L(u)), u)
     now, later = Exp(GROWTH * t), Exp(GROWTH * (t + 1))
     slower = proof.times(logs.exp_tangent(GROWTH * (t + 1), GROWTH * t), 1 + 2 * GROWTH)
     rises = proof.by(le(later, (1 + 2 * GROWTH) * now), slower, proof.times(small, 2 * GROWTH * later))
     known_steps = step, proof.times(rises, sigma**2), walk.here.times(walk.hypothesis, 1 + 2 * GROWTH)
-    base = proof.by(
-        walk.first, proof.times(logs.exp_zero(), sigma**2), proof.nonnegative(level(0) - sigma**2)
-    )
+    base = proof.by(walk.first, proof.times(logs.exp_zero(), sigma**2), proof.nonnegative(L(0) - sigma**2))
     yield "all steps", (grown := walk.conclude(base, walk.here.by(walk.following, *known_steps)))
 
     late, reached = proof.given(le(HALF, t)), Exp(GROWTH * T / 3)

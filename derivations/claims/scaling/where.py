@@ -3,10 +3,10 @@
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH
+from sgdlaws.derivations.claims.scaling.lower_rates import lower_rate
 from sgdlaws.derivations.claims.scaling.phases import by_phase
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, RUN_OF, STARTED, TERMS, noisy, rounds
-from sgdlaws.derivations.claims.scaling.rate_ceilings import ceiling, comfortably_small_steps
-from sgdlaws.derivations.claims.scaling.rate_floors import floor
+from sgdlaws.derivations.claims.scaling.upper_rates import comfortably_small_steps, upper_rate
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Log, Power, Term
 from sgdlaws.derivations.model.moments import backward, forward
@@ -40,8 +40,8 @@ def _where(output: Output, title: str, cheap: str, dear: str, ratio: Term, power
 
     def steps() -> Steps:
         known = noisy(RUN).given(*given)
-        yield cheap, (most := ceiling(output, cheap))
-        yield dear, (least := floor(output, dear))
+        yield cheap, (most := upper_rate(output, cheap))
+        yield dear, (least := lower_rate(output, dear))
         proof = known.proof
         proof.note(proof.by(lt(0, rhs(least)), least, proof.positive(lhs(least))))
         known = known.knowing(least).noting(proof.at(by_phase(Log(k))))

@@ -1,4 +1,4 @@
-"""One pass backwards over the unrounded recursion prices the rounding noise of every step."""
+"""One pass backwards over the unrounded recursion weighs the rounding noise of every step."""
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
@@ -63,11 +63,11 @@ def adjoint() -> Steps:
     )
     yield "one step", (balance := proof.by(balance, *(proof.total(part, m) for part in parts)))
 
-    paid, priced = (
+    paid, weighted = (
         over((s, 0, u - 1), m, body) for body in (q(s, m) * _extra_noise(s), sensitivity(s, m) * R(s, m))
     )
-    walk = proof.induction(eq(paid + owed(u), priced), u)
-    lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, priced)]
+    walk = proof.induction(eq(paid + owed(u), weighted), u)
+    lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, weighted)]
     step = walk.here.by(walk.following, walk.hypothesis, balance, *lasts)
     whole = proof.at(walk.conclude(proof.equal(*walk.first.args, facts["start"]), step), {u: T})
     yield "sum", proof.by(ADJOINT.statement, facts["formula"], whole, proof.equal(owed(T), 0, end))
@@ -75,7 +75,7 @@ def adjoint() -> Steps:
 
 ADJOINT = Claim(
     "adjoint",
-    "One backward pass prices the rounding noise of every step",
+    "One backward pass weighs the rounding noise of every step",
     AVERAGED,
     eq(rounding(), over(t, m, sensitivity(t, m) * R(t, m))),
     adjoint,

@@ -27,7 +27,7 @@ _LEAST = fb.low_R(t, m, run=BACKWARD_ONLY)
 
 
 @Derivation
-def backward_floor() -> Steps:
+def backward_lower() -> Steps:
     """This side needs no condition on the rates."""
     proof = bounding(*AVERAGED, *SAWTOOTH_RANGES)
     least = proof.equal(_LEAST, fb.d(t, m) * (sigma**2 + fb.mean_r(t)), fb.low_R, fb.mean_F, alpha_f)
@@ -40,7 +40,7 @@ def backward_floor() -> Steps:
 
 
 @Derivation
-def backward_ceiling() -> Steps:
+def backward_upper() -> Steps:
     proof = bounding(*AVERAGED, *SAWTOOTH_RANGES, *TAME)
     walk = proof.induction(le(decay(u, 0, m) ** 2, 1), u)
     pull = rate(t) * mu(m)
@@ -52,7 +52,7 @@ def backward_ceiling() -> Steps:
     falls = proof.equal(proof.upper(fb.mean_r.definition, left), fb.mean_r(0), fb.mean_r, decay.initial_value)
     yield "loss", falls
 
-    least = backward_floor["mean path"]
+    least = backward_lower["mean path"]
     proof.note(proof.by(lt(0, _LEAST), least, proof.positive(least.conclusion.rhs)))
     most = proof.upper(proof.at(fb.rounding_lower.definition, _ALONE), proof.upper(least, falls))
     gap = proof.at(ratios.rounding_gap(), _ALONE)

@@ -4,8 +4,8 @@ import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.schedules import adjoint, stakes, when
-from sgdlaws.derivations.claims.schedules.stakes import LOW, NARROW, first_order, knowing_stakes
+from sgdlaws.derivations.claims.schedules import adjoint, sensitivities, when
+from sgdlaws.derivations.claims.schedules.sensitivities import LOW, NARROW, first_order, knowing_sensitivities
 from sgdlaws.derivations.claims.schedules.tangents import above_chord, by_logarithms
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Log, Max, Power
@@ -14,42 +14,42 @@ from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.moments import rounding
 from sgdlaws.derivations.model.process import backward_bits, forward_bits
 from sgdlaws.derivations.model.scenes import TURN, scene, tail_weights
-from sgdlaws.derivations.model.schedules import best_cost, bit_cost, coarseness, overspent, price
+from sgdlaws.derivations.model.schedules import best_cost, bit_cost, coarseness, multiplier, overspent
 from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, over
 from sgdlaws.derivations.tactics.writing import T, t
 
-stake, chosen = sp.Symbol("Omega", real=True), sp.Symbol("phat", integer=True)
+omega, chosen = sp.Symbol("Omega", real=True), sp.Symbol("phat", integer=True)
 _PASSES = (
-    (sc.forward_stake, forward_bits, sc.best_forward),
-    (sc.backward_stake, backward_bits, sc.best_backward),
+    (sc.forward_sensitivity, forward_bits, sc.best_forward),
+    (sc.backward_sensitivity, backward_bits, sc.best_backward),
 )
 
 
 @Derivation
 def one_step() -> Steps:
     """Charge 3ζ for a bit. No whole number of bits then costs less than the rule's."""
-    proof = Proof(le(0, stake), lt(0, price), le(1, p), eq(chosen, sc.whole_bits(stake)))
-    ratio, left = Max(1, stake / price), stake * coarseness(chosen)
-    exact, unit = Log(ratio) / Log(4), price * coarseness(chosen)
+    proof = Proof(le(0, omega), lt(0, multiplier), le(1, p), eq(chosen, sc.whole_bits(omega)))
+    ratio, left = Max(1, omega / multiplier), omega * coarseness(chosen)
+    exact, unit = Log(ratio) / Log(4), multiplier * coarseness(chosen)
     proof.note(proof.positive(Log(4)))
 
     scaled = proof.times(proof.by(le(exact, chosen + 1)), Log(4))
-    enough = proof.times(by_logarithms(proof, le(ratio * coarseness(chosen), 4), scaled), price)
-    enough = proof.by(le(left, 4 * price), enough, proof.times(le(stake / price, ratio), unit))
+    enough = proof.times(by_logarithms(proof, le(ratio * coarseness(chosen), 4), scaled), multiplier)
+    enough = proof.by(le(left, 4 * multiplier), enough, proof.times(le(omega / multiplier, ratio), unit))
     yield "enough", enough
 
-    # Above the floor of one bit, the last bit was worth its price.
+    # Above one bit, the last bit saved more than it cost.
     raised = proof.given(le(2, chosen))
     scaled = raised.times(raised.by(le(chosen, exact)), Log(4))
     large = by_logarithms(raised, le(4, ratio), scaled, raised.times(le(1, chosen), Log(4)))
-    worth = raised.times(by_logarithms(raised, le(1, ratio * coarseness(chosen)), scaled), price)
-    same = raised.times(raised.by(eq(ratio, stake / price), large), unit)
-    yield "worth", (worth := raised.by(le(price, left), worth, same))
+    worth = raised.times(by_logarithms(raised, le(1, ratio * coarseness(chosen)), scaled), multiplier)
+    same = raised.times(raised.by(eq(ratio, omega / multiplier), large), unit)
+    yield "worth", (worth := raised.by(le(multiplier, left), worth, same))
 
     fewer = chosen - p
     factor = Power(4, fewer)
-    moved = proof.times(by_logarithms(proof, eq(coarseness(chosen) * factor, coarseness(p))), stake)
-    goal = le(left + 3 * price * chosen, stake * coarseness(p) + 3 * price * p)
+    moved = proof.times(by_logarithms(proof, eq(coarseness(chosen) * factor, coarseness(p))), omega)
+    goal = le(left + 3 * multiplier * chosen, omega * coarseness(p) + 3 * multiplier * p)
     down = proof.given(le(1, fewer))
     saved = down.by(goal, moved, down.times(above_chord(fewer), left), down.times(worth, fewer))
     up = proof.given(le(fewer, 0))
@@ -60,35 +60,35 @@ def one_step() -> Steps:
 
 @Derivation
 def best_schedule() -> Steps:
-    proof, totals = knowing_stakes().given(*BEST.given), []
+    proof, totals = knowing_sensitivities().given(*BEST.given), []
     for weight, bits, best in _PASSES:
-        rule = proof.at(one_step(), {stake: weight(t), p: bits(t), chosen: sc.whole_bits(weight(t))})
-        charged = [weight(t) * coarseness(x(t)) + 3 * price * x(t) for x in (best, bits)]
+        rule = proof.at(one_step(), {omega: weight(t), p: bits(t), chosen: sc.whole_bits(weight(t))})
+        charged = [weight(t) * coarseness(x(t)) + 3 * multiplier * x(t) for x in (best, bits)]
         each = proof.by(le(*charged), rule, proof.once(charged[0], best))
         totals.append(proof.total(each, t))
     yield "each step", each
-    definitions = bit_cost.definition, best_cost.definition, proof.times(overspent.definition, price)
+    definitions = bit_cost.definition, best_cost.definition, proof.times(overspent.definition, multiplier)
     yield "all steps", (least := proof.by(le(_CHARGED, bit_cost()), *totals, *definitions))
     within = proof.given(le(overspent(), 0))
-    cheapest = within.by(le(best_cost(), bit_cost()), least, within.times(le(overspent(), 0), price))
+    cheapest = within.by(le(best_cost(), bit_cost()), least, within.times(le(overspent(), 0), multiplier))
     yield "budget", kernel.discharge(le(overspent(), 0), cheapest)
     yield "risk", proof.by(BEST.statement, least, first_order["lower"])
 
 
-_CHARGED = best_cost() - 3 * price * overspent()
+_CHARGED = best_cost() - 3 * multiplier * overspent()
 _EVEN = sum(over(t, weight(t)) * Power(4, -over(t, bits(t)) / T) for weight, bits, _ in _PASSES)
 BEST = Claim(
     "best-bits",
-    "No schedule of whole bits beats half the logarithm of the stake, on the same budget",
-    (*NARROW, lt(0, price), *(every(t, le(1, bits(t))) for _, bits, _ in _PASSES)),
+    "No schedule of whole bits beats half the logarithm of the sensitivity, on the same budget",
+    (*NARROW, lt(0, multiplier), *(every(t, le(1, bits(t))) for _, bits, _ in _PASSES)),
     le(LOW * _CHARGED, rounding()),
     best_schedule,
     {
         **scene(TURN, [1, "1/4"], [1, -2], weights=tail_weights(2), lr="1/2", batch=2, bits=(1, [3, 1])),
-        price: sp.Rational(1, 2000),
+        multiplier: sp.Rational(1, 2000),
     },
     le(LOW * _EVEN, rounding()),
     "bits are best spread evenly",
     topic="bit schedules",
 )
-CLAIMS = (adjoint.ADJOINT, stakes.FIRST_ORDER, stakes.CEILING, BEST, when.RISES, when.FADES)
+CLAIMS = (adjoint.ADJOINT, sensitivities.FIRST_ORDER, sensitivities.UPPER, BEST, when.RISES, when.FADES)

@@ -53,10 +53,10 @@ def rates_to_come() -> Steps:
     )
 
 
-def _telescope(proof: Proof, level: Callable[[Term], Term], first: Term) -> Theorem:
-    """⊢ the falls of `level` from `first` on add up to its whole fall."""
+def _telescope(proof: Proof, height: Callable[[Term], Term], first: Term) -> Theorem:
+    """⊢ the falls of `height` from `first` on add up to its whole fall."""
     walk = proof.induction(
-        eq(over((s, first, u2 - 1), level(s) - level(s + 1)), level(first) - level(u2)), u2, start=first
+        eq(over((s, first, u2 - 1), height(s) - height(s + 1)), height(first) - height(u2)), u2, start=first
     )
     step = walk.here.by(walk.following, walk.hypothesis, walk.here.split(walk.following.lhs, t - 1))
     return proof.at(walk.conclude(proof.by(walk.first), step), {u2: T})
@@ -146,7 +146,7 @@ def attained() -> Steps:
     yield "mass", (enough := proof.by(le(mass(u), 1 + to_come(u)), *parts))
     proof.note(cut(rates_to_come["sign"], signs))
 
-    ahead, level = 1 + to_come(t + 1), (power + 1) * pace
+    ahead, height = 1 + to_come(t + 1), (power + 1) * pace
     close = proof.by(le(_left(t), (1 + pace) * _left(t + 1)), proof.times(le(t + 1, T), pace**2))
     proof.note(proof.by(lt(0, steepness), BALANCE, lt(0, power), theory="real"))
     known = (
@@ -157,14 +157,16 @@ def attained() -> Steps:
     slack, fade = Power(1 + pace, 2 * power), Power(ahead, -steepness)
     even = by_logarithms(proof, le(Power(_left(t), power) ** 2 * fade, slack), *known)
     noise = proof.once(rate(t) ** 2 * fade, now)
-    even = proof.by(le(rate(t) ** 2 * fade, slack * level**2), noise, proof.times(even, level**2))
+    even = proof.by(le(rate(t) ** 2 * fade, slack * height**2), noise, proof.times(even, height**2))
     yield "even", even
 
     first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
     first = by_logarithms(proof, le(_left(0), _root(0)), first, _undone(proof, Log(_left(0))))
     squares = _squared(proof, proof.nonnegative(pace * T), proof.by(le(pace * T, _root(0) - 1), first))
-    floor = proof.by(
-        le(T * level**2, least_cost(power)), proof.times(squares, (power + 1) ** 2 / T), least_cost.definition
+    lowest = proof.by(
+        le(T * height**2, least_cost(power)),
+        proof.times(squares, (power + 1) ** 2 / T),
+        least_cost.definition,
     )
     goal = le(rate_cost(steepness), slack * least_cost(power))
-    yield "attained", proof.by(goal, proof.total(even, t), proof.times(floor, slack), rate_cost.definition)
+    yield "attained", proof.by(goal, proof.total(even, t), proof.times(lowest, slack), rate_cost.definition)

@@ -12,7 +12,7 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Imp, Log, Power, Term
 from sgdlaws.derivations.model.assumptions import EIGENBASIS
 from sgdlaws.derivations.model.closed_forms import LAST
-from sgdlaws.derivations.model.modes import G, mu, reach
+from sgdlaws.derivations.model.modes import G, G_back, mu
 from sgdlaws.derivations.model.power_law import a
 from sgdlaws.derivations.model.schedules import POWER_LAW, RATES_NOT_NEGATIVE, WIDE, to_come
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, over
@@ -43,14 +43,14 @@ def kept(order: int) -> Term:
 
 
 def _by_steps(proof: Proof, goal: Term, *caps: Term) -> Theorem:
-    """Prove a fact about `reach` and τ, counting back from the end, and state it at step t."""
+    """Prove a fact about `G_back` and τ, counting back from the end, and state it at step t."""
     proof.note(rates_to_come["sign"])
     now, walk = T - 1 - t, proof.induction(goal, u)
-    advance = walk.here.rewrite(walk.here.at(reach.definition), LAST[0])
+    advance = walk.here.rewrite(walk.here.at(G_back.definition), LAST[0])
     known = [advance, walk.here.at(rates_to_come["step"], {t: now}), le(0, to_come(T - t)), lt(0, mu(m))]
     known += [walk.here.at(RATES_NOT_NEGATIVE, now), *(walk.here.at(cap, now, m) for cap in caps)]
     step = walk.here.by(walk.following, walk.hypothesis, *known, theory="real")
-    base = proof.by(walk.first, reach.initial_value, LAST[1], rates_to_come["end"], theory="real")
+    base = proof.by(walk.first, G_back.initial_value, LAST[1], rates_to_come["end"], theory="real")
     return proof.at(walk.conclude(base, step), {u: now})
 
 
@@ -58,7 +58,7 @@ def _by_steps(proof: Proof, goal: Term, *caps: Term) -> Theorem:
 def slow_modes() -> Steps:
     """A mode with μτ ≤ 1 cannot have overshot, so this needs no cap on the rates."""
     proof, pull = Proof(*EIGENBASIS, *LAST, RATES_NOT_NEGATIVE), mu(m) * to_come(T - u)
-    counted = _by_steps(proof, Imp(le(pull, 1), le(1 - pull, reach(u, m))))
+    counted = _by_steps(proof, Imp(le(pull, 1), le(1 - pull, G_back(u, m))))
     pull = mu(m) * to_come(t + 1)
     yield "kept", proof.by(Imp(le(pull, 1), le(1 - pull, G(t, m))), counted, proof.at(G.definition, {s: t}))
 
@@ -67,7 +67,7 @@ def slow_modes() -> Steps:
 def fast_modes() -> Steps:
     proof = Proof(*EIGENBASIS, *LAST, RATES_NOT_NEGATIVE, NO_STEP_OVERSHOOTS)
     counted = _by_steps(
-        proof, le(0, reach(u, m), 1 - mu(m) * to_come(T - u) * reach(u, m)), NO_STEP_OVERSHOOTS
+        proof, le(0, G_back(u, m), 1 - mu(m) * to_come(T - u) * G_back(u, m)), NO_STEP_OVERSHOOTS
     )
     goal = le(0, G(t, m), 1 - mu(m) * to_come(t + 1) * G(t, m))
     yield "lost", proof.by(goal, counted, proof.at(G.definition, {s: t}), theory="real")
@@ -102,16 +102,16 @@ def kept_at_least(order: int) -> Theorem:
     law = here.at(POWER_LAW, m)
     slow = by_logarithms(here, le(2 * _AHEAD * size, 1), logarithm_of(here, le(_EDGE, m), a))
     half = here.by(le(sp.S.Half, G(t, m)), slow, law, slow_modes(), _NAMING, lt(0, mu(m)), theory="real")
-    floor = Power(2, -a - 1) / _AHEAD
-    large = by_logarithms(here, le(floor, size), logarithm_of(here, le(m, 2 * _EDGE), a))
-    large = here.by(le(floor, mu(m)), large, law)
+    lowest = Power(2, -a - 1) / _AHEAD
+    large = by_logarithms(here, le(lowest, size), logarithm_of(here, le(m, 2 * _EDGE), a))
+    large = here.by(le(lowest, mu(m)), large, law)
     body = mu(m) ** order * G(t, m) ** 2
-    each = here.by(le(floor**order / 4, body), half, large, here.positive(floor), theory="real")
+    each = here.by(le(lowest**order / 4, body), half, large, here.positive(lowest), theory="real")
     splits = proof.split(kept(order), 2 * _KNEE), proof.split(over((m, 1, 2 * _KNEE), body), _KNEE)
     rest = [proof.nonnegative(over(part, body)) for part in ((m, 1, _KNEE), (m, 2 * _KNEE + 1, M))]
-    many = proof.times(proof.by(le(_EDGE, 2 * _KNEE)), floor**order)
+    many = proof.times(proof.by(le(_EDGE, 2 * _KNEE)), lowest**order)
     target = least_share(order) * Power(_AHEAD, -steepness_of(order))
-    shape = by_logarithms(proof, le(8 * target, _EDGE * floor**order), proof.nonnegative(Log(2) / a))
+    shape = by_logarithms(proof, le(8 * target, _EDGE * lowest**order), proof.nonnegative(Log(2) / a))
     known = proof.total(each, band), *splits, *rest, many, shape
     return _at_step(proof, proof.by(le(target, kept(order)), *known))
 

@@ -43,10 +43,10 @@ class Noise(NamedTuple):
     name: str
     term: Term
     order: int
-    floor: Term  # the lower multiple
-    ceiling: Term
+    lowest: Term  # the lower multiple
+    highest: Term
     given: tuple[Term, ...]
-    tame: tuple[Term, ...]  # what the ceiling needs besides
+    tame: tuple[Term, ...]  # what the upper bound needs besides
     lower: Callable[[], Theorem]
     upper: Callable[[], Theorem]
     rules: tuple[Term, ...]
@@ -75,15 +75,15 @@ def _balanced(noise: Noise, theorem: Theorem, *schedule: Term) -> Theorem:
 
 
 def _any_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: str) -> Claim:
-    given, unit = (*SPECTRUM, WEIGHTS_SUM_TO_ONE, *noise.given), noise.floor * least_share(noise.order)
+    given, unit = (*SPECTRUM, WEIGHTS_SUM_TO_ONE, *noise.given), noise.lowest * least_share(noise.order)
     statement = le(unit * least_cost(noise.power), unit * rate_cost(noise.steepness), noise.term)
 
     def steps() -> Steps:
         proof, direct = bounding(*given), noise.lower()
-        same = proof.equal(direct.conclusion.lhs, noise.floor * noise.left, q, *noise.rules)
-        yield "direct", (direct := proof.by(le(noise.floor * noise.left, noise.term), direct, same))
+        same = proof.equal(direct.conclusion.lhs, noise.lowest * noise.left, q, *noise.rules)
+        yield "direct", (direct := proof.by(le(noise.lowest * noise.left, noise.term), direct, same))
         yield "forgetting", (fades := kept_at_least(noise.order))
-        summed = proof.total(proof.times(fades, noise.floor * rate(t) ** 2), t)
+        summed = proof.total(proof.times(fades, noise.lowest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
         yield "cost", (cost := proof.by(statement.args[1], direct, summed, cost))
         yield "least", (least := _balanced(noise, equal_noise.least(), sc.RATES_NOT_NEGATIVE))
@@ -107,7 +107,7 @@ def _power_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: 
     spectrum = (assumed for assumed in SPECTRUM if assumed != sc.RATES_NOT_NEGATIVE)
     schedule = sc.power_schedule(noise.power)
     given = (*spectrum, WEIGHTS_SUM_TO_ONE, *noise.given, *schedule, bn.NO_STEP_OVERSHOOTS, *noise.tame)
-    unit, slack = noise.ceiling * MOST, Power(1 + pace, 2 * noise.power)
+    unit, slack = noise.highest * MOST, Power(1 + pace, 2 * noise.power)
     statement = le(noise.term, unit * rate_cost(noise.steepness), unit * slack * least_cost(noise.power))
 
     def steps() -> Steps:
@@ -116,10 +116,10 @@ def _power_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: 
         signs = _balanced(noise, equal_noise.attained["sign"], *schedule)
         yield "sign", cut(equal_noise.rates_to_come["sign"], signs)
         direct = proof.at(noise.upper())
-        same = proof.equal(direct.conclusion.rhs, noise.ceiling * noise.left, q, *noise.rules)
-        yield "direct", (direct := proof.by(le(noise.term, noise.ceiling * noise.left), direct, same))
+        same = proof.equal(direct.conclusion.rhs, noise.highest * noise.left, q, *noise.rules)
+        yield "direct", (direct := proof.by(le(noise.term, noise.highest * noise.left), direct, same))
         yield "forgetting", (fades := kept_at_most(noise.order))
-        summed = proof.total(proof.times(fades, noise.ceiling * rate(t) ** 2), t)
+        summed = proof.total(proof.times(fades, noise.highest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
         yield "cost", (cost := proof.by(statement.args[0], direct, summed, cost))
         yield "attained", (near := _balanced(noise, equal_noise.attained(), *schedule))
@@ -160,8 +160,8 @@ BACKWARD = Noise(
     bn.FEEDBACK * bn.FIRST_LOSS * fb.d(0, 1) / B,
     (*SAWTOOTH_RANGES, sc.EVEN_ROUNDING),
     bn.TAME[2:],
-    bn.backward_floor,
-    bn.backward_ceiling,
+    bn.backward_lower,
+    bn.backward_upper,
     (sc.EVEN_ROUNDING,),
 )
 
@@ -179,7 +179,7 @@ _STEEP, _FLAT = _witness(LABEL, Q(1, 16)), _witness(BACKWARD, Q(181, 161) ** 2 -
 
 
 def _never_forgotten(noise: Noise) -> Term:
-    return le(noise.floor * over(t, m, rate(t) ** 2 * mu(m) ** noise.order), noise.term)
+    return le(noise.lowest * over(t, m, rate(t) ** 2 * mu(m) ** noise.order), noise.term)
 
 
 _KEPT = "later steps remove none of a step's noise"
@@ -188,14 +188,14 @@ LEAST_BACKWARD = _any_schedule(BACKWARD, _FLAT, _never_forgotten(BACKWARD), _KEP
 LABEL_DECAY = _power_schedule(
     LABEL,
     _STEEP,
-    le(variance(), LABEL.floor * least_cost(LABEL.power) / B),
+    le(variance(), LABEL.lowest * least_cost(LABEL.power) / B),
     "the batch divides it twice",
     "2a − 1",
 )
 BACKWARD_DECAY = _power_schedule(
     BACKWARD,
     _FLAT,
-    le(backward(), BACKWARD.floor * LABEL.left),
+    le(backward(), BACKWARD.lowest * LABEL.left),
     "backward noise follows the spectrum, as label noise does",
     "(a − 1)/(a + 1)",
 )

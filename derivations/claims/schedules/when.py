@@ -1,7 +1,7 @@
 """At a constant rate, late backward bits matter most to the last iterate, and least to the average."""
 
 from sgdlaws.derivations.claim import Claim, Point
-from sgdlaws.derivations.claims.bounds.exposures import CONSTANT, last_iterate, window_average
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.ratios import rounding_ratio
 from sgdlaws.derivations.claims.bounds.steady import learning, steady
 from sgdlaws.derivations.claims.schedules import backward_noise as bn
@@ -20,7 +20,7 @@ from sgdlaws.derivations.model.schedules import (
     LEAST_ALPHA,
     MOST_ALPHA,
     coarseness,
-    direct_stake,
+    direct_sensitivity,
 )
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, psi, sigma, switched
 from sgdlaws.derivations.tactics import Proof, eq, le, over
@@ -28,50 +28,52 @@ from sgdlaws.derivations.tactics.context import cut
 from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
 
 _STEADY = (*CONSTANT, *SAWTOOTH_RANGES, BACKWARD_ALPHA, *bn.TAME[2:], le(s, t))
-_COST = over(t, direct_stake(t) * coarseness(backward_bits(t)))
+_COST = over(t, direct_sensitivity(t) * coarseness(backward_bits(t)))
 _BETWEEN = le(LEAST_ALPHA * sigma**2 * _COST, backward(), MOST_ALPHA * bn.FEEDBACK * bn.FIRST_LOSS * _COST)
 
 
 @Derivation
-def direct_stakes() -> Steps:
+def direct_sensitivities() -> Steps:
     """Where σ² dominates the first loss, the two sides are a constant apart."""
     proof = steady(*AVERAGED, *SAWTOOTH_RANGES, BACKWARD_ALPHA, *bn.TAME)
     proof.note(proof.at(rounding_ratio.sign, switched(BACKWARD_ONLY)))
     spread = proof.equal(bn.DIRECT, over(t, m, j, q(t, m) * U(j, m) ** 2 * alpha_b(t, j)), d, alpha_b)
-    cost = proof.simplify(_COST, direct_stake)
+    cost = proof.simplify(_COST, direct_sensitivity)
     least = proof.by(le(LEAST_ALPHA * _COST, bn.DIRECT), proof.lower(spread, BACKWARD_ALPHA), cost)
     most = proof.by(le(bn.DIRECT, MOST_ALPHA * _COST), proof.upper(spread, BACKWARD_ALPHA), cost)
     scaled = proof.times(least, sigma**2), proof.times(most, bn.FEEDBACK * bn.FIRST_LOSS)
-    yield "both", proof.by(_BETWEEN, bn.backward_floor(), bn.backward_ceiling(), *scaled)
+    yield "both", proof.by(_BETWEEN, bn.backward_lower(), bn.backward_upper(), *scaled)
 
 
 def _at_a_constant_rate(proof: Proof) -> Theorem:
     now = proof.at(CONSTANT_RATE, t)
     sign = proof.by(le(0, rate(t)), now)
     short = proof.by(le(rate(t) * mu(m), 1), proof.times(now, mu(m)), le(eta * mu(m), 1))
-    return proof.at(cut(cut(direct_stakes(), proof.every(sign, t)), proof.every(short, t, m)))
+    return proof.at(cut(cut(direct_sensitivities(), proof.every(sign, t)), proof.every(short, t, m)))
 
 
-def _ordered(proof: Proof, reach: Theorem, slope: Term, small: Term, large: Term) -> Theorem:
-    """⊢ the stake of step `small` is at most that of step `large`, where G is ±`slope` λ and a constant."""
-    shares = [proof.at(reach, {t: step}) for step in (small, large)]
+def _ordered(proof: Proof, G_back: Theorem, slope: Term, small: Term, large: Term) -> Theorem:
+    """⊢ Ω of step `small` is at most that of step `large`, where G is ±`slope` λ and a constant."""
+    shares = [proof.at(G_back, {t: step}) for step in (small, large)]
     order = proof.at(learning["rises"], {u2: T - 1 - t, u: T - 1 - s})
     less = proof.by(le(G(small, m), G(large, m)), proof.times(order, slope), *shares)
-    proof.note(proof.by(le(0, G(t, m)), reach, proof.nonnegative(reach.conclusion.rhs)))
+    proof.note(proof.by(le(0, G(t, m)), G_back, proof.nonnegative(G_back.conclusion.rhs)))
     squares = proof.by(le(G(small, m) ** 2, G(large, m) ** 2), less, le(0, G(small, m)), theory="real")
     sides = [proof.rewrite(q(step, m), q, CONSTANT_RATE) for step in (small, large)]
     weight = proof.by(le(q(small, m), q(large, m)), proof.times(squares, eta**2 * mu(m) / B), *sides)
     total = proof.total(proof.times(weight, U(j, m) ** 2 * K(j, j)), m, j)
-    stakes = [proof.once(direct_stake(step), direct_stake) for step in (small, large)]
-    return proof.by(le(direct_stake(small), direct_stake(large)), proof.times(total, psi**2), *stakes)
+    omegas = [proof.once(direct_sensitivity(step), direct_sensitivity) for step in (small, large)]
+    return proof.by(
+        le(direct_sensitivity(small), direct_sensitivity(large)), proof.times(total, psi**2), *omegas
+    )
 
 
 @Derivation
 def rising() -> Steps:
     proof = steady(*RISES.given)
     yield "bounds", (bounds := _at_a_constant_rate(proof))
-    yield "reach", (reach := proof.rewrite(G(t, m), G, last_iterate["reach"]))
-    yield "order", (order := _ordered(proof, reach, 1, s, t))
+    yield "G", (G_back := proof.rewrite(G(t, m), G, last_iterate["G"]))
+    yield "order", (order := _ordered(proof, G_back, 1, s, t))
     yield "both", proof.by(RISES.statement, bounds, order)
 
 
@@ -79,9 +81,12 @@ def rising() -> Steps:
 def fading() -> Steps:
     proof = steady(*FADES.given)
     yield "bounds", (bounds := _at_a_constant_rate(proof))
-    yield "reach", (reach := proof.rewrite(G(t, m), G, window_average(T)["inside"]))
-    yield "order", (order := _ordered(proof, reach, 1 / (eta * mu(m) * T), t, s))
-    yield "end", (end := proof.equal(direct_stake(T - 1), 0, direct_stake, q, reach, learning["start"]))
+    yield "G", (G_back := proof.rewrite(G(t, m), G, window_average(T)["inside"]))
+    yield "order", (order := _ordered(proof, G_back, 1 / (eta * mu(m) * T), t, s))
+    yield (
+        "end",
+        (end := proof.equal(direct_sensitivity(T - 1), 0, direct_sensitivity, q, G_back, learning["start"])),
+    )
     yield "both", proof.by(FADES.statement, bounds, order, end)
 
 
@@ -90,13 +95,13 @@ def _witness(weights: list[Term], bits: list[int]) -> Point:
 
 
 _REVERSED = le(
-    LEAST_ALPHA * sigma**2 * over(t, direct_stake(T - 1 - t) * coarseness(backward_bits(t))), backward()
+    LEAST_ALPHA * sigma**2 * over(t, direct_sensitivity(T - 1 - t) * coarseness(backward_bits(t))), backward()
 )
 RISES = Claim(
     "when-last",
-    "For the last iterate, the backward pass's stake rises to the end",
+    "For the last iterate, the backward pass's sensitivity rises to the end",
     (*_STEADY, *LAST),
-    Conj(*_BETWEEN.args, le(direct_stake(s), direct_stake(t))),
+    Conj(*_BETWEEN.args, le(direct_sensitivity(s), direct_sensitivity(t))),
     rising,
     _witness(last_weights(2), [1, 4]),
     _REVERSED,
@@ -105,9 +110,9 @@ RISES = Claim(
 )
 FADES = Claim(
     "when-uniform",
-    "For the average, the backward pass's stake fades to nothing at the end",
+    "For the average, the backward pass's sensitivity fades to nothing at the end",
     (*_STEADY, *averaging(T)),
-    Conj(*_BETWEEN.args, le(direct_stake(t), direct_stake(s)), eq(direct_stake(T - 1), 0)),
+    Conj(*_BETWEEN.args, le(direct_sensitivity(t), direct_sensitivity(s)), eq(direct_sensitivity(T - 1), 0)),
     fading,
     _witness(tail_weights(2), [4, 1]),
     _REVERSED,

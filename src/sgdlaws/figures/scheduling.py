@@ -1,4 +1,4 @@
-"""The stakes, and the best schedules of bits and of rates."""
+"""The sensitivities, and the best schedules of bits and of rates."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,10 +14,14 @@ from sgdlaws.sim.moments.sensitivity import Sensitivity
 _PASSES = ("forward", "backward")
 
 
-def draw_stakes(stakes: Mapping[str, Sensitivity], axes: Sequence[Axes] | None = None) -> list[Axes]:
-    """A panel for each name, with each pass's stakes as a share of its largest."""
-    labels = ("step", "stake / largest stake")
-    for panel, (title, found) in zip(row := panels(len(stakes), axes), stakes.items(), strict=True):
+def draw_sensitivities(
+    sensitivities: Mapping[str, Sensitivity], axes: Sequence[Axes] | None = None
+) -> list[Axes]:
+    """A panel for each name, with each pass's sensitivities as a share of its largest."""
+    labels = ("step", "sensitivity / largest")
+    for panel, (title, found) in zip(
+        row := panels(len(sensitivities), axes), sensitivities.items(), strict=True
+    ):
         lines = {name: getattr(found, name) / (getattr(found, name).max() or 1) for name in _PASSES}
         draw_chart(range(len(found.forward)), lines, labels=labels, title=title, axes=panel)
     return row

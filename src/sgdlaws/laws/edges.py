@@ -51,7 +51,7 @@ def powers_against_b(a: float, bs: Iterable[float], modes: float = 1e6) -> dict[
 
 
 def saturated_powers(a: float, bs: Iterable[float]) -> dict[str, Array]:
-    """What those should be. Each follows the table until the first modes, or their echo, take over."""
+    """What those should be. Each follows the table until the first modes, or their feedback, take over."""
     b = np.array(list(bs), dtype=float)
     return {
         "bias of the last iterate": 1 - np.minimum(b, 2 * a),

@@ -34,19 +34,19 @@ class Spender:
         self.family, self.cost = family, cost
         self._history: list[Spent] = []
 
-    def price(self, bits: Precisions) -> Fraction:
+    def unit_cost(self, bits: Precisions) -> Fraction:
         """Of one feature for one step."""
         return self.family.batch * (Fraction(sum(bits), 2) if self.cost == "bits" else Fraction(1))
 
     @property
     def least_budget(self) -> Fraction:
-        return self.family.fewest * self.price(Precisions(1, 1))
+        return self.family.fewest * self.unit_cost(Precisions(1, 1))
 
     def spend(self, budget: Fraction) -> Spent:
         start, bits, near = self._guess(budget)
         while not self._affords(budget, bits):
             bits = Precisions(max(bits.forward - 1, 1), max(bits.backward - 1, 1))
-        rivals = {bits: best_size(self.family, budget // self.price(bits), bits, start, near=near)}
+        rivals = {bits: best_size(self.family, budget // self.unit_cost(bits), bits, start, near=near)}
         searched = self._choose_bits(budget, rivals) if self.cost == "bits" else rivals[bits]
         self._history.append(Spent(budget, self._finished(searched), searched, rivals))
         return self._history[-1]
@@ -59,11 +59,13 @@ class Spender:
         if bits is None or not self._affords(budget, bits) or (self.cost == "bits" and max(bits) > MOST_BITS):
             return None
         if bits not in tried:
-            tried[bits] = best_size(self.family, budget // self.price(bits), bits, Start.at(to), near=True)
+            tried[bits] = best_size(
+                self.family, budget // self.unit_cost(bits), bits, Start.at(to), near=True
+            )
         return tried[bits]
 
     def _affords(self, budget: Fraction, bits: Precisions) -> bool:
-        return self.family.fewest * self.price(bits) <= budget
+        return self.family.fewest * self.unit_cost(bits) <= budget
 
     def _choose_bits(self, budget: Fraction, tried: dict[Precisions, Trial]) -> Trial:
         """A pattern search, which doubles a move for as long as it gains."""
@@ -81,7 +83,7 @@ class Spender:
                 if best.bits in thorough:
                     return best
                 thorough.add(best.bits)
-                again = best_size(self.family, budget // self.price(best.bits), best.bits, Start.at(best))
+                again = best_size(self.family, budget // self.unit_cost(best.bits), best.bits, Start.at(best))
                 best = tried[best.bits] = min(best, again, key=lambda trial: trial.error)
 
     def _finished(self, trial: Trial) -> Trial:

@@ -54,7 +54,7 @@ def _within(spender: Spender, tolerance: float) -> tuple[Spent, Risk]:
         best, exact = spent.best, risk(run_of(spender, spent))
         error = float(exact.approximation + exact.excess)
         if error <= tolerance:
-            return replace(spent, budget=best.features * best.steps * spender.price(best.bits)), exact
+            return replace(spent, budget=best.features * best.steps * spender.unit_cost(best.bits)), exact
         if best.error > aim:
             family = spender.family
             cap = f", capped by {family.cap}" if family.cap and best.features == family.most else ""

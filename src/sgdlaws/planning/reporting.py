@@ -31,7 +31,7 @@ def report(spender: Spender, spent: Spent, risk: Risk, alternatives: tuple[Alter
         backward_bits=best.bits.backward,
         error=float(risk.approximation + risk.excess),
         cost=spender.cost,
-        compute=_number(best.features * best.steps * spender.price(best.bits)),
+        compute=_number(best.features * best.steps * spender.unit_cost(best.bits)),
         budget=_number(spent.budget),
         threshold=family.threshold(best.features),
         capped=capped,

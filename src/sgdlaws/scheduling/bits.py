@@ -24,28 +24,28 @@ def best_bits(experiment: Experiment, mean_bits: float, *, passes: str = "both")
     mean_bits = checked("mean_bits", _read_mean, mean_bits)
     names = _PASSES[checked("passes", one_of(*_PASSES), passes)]
     found = sensitivity(experiment)
-    stakes = np.concatenate([getattr(found, name) for name in names])
-    bits = share_out(stakes, math.floor(Fraction(repr(mean_bits)) * len(stakes)))
+    omegas = np.concatenate([getattr(found, name) for name in names])
+    bits = share_out(omegas, math.floor(Fraction(repr(mean_bits)) * len(omegas)))
     schedules = zip(names, np.split(bits, len(names)), strict=True)
     return experiment.with_(**{f"{name}_bits": schedule.tolist() for name, schedule in schedules})
 
 
-def share_out(stakes: Array, budget: int) -> Array:
-    """The whole p from 1 to MAX_BITS that minimise Σ stake · 4⁻ᵖ with Σ p ≤ `budget`.
+def share_out(omegas: Array, budget: int) -> Array:
+    """The whole p from 1 to MAX_BITS that minimise Σ sensitivity · 4⁻ᵖ with Σ p ≤ `budget`.
 
-    They are ½ log₂ stake plus a constant, rounded down. A stake of zero keeps one bit.
+    They are ½ log₂ sensitivity plus a constant, rounded down. A sensitivity of zero keeps one bit.
     """
-    bits, live = np.ones(len(stakes), dtype=int), stakes > 0
-    fractions, wholes = np.modf(np.log2(stakes[live]) / 2 + 1024)  # shifted, so that no fraction is negative
+    bits, live = np.ones(len(omegas), dtype=int), omegas > 0
+    fractions, wholes = np.modf(np.log2(omegas[live]) / 2 + 1024)  # shifted, so that no fraction is negative
     spare = budget - np.count_nonzero(~live)
 
-    def at(level: int) -> Array:
-        return np.asarray(np.clip(wholes.astype(int) - level, 1, MAX_BITS))
+    def at(shift: int) -> Array:
+        return np.asarray(np.clip(wholes.astype(int) - shift, 1, MAX_BITS))
 
-    # The lowest whole level that fits. What is left goes to the steps that are nearest to their next bit.
-    level = bisect_left(range(-MAX_BITS, 2048), True, key=lambda level: at(level).sum() <= spare) - MAX_BITS
-    chosen = at(level)
-    growing = np.flatnonzero(at(level - 1) > chosen)
+    # The lowest whole shift that fits. What is left goes to the steps that are nearest to their next bit.
+    shift = bisect_left(range(-MAX_BITS, 2048), True, key=lambda shift: at(shift).sum() <= spare) - MAX_BITS
+    chosen = at(shift)
+    growing = np.flatnonzero(at(shift - 1) > chosen)
     chosen[growing[np.argsort(-fractions[growing], kind="stable")[: spare - chosen.sum()]]] += 1
     bits[live] = chosen
     return bits

@@ -26,6 +26,7 @@ from sgdlaws.derivations.model.process import K, error, eta, optimum, rate, xi
 from sgdlaws.derivations.quantity import NOISELESS, OTHER, QUANTITIES, UNROUNDED, Run, sigma, switched
 from sgdlaws.derivations.tactics import eq, every, le, lt, over
 from sgdlaws.derivations.tactics.writing import B, M, T, i, j, k, m, s, t
+from sgdlaws.moved import RENAMED
 
 
 def normalised(term):
@@ -190,3 +191,8 @@ def test_a_hypothesis_goes_only_when_the_values_make_it_true():
     assert "primed run" in repr(step)
     assert "--" not in repr(step.at(switched(UNROUNDED, OTHER)))
     assert "--" in repr(step.at(switched(Run(2, 0, sigma), OTHER)))
+
+
+@pytest.mark.parametrize(("old", "new"), RENAMED["quantity"].items())
+def test_a_quantity_answers_to_its_released_name(old, new):
+    assert repr(definition(old)) == repr(definition(new))

@@ -4,7 +4,7 @@ import numpy as np
 
 from sgdlaws.derivations.claims.schedules import rate_schedules
 from sgdlaws.derivations.model.power_law import a
-from sgdlaws.derivations.model.schedules import pace, price
+from sgdlaws.derivations.model.schedules import multiplier, pace
 from sgdlaws.evidence.catalogue.building import at, coupled, setup
 from sgdlaws.evidence.setups import Setup
 from sgdlaws.sim.experiments import Explicit, PowerLaw
@@ -12,7 +12,7 @@ from sgdlaws.sim.experiments import Explicit, PowerLaw
 _TILTED = Explicit(covariance=[[0.6, 0.3], [0.3, 0.5]], optimum=[0.25, -0.25], noise=1)
 
 # Few samples for so many features, so that most of the rounding variance is sampling noise that it causes.
-_ECHOING = coupled(
+_FEEDING_BACK = coupled(
     setup(
         700,
         Explicit(covariance=np.eye(4).tolist(), optimum=[0] * 4, noise=1),
@@ -26,14 +26,14 @@ _ECHOING = coupled(
 
 
 def _scheduled(output: str, forward: list[int], backward: list[int]) -> Setup:
-    """The bits go where this output needs them, so that any other view of the stakes expects more noise."""
+    """The bits go where this output needs them, so that other sensitivities would predict more noise."""
     return coupled(
         setup(500, _TILTED, forward, steps=5, batch=2, lr=0.5, backward_bits=backward, output=output)
     )
 
 
-_FALLING = _scheduled("uniform", [1, 3, 3, 2, 1], [4, 4, 4, 3, 1])  # the best bits at this price:
-_PRICE = 1e-5
+_FALLING = _scheduled("uniform", [1, 3, 3, 2, 1], [4, 4, 4, 3, 1])  # the best bits for this multiplier:
+_MULTIPLIER = 1e-5
 _RISING = _scheduled("last", [1, 3, 3, 4, 4], [1, 2, 3, 4, 5])
 
 
@@ -49,10 +49,10 @@ def _decaying(noise: rate_schedules.Noise, h: float, steps: int) -> Setup:
 _STEEP, _FLAT = _decaying(rate_schedules.LABEL, 1 / 28, 4), _decaying(rate_schedules.BACKWARD, 1 / 6, 8)
 
 SETUPS: dict[str, tuple[Setup, ...]] = {
-    "adjoint": (_ECHOING,),
+    "adjoint": (_FEEDING_BACK,),
     "bit-stakes": (_FALLING, _RISING),
     "bit-stakes-ceiling": (_FALLING,),
-    "best-bits": (at(_FALLING, {price: _PRICE}),),
+    "best-bits": (at(_FALLING, {multiplier: _MULTIPLIER}),),
     "when-last": (_RISING,),
     "when-uniform": (_FALLING,),
     **dict.fromkeys(("least-label-noise", "label-noise-decay"), (_STEEP,)),

@@ -9,6 +9,7 @@ from importlib import import_module
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.moved import RENAMED
 from sgdlaws.sim.experiments import InputError
 
 
@@ -49,7 +50,7 @@ def all_questions() -> dict[str, Question]:
 
 def question_named(name: str) -> Question:
     questions = all_questions()
-    if not isinstance(name, str) or name not in questions:
+    if not isinstance(name, str) or (name := RENAMED["exercise"].get(name, name)) not in questions:
         raise InputError(
             "exercise", f"there is no {name!r}; the exercises are {', '.join(sorted(questions))}"
         )

@@ -34,12 +34,12 @@ def sawtooth_peak() -> Term:
 
 @question("flat-threshold", B >= 1, M >= 1)
 def flat_threshold() -> Term:
-    (rate,) = sp.solve(M * eta - instance(defined(margin), B=B, eta=eta, mu=1), eta)  # the load is 1
+    (rate,) = sp.solve(M * eta - instance(defined(margin), B=B, eta=eta, mu=1), eta)  # the kernel norm is 1
     return rate
 
 
-@question("last-bill", eta > 0, mu > 0, eta * mu < 1, B >= 1, T >= 1)
-def last_bill() -> Term:
+@question("last-variance", eta > 0, mu > 0, eta * mu < 1, B >= 1, T >= 1)
+def last_variance() -> Term:
     final = instance(defined(modes.q), rate=eta, mu=mu, B=B, G=1) * sigma**2 * mu
     ratio = (1 - eta * mu) ** 2  # each earlier step has one more factor in its G
     return final * (1 - ratio**T) / (1 - ratio)
@@ -56,7 +56,7 @@ def ridge_risk() -> Term:
 @question("steady-loop", L > 0, gamma >= 0, gamma < 1)
 def steady_loop() -> Term:
     rounds = {"L_mean": L, "kappa_1": gamma * L, "kappa_2": gamma**2 * L, "last_round": gamma**3 * L}
-    return instance(defined(feedback.top_level), gamma=gamma, **rounds)
+    return instance(defined(feedback.Lambda), gamma=gamma, **rounds)
 
 
 @question("head-and-tail", a > 1)

@@ -4,7 +4,6 @@ from functools import cache
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.bounds.exposures import last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.interaction import (
     WALK,
     cross_noise,
@@ -13,6 +12,7 @@ from sgdlaws.derivations.claims.bounds.interaction import (
     more,
 )
 from sgdlaws.derivations.claims.bounds.noise import rounding_noise, sandwich
+from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.steady import X
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
@@ -22,12 +22,12 @@ from sgdlaws.derivations.claims.scaling.build_up import (
     LONG_ENOUGH,
     QUARTER,
     builds_up,
-    exposures,
     felt_late,
-    late_exposure,
+    late_noise_gain,
     least_norm,
+    noise_gains,
 )
-from sgdlaws.derivations.claims.scaling.mode_sums import STEP, block, sum_at_least, sum_floors
+from sgdlaws.derivations.claims.scaling.mode_sums import STEP, block, sum_at_least, sums_lower
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
     RUN_OF,
     TERMS,
@@ -42,7 +42,7 @@ from sgdlaws.derivations.claims.scaling.power_law_facts import (
 from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Exp, Inv, Log, Power
-from sgdlaws.derivations.model.assumptions import JOINT_FLOOR, SAWTOOTH_RANGES
+from sgdlaws.derivations.model.assumptions import JOINT_LOWER, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, lam, learned_norm, saturation
 from sgdlaws.derivations.model.feedback import d
 from sgdlaws.derivations.model.modes import N, mean_part, mu, norm, theta
@@ -59,7 +59,7 @@ from sgdlaws.derivations.model.power_law import a, b, omega, rho_b
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import (
     BIAS_RATE,
-    FORWARD_LEVEL,
+    FORWARD_NOISE,
     LAST_OUTPUT,
     NORM_RATE,
     UNIFORM_OUTPUT,
@@ -100,16 +100,16 @@ def late_responses(output: Output) -> Derivation:
         proof = started().proof.given(*output.weights, LONG_ENOUGH)
         cut = sp.S.One if output == LAST_OUTPUT else k
         for name, weight, size, place in (("shaped", mu(m), output.shaped, cut), ("flat", 1, output.flat, k)):
-            least = sum_at_least(weight * output.exposure, size, place)
-            total = proof.total(proof.times(exposures(output)["lower"], weight), m)
-            share = lhs(exposures(output)["lower"]) / formal(output.exposure)
-            yield name, proof.by(le(share * lhs(least), over(m, weight * late_exposure(m))), total, least)
+            least = sum_at_least(weight * output.noise_gain, size, place)
+            total = proof.total(proof.times(noise_gains(output)["lower"], weight), m)
+            share = lhs(noise_gains(output)["lower"]) / formal(output.noise_gain)
+            yield name, proof.by(le(share * lhs(least), over(m, weight * late_noise_gain(m))), total, least)
 
     return Derivation(steps)
 
 
 @Derivation
-def mean_is_a_floor() -> Steps:
+def mean_part_below() -> Steps:
     proof = any_run().proof.given(*SAWTOOTH_RANGES)
     proof.note(sandwich["sign"])
     noise = rhs(weighted_average()) - mean_part()
@@ -120,7 +120,7 @@ def mean_is_a_floor() -> Steps:
 
 
 @Derivation
-def average_mean_floor() -> Steps:
+def average_mean_lower() -> Steps:
     """This one holds when k has reached M too."""
     proof, mean = started().proof.given(*UNIFORM_OUTPUT.weights), window_average(T)["mean"]
     least = sum_at_least(
@@ -130,7 +130,7 @@ def average_mean_floor() -> Steps:
 
 
 @Derivation
-def last_mean_floor() -> Steps:
+def last_mean_lower() -> Steps:
     here = block(k).given(UNSATURATED, GENTLE_RATE).knowing(UNSATURATED)
     proof = here.proof
     fast = here.at_most(T * X, 1, power=2)
@@ -151,8 +151,8 @@ def last_mean_floor() -> Steps:
 
 
 @cache
-def norm_floor(run: Run) -> Theorem:
-    """After a quarter of the run. The floor for forward rounding holds whatever the other pass does."""
+def norm_lower(run: Run) -> Theorem:
+    """After a quarter of the run. The lower bound for forward rounding holds whatever the other pass does."""
     known = _long(run).given(le(QUARTER, t))
     proof, walk = known.proof, sigma**2 / 21 * over(m, d(0, m) * saturation(m))
     least = least_norm["norm"]
@@ -164,32 +164,32 @@ def norm_floor(run: Run) -> Theorem:
         learned_norm.definition,
         *([backward_size["lower"]] if run == RUN else []),
         EXPAND,
-        *sum_floors.steps.values(),
+        *sums_lower.steps.values(),
     )
     return known.at_least(least, NORM_RATE if run == RUN else norm_rate())
 
 
 @cache
-def forward_floor(run: Run) -> Theorem:
+def forward_lower(run: Run) -> Theorem:
     known = _long(run).given(le(QUARTER, t))
     proof, least = known.proof, forward_size["lower"]
     read = proof.lower(F.definition, least)
     return proof.by(
-        le(lhs(least) * lhs(norm_floor(run)), F(t)),
+        le(lhs(least) * lhs(norm_lower(run)), F(t)),
         read,
         proof.times(norm.definition, lhs(least)),
-        proof.times(norm_floor(run), lhs(least)),
+        proof.times(norm_lower(run), lhs(least)),
     )
 
 
-def _rounding_floor(proof: Proof, run: Run) -> Theorem:
-    """⊢ a floor on R in the second half of a run that rounds one pass."""
+def _rounding_lower(proof: Proof, run: Run) -> Theorem:
+    """⊢ a lower bound on R in the second half of a run that rounds one pass."""
     lower = proof.at(rounding_noise["lower"], switched(run))
     parts = mu(m) * F(t, run=run), d(t, m, run=run) * loss(t, run=run)
     proof.note(proof.by(le(0, rhs(lower)), lower, *map(proof.nonnegative, parts)))
     if run == FORWARD_ONLY:
         late = proof.given(le(HALF, t))
-        least = late.times(late.at(forward_floor(run), switched(run)), mu(m))
+        least = late.times(late.at(forward_lower(run), switched(run)), mu(m))
         return late.by(le(lhs(least), rhs(lower)), least, lower, proof.nonnegative(parts[1]))
     least = proof.times(backward_size["lower"], sigma**2)
     known = (
@@ -201,15 +201,15 @@ def _rounding_floor(proof: Proof, run: Run) -> Theorem:
 
 
 @Derivation
-def cross_floor() -> Steps:
-    known = _long(RUN).given(JOINT_FLOOR)
+def cross_lower() -> Steps:
+    known = _long(RUN).given(JOINT_LOWER)
     proof = known.proof
     proof.note(cross_recursion["sign"])
     weights = more(proof, V, "V", FORWARD_ONLY, j)
     read = mu(m) * over(j, alpha_f(t, j) * weights)
     begun, late = known.given(le(QUARTER, t)), known.given(le(HALF, t))
     flat = begun.lower(
-        begun.proof.rewrite(d(t, m) * F(t), *STEADY_ROUNDING), forward_floor(RUN), backward_size["lower"]
+        begun.proof.rewrite(d(t, m) * F(t), *STEADY_ROUNDING), forward_lower(RUN), backward_size["lower"]
     )
     yield "flat", flat
     source = begun.proof.by(
@@ -221,12 +221,12 @@ def cross_floor() -> Steps:
     added = N(t, m, run=BACKWARD_ONLY) - N(t, m, run=UNROUNDED)
     following = next_moment(moment(t, m, run=BACKWARD_ONLY), added)
     step = proof.equal(moment(t + 1, m, run=BACKWARD_ONLY), following, moment, mode_step())
-    own, parts = _rounding_floor(proof, BACKWARD_ONLY), proof.at(facts["noise"], switched(BACKWARD_ONLY))
+    own, parts = _rounding_lower(proof, BACKWARD_ONLY), proof.at(facts["noise"], switched(BACKWARD_ONLY))
     source = proof.by(le(lhs(own), added), own, parts, proof.nonnegative(rhs(parts) - rhs(own)))
     yield "backward walk", (second := builds_up(proof, step, source, 0, QUARTER))
 
-    walk = late.lower(WALK, first, second, EXPAND, sum_floors["walk"])
-    size = rho_b() * (sigma**2 + FORWARD_LEVEL) * STEP * Power(k, a)
+    walk = late.lower(WALK, first, second, EXPAND, sums_lower["walk"])
+    size = rho_b() * (sigma**2 + FORWARD_NOISE) * STEP * Power(k, a)
     yield "norm", (walk := late.at_least(walk, size))
     least = forward_size["lower"]
     scale = mu(m) * lhs(least)
@@ -235,30 +235,30 @@ def cross_floor() -> Steps:
         proof.times(cross_sources["norm"], scale),
         late.proof.times(walk, scale),
     )
-    floor = le(scale * lhs(walk) + lhs(flat), cross_noise(t, m))
-    yield "noise", late.proof.by(floor, cross_sources["lower"], flat, *shaped)
+    lowest = le(scale * lhs(walk) + lhs(flat), cross_noise(t, m))
+    yield "noise", late.proof.by(lowest, cross_sources["lower"], flat, *shaped)
 
 
 @cache
-def floor(output: Output, term: str) -> Theorem:
+def lower_rate(output: Output, term: str) -> Theorem:
     """⊢ the term ≳ its rate."""
     if term == "bias":
         extra = (UNSATURATED, *([GENTLE_RATE] if output == LAST_OUTPUT else []))
         known = started().given(*output.weights, *extra).knowing(UNSATURATED)
-        mean = (last_mean_floor if output == LAST_OUTPUT else average_mean_floor)()
-        least = known.proof.by(le(lhs(mean), bias()), mean, mean_is_a_floor["bias"])
+        mean = (last_mean_lower if output == LAST_OUTPUT else average_mean_lower)()
+        least = known.proof.by(le(lhs(mean), bias()), mean, mean_part_below["bias"])
         return known.at_least(least, BIAS_RATE * (LAST_LEFT if output == LAST_OUTPUT else 1))
     run = RUN_OF[term]
-    known = _long(run).given(*output.weights, *([JOINT_FLOOR] if term == "cross" else []))
+    known = _long(run).given(*output.weights, *([JOINT_LOWER] if term == "cross" else []))
     proof = known.proof
     if term == "variance":
         total, source = LABEL_NOISE.facts["lower"], proof.by(le(mu(m) * sigma**2, mu(m) * sigma**2))
     elif term == "cross":
         proof.note(cross_sources["sign"])
-        total, source = flip(cross_recursion["formula"]), cross_floor()
+        total, source = flip(cross_recursion["formula"]), cross_lower()
     else:
         alone = proof.at(ROUNDING_NOISE.facts["lower"], switched(run))
         total = proof.by(le(lhs(alone), TERMS[term]()), alone, one_pass(proof, term))
-        source = _rounding_floor(proof, run)
+        source = _rounding_lower(proof, run)
     least = known.lower(felt_late(proof, total, source), EXPAND, *late_responses(output).steps.values())
     return known.at_least(least, output.rates[term])

@@ -1,4 +1,4 @@
-"""The rounding variance is a sum over the steps of a stake times 4⁻ᵖ, up to a second-order term."""
+"""The rounding variance is a sum over the steps of a sensitivity times 4⁻ᵖ, up to a second-order term."""
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.bounds import matched, ratios
@@ -34,7 +34,7 @@ def _linear(run: Run) -> Term:
     return sc.FORWARD_SCALE * forward + sc.BACKWARD_SCALE * backward
 
 
-def knowing_stakes() -> Proof:
+def knowing_sensitivities() -> Proof:
     proof = bounding(*NARROW)
     proof.note(sensitivity_sign())
     return proof
@@ -55,7 +55,7 @@ def _coefficients(proof: Proof) -> list[Theorem]:
 
 @Derivation
 def first_order() -> Steps:
-    proof = knowing_stakes()
+    proof = knowing_sensitivities()
     yield "adjoint", adjoint()
     noise, ranges = proof.rewrite(R(t, m) - sc.BOTH_PASSES, R, F), _coefficients(proof)
     noise = proof.simplify(noise)
@@ -75,18 +75,25 @@ def first_order() -> Steps:
     yield "least noise", least
 
     summed = over(t, m, sensitivity(t, m) * _linear(UNROUNDED))
-    yield "stakes", (stakes := proof.equal(bit_cost(), summed, bit_cost, sc.forward_stake, sc.backward_stake))
+    yield (
+        "sensitivities",
+        (
+            omegas := proof.equal(
+                bit_cost(), summed, bit_cost, sc.forward_sensitivity, sc.backward_sensitivity
+            )
+        ),
+    )
     lower, upper = FIRST_ORDER.statement.args
-    yield "lower", (lower := proof.by(lower, proof.lower(adjoint(), least), stakes))
+    yield "lower", (lower := proof.by(lower, proof.lower(adjoint(), least), omegas))
     spare = proof.nonnegative(over(t, m, sensitivity(t, m) * sc.BOTH_PASSES))
-    upper = proof.by(upper, proof.upper(adjoint(), most), stakes, sc.second_order.definition, spare)
+    upper = proof.by(upper, proof.upper(adjoint(), most), omegas, sc.second_order.definition, spare)
     yield "both", proof.by(FIRST_ORDER.statement, lower, upper)
 
 
 @Derivation
-def closed_ceiling() -> Steps:
+def closed_upper() -> Steps:
     """The matched bounds take the place of the second-order term."""
-    proof, plain = knowing_stakes().given(*CEILING.given), switched(UNROUNDED)
+    proof, plain = knowing_sensitivities().given(*UPPER.given), switched(UNROUNDED)
     proof.note(ratios.rounding_ratio.sign)
     turned = proof.equal(v(t, j), over(m, U(j, m) * (mode(t, m) + theta(m))), mode, theta, error, COMPLETE)
     path = fb.mean_weight(t, j)
@@ -104,23 +111,23 @@ def closed_ceiling() -> Steps:
     yield "mean path", (source := proof.by(goal, source, spare, proof.nonnegative(spare.conclusion.rhs)))
 
     proof.note(sensitivity_sign["later"])
-    echo = proof.nonnegative(sensitivity.definition.conclusion.rhs - q(t, m))
-    direct = proof.by(le(q(t, m), sensitivity(t, m)), sensitivity.definition, echo)
+    fed_back_noise = proof.nonnegative(sensitivity.definition.conclusion.rhs - q(t, m))
+    direct = proof.by(le(q(t, m), sensitivity(t, m)), sensitivity.definition, fed_back_noise)
     least = proof.upper(fb.rounding_lower.definition, source, direct)
-    least = proof.by(le(fb.rounding_lower(), HIGH * bit_cost()), least, first_order["stakes"])
+    least = proof.by(le(fb.rounding_lower(), HIGH * bit_cost()), least, first_order["sensitivities"])
     yield "lower bound", least
     known = matched.rounding_bounds(), ratios.rounding_gap(), proof.times(least, ratios.rounding_ratio())
-    yield "upper", proof.by(CEILING.statement, *known)
+    yield "upper", proof.by(UPPER.statement, *known)
 
 
 def _with_base(base: int) -> Term:
-    passes = (sc.forward_stake, forward_bits), (sc.backward_stake, backward_bits)
-    return sum(over(t, stake(t) * Power(base, -bits(t))) for stake, bits in passes)
+    passes = (sc.forward_sensitivity, forward_bits), (sc.backward_sensitivity, backward_bits)
+    return sum(over(t, omega(t) * Power(base, -bits(t))) for omega, bits in passes)
 
 
 FIRST_ORDER = Claim(
     "bit-stakes",
-    "To first order, each step adds its stake times 4⁻ᵖ to the rounding variance",
+    "To first order, each step adds its sensitivity times 4⁻ᵖ to the rounding variance",
     NARROW,
     le(LOW * bit_cost(), rounding(), HIGH * (bit_cost() + sc.second_order())),
     first_order,
@@ -129,12 +136,12 @@ FIRST_ORDER = Claim(
     "a bit halves the variance",
     topic="bit schedules",
 )
-CEILING = Claim(
+UPPER = Claim(
     "bit-stakes-ceiling",
-    "Under the step-size condition, the stakes bound the rounding variance from above too",
+    "Under the step-size condition, the sensitivities bound the rounding variance from above too",
     (*NARROW, *ratios.ROUNDING.given[-2:]),
     le(rounding(), HIGH * ratios.rounding_ratio() * bit_cost()),
-    closed_ceiling,
+    closed_upper,
     scene(TURN, [1, "1/4"], [1, -2], weights=last_weights(2), lr="1/4", bits=(3, 3)),
     le(rounding(), HIGH * ratios.rounding_ratio() * _with_base(16)),
     "4⁻ᵖ is the size of the error, and must still be squared",

@@ -5,16 +5,16 @@ from functools import cache
 import sympy as sp
 
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, window_bias
-from sgdlaws.derivations.claims.bounds.exposures import last_iterate, window_average, window_mean
 from sgdlaws.derivations.claims.bounds.interaction import (
-    cross_ceiling,
-    cross_echo,
+    Y_cross,
+    cross_upper,
     flat_source,
     one_pass_is_stable,
     shaped_source,
 )
 from sgdlaws.derivations.claims.bounds.last_bias import last_bias
 from sgdlaws.derivations.claims.bounds.matched import unit_response_sign
+from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average, window_mean
 from sgdlaws.derivations.claims.bounds.steady import (
     X,
     by_the_end,
@@ -26,8 +26,8 @@ from sgdlaws.derivations.claims.bounds.steady import (
 )
 from sgdlaws.derivations.claims.bounds.steady_rounding import steady_rounding
 from sgdlaws.derivations.claims.moments.averaging import squared_norm
-from sgdlaws.derivations.claims.scaling.build_up import exposures
-from sgdlaws.derivations.claims.scaling.mode_sums import STEP, sum_at_most, sum_ceilings, sum_floors
+from sgdlaws.derivations.claims.scaling.build_up import noise_gains
+from sgdlaws.derivations.claims.scaling.mode_sums import STEP, sum_at_most, sums_lower, sums_upper
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
     RUN_OF,
     backward_size,
@@ -50,9 +50,9 @@ from sgdlaws.derivations.model.moments import bias
 from sgdlaws.derivations.model.power_law import a, b, rho_f
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import (
-    BACKWARD_LEVEL,
+    BACKWARD_NOISE,
     BIAS_RATE,
-    FORWARD_LEVEL,
+    FORWARD_NOISE,
     GAIN_RATE,
     LAST_OUTPUT,
     NORM_RATE,
@@ -79,7 +79,7 @@ def sized(known: Orders, source: Term, *facts: Term, run: Run, unfold: tuple[Ter
     off = [proof.equal(x, 0, A, d) for x in (A(0, run=UNROUNDED), d(0, m, run=UNROUNDED))]
     written = proof.rewrite(source, *unfold, nu, gain, *off)
     passes = [size["upper"] for size in pass_sizes(run)]
-    return known.upper(written, *facts, *passes, EXPAND, *sum_ceilings.steps.values())
+    return known.upper(written, *facts, *passes, EXPAND, *sums_upper.steps.values())
 
 
 def _slack(known: Orders, run: Run) -> Theorem:
@@ -88,17 +88,17 @@ def _slack(known: Orders, run: Run) -> Theorem:
 
 
 @cache
-def gain_ceiling(run: Run) -> Theorem:
+def gain_upper(run: Run) -> Theorem:
     known = rounding_in(run)
     size = GAIN_RATE if run == RUN else STEP
     return known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), size)
 
 
 @Derivation
-def gain_floor() -> Steps:
+def gain_lower() -> Steps:
     known = rounding_in(RUN)
     whole = known.proof.simplify(plain_gamma(), plain_gamma, gain, nu)
-    facts = forward_size["largest"], backward_size["lower"], EXPAND, *sum_floors.steps.values()
+    facts = forward_size["largest"], backward_size["lower"], EXPAND, *sums_lower.steps.values()
     yield "lower", known.at_least(known.lower(whole, *facts), GAIN_RATE)
 
 
@@ -109,24 +109,24 @@ def stable(run: Run) -> Orders:
     if run != RUN:
         return known
     return known.knowing(
-        known.proof.by(le(lhs(gain_floor()), sp.S.Half), gain_floor(), comfortably_small_steps())
+        known.proof.by(le(lhs(gain_lower()), sp.S.Half), gain_lower(), comfortably_small_steps())
     )
 
 
-def level_rate(run: Run) -> Term:
+def L_rate(run: Run) -> Term:
     return sigma**2 + (MEAN_FORWARD if run.forward != 0 else 0)
 
 
 @cache
-def path_level_ceiling(run: Run) -> Theorem:
+def L_path_upper(run: Run) -> Theorem:
     known = noisy(run)
-    most = sized(known, cf.path_level(run=run), run=run, unfold=(cf.path_level, cf.learned_norm))
-    return known.at_most(most, level_rate(run))
+    most = sized(known, cf.L_path(run=run), run=run, unfold=(cf.L_path, cf.learned_norm))
+    return known.at_most(most, L_rate(run))
 
 
 @cache
-def levels(run: Run) -> Derivation:
-    """The sizes of the level and of the two noises that rounding makes."""
+def noise_sizes(run: Run) -> Derivation:
+    """The sizes of the effective noise and of the two noises that rounding makes."""
 
     def steps() -> Steps:
         known = stable(run)
@@ -136,17 +136,17 @@ def levels(run: Run) -> Derivation:
             unfold = quantity, cf.learned_norm, cf.worst_backward
             return known.at_most(sized(known, quantity(run=run), *facts, run=run, unfold=unfold), size)
 
-        yield "level", (level := most(cf.worst_level, level_rate(run), slack, path_level_ceiling(run)))
+        yield "effective noise", (L := most(cf.L_worst, L_rate(run), slack, L_path_upper(run)))
         if run == UNROUNDED:
             return
         if run.forward == 0:
             off = known.proof.equal(cf.worst_F(run=run), 0, cf.worst_F, A)
-            f, size = off, sigma**2 * BACKWARD_LEVEL * STEP * k
+            f, size = off, sigma**2 * BACKWARD_NOISE * STEP * k
         else:
-            size = FORWARD_LEVEL + (loop_gain() * sigma**2 if run == RUN else 0)
-            yield "f", (f := most(cf.worst_F, size, level))
+            size = FORWARD_NOISE + (loop_gain() * sigma**2 if run == RUN else 0)
+            yield "f", (f := most(cf.worst_F, size, L))
         if run != RUN:
-            yield "shaped noise", most(cf.worst_forward, size, slack, f, level)
+            yield "shaped noise", most(cf.worst_forward, size, slack, f, L)
 
     return Derivation(steps)
 
@@ -156,7 +156,7 @@ def responses(output: Output) -> Derivation:
     """What the output makes of noise with the spectrum of the data, and of flat noise."""
 
     def steps() -> Steps:
-        proof, shape = started().proof.given(*output.weights), output.exposure
+        proof, shape = started().proof.given(*output.weights), output.noise_gain
         if output == LAST_OUTPUT:
             sums = (
                 sum_at_most(mu(m) * shape, output.shaped, 1, a - 1, cut=1),
@@ -168,21 +168,21 @@ def responses(output: Output) -> Derivation:
                 sum_at_most(shape, output.flat, 1 + a, a - 1),
             )
         for name, weight, most in zip(("shaped", "flat"), (mu(m), 1), sums, strict=True):
-            total = proof.total(proof.times(exposures(output)["upper"], weight), m)
+            total = proof.total(proof.times(noise_gains(output)["upper"], weight), m)
             yield name, proof.by(le(lhs(total), rhs(most)), total, most)
 
     return Derivation(steps)
 
 
 @Derivation
-def path_ceiling() -> Steps:
+def path_upper() -> Steps:
     """The time average of r on the mean path, which bounds the mean part of either output."""
     known = started()
     yield "path", known.at_most(sized(known, cf.path_risk.definition, run=UNROUNDED), BIAS_RATE)
 
 
 @cache
-def mean_ceiling(output: Output) -> Theorem:
+def mean_upper(output: Output) -> Theorem:
     proof, share = started().proof.given(*output.weights), lam(T, m)
     fast, slow = (proof.at(learning[name], {u: T}) for name in ("at most", "at least"))
     if output == LAST_OUTPUT:
@@ -192,13 +192,11 @@ def mean_ceiling(output: Output) -> Theorem:
     else:
         each, mean = proof.times(fast, share / (T * X)), window_average(T)["mean"]
     total = proof.total(proof.times(each, theta(m) ** 2 / (eta * T)), m)
-    return proof.by(
-        le(mean_part(), rhs(path_ceiling())), mean, total, cf.path_risk.definition, path_ceiling()
-    )
+    return proof.by(le(mean_part(), rhs(path_upper())), mean, total, cf.path_risk.definition, path_upper())
 
 
 @cache
-def ceiling(output: Output, term: str) -> Theorem:
+def upper_rate(output: Output, term: str) -> Theorem:
     """⊢ the term ≲ its rate."""
     run = RUN_OF[term]
     known = (rounding_in(run).given(comfortably_small_steps(run)) if term == "bias" else stable(run)).given(
@@ -206,7 +204,7 @@ def ceiling(output: Output, term: str) -> Theorem:
     )
     proof, felt = known.proof, responses(output).steps.values()
     if term == "bias" and output == LAST_OUTPUT:
-        most = known.upper(proof.part(last_bias(), 1), _slack(known, run), path_ceiling())
+        most = known.upper(proof.part(last_bias(), 1), _slack(known, run), path_upper())
     elif term == "bias":
         start = proof.by(
             le(bias(), rhs(proof.part(window_bias(T)(), 1)) - window_mean(T) + mean_part()),
@@ -217,43 +215,43 @@ def ceiling(output: Output, term: str) -> Theorem:
         most = known.upper(
             proof.rewrite(start, cf.dimension),
             _slack(known, run),
-            path_ceiling(),
-            mean_ceiling(output),
+            path_upper(),
+            mean_upper(output),
             learned,
         )
     elif term == "variance":
         most = known.upper(steady_variance["upper"], _slack(known, run), *felt)
     elif term == "cross":
-        most = known.upper(sized(known, cross_ceiling(), *cross_levels.steps.values(), run=run), *felt)
+        most = known.upper(sized(known, cross_upper(), *cross_noise_sizes.steps.values(), run=run), *felt)
     else:
         start = proof.upper(one_pass(proof, term), proof.at(steady_rounding["upper"], switched(run)))
-        facts = levels(run)["shaped noise"], levels(run)["level"]
+        facts = noise_sizes(run)["shaped noise"], noise_sizes(run)["effective noise"]
         most = known.upper(sized(known, start, *facts, run=run, unfold=(cf.worst_backward,)), *felt)
     return known.at_most(most, output.rates[term])
 
 
 @Derivation
-def cross_levels() -> Steps:
+def cross_noise_sizes() -> Steps:
     known = stable(RUN).given()
     proof = known.proof
     for smaller in one_pass_is_stable.steps.values():
         proof.note(proof.by(le(lhs(smaller), sp.S.Half), smaller, comfortably_small_steps()))
     alone = [
-        proof.at(levels(run)[name])
+        proof.at(noise_sizes(run)[name])
         for run in (FORWARD_ONLY, BACKWARD_ONLY)
-        for name in ("shaped noise", "level")
+        for name in ("shaped noise", "effective noise")
     ]
     found: list[Theorem] = []
     for name, quantity, size in (
         ("shaped source", shaped_source, loop_gain() * sigma**2),
-        ("flat source", flat_source, FORWARD_LEVEL + loop_gain() * sigma**2),
+        ("flat source", flat_source, FORWARD_NOISE + loop_gain() * sigma**2),
         (
-            "echo",
-            cross_echo,
-            loop_gain() * sigma**2 + (BACKWARD_LEVEL * STEP * k + loop_gain()) * FORWARD_LEVEL,
+            "feedback",
+            Y_cross,
+            loop_gain() * sigma**2 + (BACKWARD_NOISE * STEP * k + loop_gain()) * FORWARD_NOISE,
         ),
     ):
-        facts = _slack(known, RUN), *alone, levels(RUN)["f"], *found
+        facts = _slack(known, RUN), *alone, noise_sizes(RUN)["f"], *found
         found.append(
             known.at_most(
                 sized(known, quantity(), *facts, run=RUN, unfold=(quantity, cf.worst_backward)), size
@@ -263,18 +261,18 @@ def cross_levels() -> Steps:
 
 
 @cache
-def excess_ceiling(output: Output, run: Run) -> Theorem:
-    """⊢ excess ≲ the bias plus the level times what the output makes of each kind of noise."""
+def excess_upper(output: Output, run: Run) -> Theorem:
+    """⊢ excess ≲ the bias plus the effective noise times what the output makes of each kind of noise."""
     known = stable(run).given(*output.weights, *CONSTANT_BITS)
     if run == UNROUNDED:
         with_constant_bits(known.proof)
     start = known.proof.at(steady_excess["upper"], switched(run))
-    most = sized(known, start, levels(run)["level"], mean_ceiling(output), run=run)
+    most = sized(known, start, noise_sizes(run)["effective noise"], mean_upper(output), run=run)
     return known.upper(most, *responses(output).steps.values())
 
 
 @Derivation
-def norm_ceiling() -> Steps:
+def norm_upper() -> Steps:
     known = stable(RUN).given()
     proof = known.proof
     proof.note(unit_response_sign())
@@ -282,6 +280,10 @@ def norm_ceiling() -> Steps:
     parts = proof.equal(norm(t), parts, squared_norm(), fluctuation, constant_rate_path["left"])
     response = proof.equal(plain_gain["response"], nu(0, m) * saturation(m), saturation)
     most = known.upper(
-        parts, by_the_end(proof), steady_rounding["fluctuation"], levels(RUN)["level"], response
+        parts,
+        by_the_end(proof),
+        steady_rounding["fluctuation"],
+        noise_sizes(RUN)["effective noise"],
+        response,
     )
     yield "upper", known.at_most(sized(known, most, run=RUN), NORM_RATE)
