@@ -130,7 +130,9 @@ def test_plain_text(term, text):
 
 def test_hypotheses_are_put_in_words_and_none_is_lost():
     assert repr(show(assume(CONSTANT_RATE))).endswith("-- a constant rate")
-    assert repr(derive("stable").result).endswith("a constant rate; 0 < eta; ∀m: 0 < margin[m]; load < 1")
+    assert repr(derive("stable").result).endswith(
+        "a constant rate; 0 < eta; ∀m: 0 < margin[m]; kernel_norm < 1"
+    )
     assert "--" not in repr(show(assume(BASIC[0])))
     assert repr(show(assume(le(t, T - 2)))).endswith("-- t ≤ T - 2")
 
