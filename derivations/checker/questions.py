@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
+from typing import Any
 
 import sympy as sp
 
@@ -47,6 +49,12 @@ class Question:
         self.tried = ""  # what the last search for a proof says of its failure
         self.defined: list[Theorem] = []  # proofs of the conditions under which the statement is defined
 
+    def about(self, goal: Term) -> "Question":
+        """The question of one of the `others`, under the same hypotheses."""
+        part = copy(self)
+        part.goal, part.opened, part.tried, part.defined = goal, goal, "", []
+        return part
+
     def _where_defined(self, hypothesis: Term) -> Term:
         """A hypothesis for every index says nothing at one where it is undefined, as 1/t is at 0."""
         body, indices = hypothesis, []
@@ -65,6 +73,16 @@ class Question:
         for index in reversed(indices):
             body = tm.ForAll(index, body)
         return formula(body)
+
+    def as_read(self) -> dict[str, Any]:
+        """The fields of an `Answer` that say how the input was understood."""
+        free = frozenset().union(*map(tm.free, (self.goal, *self.given)))
+        whole = [self.reading.written.get(x, x) for x in sorted(free, key=str) if tm.is_integer(x)]
+        return {
+            "given": tuple(self.read.given.values()),
+            "integers": tuple(whole),
+            "notes": tuple(self.reading.notes),
+        }
 
     def point(self, written: Point) -> Point:
         """A point in the reader's own symbols, in the kernel's."""

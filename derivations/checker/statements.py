@@ -1,38 +1,16 @@
 """`prove`: the status of one sympy statement, with no proof written by hand."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
+from sgdlaws.derivations.checker.answers import Answer
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.questions import Question, listed
 from sgdlaws.derivations.checker.source import refuse_python_logic
-from sgdlaws.derivations.checker.verdicts import Status
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.terms import Term
-
-
-@dataclass(frozen=True, repr=False)
-class Answer:
-    """What `prove` found out. A point maps each symbol, and each entry that matters, to a rational."""
-
-    status: Status
-    statement: Term  # as it arrived, after sympy's own simplification
-    reason: str
-    counterexample: dict[Term, Term] | None = None
-    witness: dict[Term, Term] | None = None  # meets all that is given
-    theorem: Theorem | None = field(default=None, compare=False)
-
-    @property
-    def axioms(self) -> tuple[str, ...]:
-        return tuple(sorted(self.theorem.axioms if self.theorem else (), key=str.lower))
-
-    def __bool__(self) -> bool:
-        """So that `assert prove(...)` passes only on a proof."""
-        return self.status == "proved"
-
-    def __repr__(self) -> str:
-        return f"{self.status}: {self.statement} ({self.reason})"
 
 
 def _checked_witness(question: Question, point: Point) -> Evaluator:
@@ -43,16 +21,30 @@ def _checked_witness(question: Question, point: Point) -> Evaluator:
     return at
 
 
-def _answer(question: Question, statement: Term, witness: Point | None) -> Answer:
-    start = question.witness() if witness is None else _checked_witness(question, witness)
-    example = question.values(start)
-    found = question.settle(start.reader.point, lambda: question.theorem(question.goal))
+def answer(
+    question: Question,
+    statement: Term,
+    seconds: float,
+    start: Callable[[], Evaluator],
+    attempt: Callable[[], Theorem | None],
+) -> Answer:
+    """What becomes of `question`, from the witness that `start` gives and the proof that `attempt` seeks."""
+    example = None
+    try:
+        with time_limit(seconds):
+            example = question.values(at := start())
+            found = question.settle(at.reader.point, attempt)
+    except TimeoutError:
+        found = f"the limit of {seconds:g} s has passed"
+    except RecursionError:
+        found = "it is nested too deeply"
+    as_read = Answer("undecided", statement, "", witness=example, **question.as_read())
     if isinstance(found, Theorem):
-        return Answer("proved", statement, "derived by the kernel", None, example, found)
+        return replace(as_read, status="proved", reason="derived by the kernel", theorem=found)
     if isinstance(found, Evaluator):
         point = question.values(found)
-        return Answer("refuted", statement, f"false at {listed(point)}", point, example)
-    return Answer("undecided", statement, found, None, example)
+        return replace(as_read, status="refuted", reason=f"false at {listed(point)}", counterexample=point)
+    return replace(as_read, reason=found)
 
 
 def prove(
@@ -69,8 +61,10 @@ def prove(
     conditions = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     try:
         with time_limit(seconds):
-            return _answer(Question(statement, conditions), statement, witness)
+            question = Question(statement, conditions)
     except TimeoutError:
         return Answer("undecided", statement, f"the limit of {seconds:g} s has passed")
     except RecursionError:
         return Answer("undecided", statement, "it is nested too deeply")
+    start = question.witness if witness is None else partial(_checked_witness, question, witness)
+    return answer(question, statement, seconds, start, partial(question.theorem, question.goal))

@@ -23,7 +23,7 @@ class Statement:
     generalised: frozenset[Term]  # the hypotheses that were written for one index, and hold for all
 
 
-def refuse_decided(statement: object, name: str = "the statement") -> None:
+def refuse_decided(statement: object, name: str = "the statement", other_way: str = "") -> None:
     if isinstance(statement, bool):
         raise KernelError(
             f"{name} is a bare {statement}: Python decided it before the checker saw it. "
@@ -32,7 +32,8 @@ def refuse_decided(statement: object, name: str = "the statement") -> None:
     if isinstance(statement, BooleanAtom):
         raise KernelError(
             f"{name} is a bare {statement}: sympy decided it before the checker saw it. "
-            'Pass it as text, such as "x^2 >= 0", or unevaluated, as in Ge(x**2, 0, evaluate=False)'
+            f'Pass it {other_way}as text, such as "x^2 >= 0", or unevaluated, '
+            "as in Ge(x**2, 0, evaluate=False)"
         )
 
 

@@ -18,6 +18,7 @@ _MODULE_OF = {
     "StabilityWarning": "sgdlaws.sim.experiments",
     "Training": "sgdlaws.sim.experiments",
     "bounds": "sgdlaws.bounding",
+    "calc": "sgdlaws.claims",
     "claim": "sgdlaws.claims",
     "compare": "sgdlaws.comparing",
     "export": "sgdlaws.publishing",
@@ -37,6 +38,7 @@ __all__ = list(_MODULE_OF)
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from sgdlaws.bounding import bounds as bounds
+    from sgdlaws.claims import calc as calc
     from sgdlaws.claims import claim as claim
     from sgdlaws.comparing import compare as compare
     from sgdlaws.data import fit as fit

@@ -3,6 +3,8 @@
 `sgdlaws.claims.model` names the quantities of SGD and the usual assumptions about them.
 """
 
+from sgdlaws.claims.calculating import calc
+from sgdlaws.claims.chains import Chain
 from sgdlaws.claims.notation import (
     constants,
     define,
@@ -18,6 +20,6 @@ from sgdlaws.derivations.display import derive, show
 from sgdlaws.derivations.tactics import Proof
 
 __all__ = [
-    "Proof", "StatedClaim", "claim", "constants", "define", "derive", "evaluate", "for_all", "integers",
-    "reals", "recurrence", "sequence", "show",
+    "Chain", "Proof", "StatedClaim", "calc", "claim", "constants", "define", "derive", "evaluate", "for_all",
+    "integers", "reals", "recurrence", "sequence", "show",
 ]  # fmt: skip

@@ -13,16 +13,21 @@ from sgdlaws.derivations.kernel import KernelError, Theorem
 from sgdlaws.derivations.kernel.terms import Term
 
 
+def theorems_of(cited: Sequence[Claim]) -> list[Theorem]:
+    theorems: list[Theorem] = []
+    for claim in cited:
+        with suppress(KernelError):
+            theorems += [claim.proof()] if claim.proof else []
+    return theorems
+
+
 class Prover:
     """Proves the steps in turn, each from those before, and then the statement."""
 
     def __init__(self, question: Question, steps: dict[str, Term], cited: Sequence[Claim]) -> None:
         self._question, self._steps, self._cited = question, steps, cited
         self._proved: dict[str, Theorem] = {}
-        self._theorems: list[Theorem] = []
-        for claim in cited:  # here, so that their proofs take nothing of this claim's time
-            with suppress(KernelError):
-                self._theorems += [claim.proof()] if claim.proof else []
+        self._theorems = theorems_of(cited)  # here, so that their proofs take nothing of this claim's time
         self.advice = ""  # where it got stuck
 
     def __call__(self) -> Theorem | None:

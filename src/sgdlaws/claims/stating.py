@@ -5,17 +5,16 @@ Nothing here is trusted. It only looks for a proof and for points, and the check
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from sgdlaws.claims.problems import indices_in, problems_for
+from sgdlaws.claims.posing import cited_claims, flattened, partial_point, pose, witness_from
+from sgdlaws.claims.problems import problems_for
 from sgdlaws.claims.proving import Prover
 from sgdlaws.derivations.checker import Evaluator, Status, Verdict, check
 from sgdlaws.derivations.checker.questions import Question
-from sgdlaws.derivations.checker.soundness import named_things
 from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.derivations.checker.verdicts import OwnClaim
 from sgdlaws.derivations.claim import Claim, Point
@@ -29,8 +28,6 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import eq, lt
-from sgdlaws.derivations.tactics.writing import limits
-from sgdlaws.evidence.gathering import find_claim
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
 
@@ -69,27 +66,6 @@ class StatedClaim(OwnClaim):
         return f"`{self.id}`, given {given}:\n\n{shown}\n\nIt is **{self.status}**: `{reason}`."
 
 
-def _flattened(items: Any) -> list[Any]:
-    """One item, or groups of them within groups, as one list."""
-    return [x for item in items for x in _flattened(item)] if isinstance(items, list | tuple) else [items]
-
-
-def _cited(field: str, using: Any) -> list[Claim]:
-    cited = [find_claim(each) if isinstance(each, str) else each for each in _flattened(using)]
-    if not all(isinstance(each, Claim) for each in cited):
-        raise InputError(field, "`using` takes claims, and ids from `sgdlaws verify --list`")
-    return cited
-
-
-def _partial_point(field: str, question: Question, witness: Any) -> Point:
-    if not isinstance(witness, Mapping):
-        raise InputError(field, "`witness` must be a dict of values")
-    for key, value in witness.items():
-        if isinstance(key, str) or not (callable(value) or isinstance(value, int | Fraction | sp.Rational)):
-            raise InputError(field, f"`witness` maps symbols to exact rationals, but has {key!r}: {value!r}")
-    return question.point(witness)
-
-
 def _opposite(statement: Term) -> tuple[Term, str]:
     """Something that cannot hold where the statement does, to show that the checks can fail."""
     if isinstance(statement, sp.Eq):
@@ -99,19 +75,6 @@ def _opposite(statement: Term) -> tuple[Term, str]:
     if isinstance(statement, tm.Conj) and statement.args:
         return _opposite(statement.args[0])
     return tm.Imp(statement, tm.FALSE), "the statement is false"
-
-
-def _witness(question: Question, partial: Point) -> Evaluator:
-    problems = question.search.frames
-    if partial:
-        question.search.frames = [{**problem, **partial} for problem in problems or [{}]]
-    try:
-        found = question.witness()
-    finally:
-        question.search.frames = problems
-    # A problem of the reader's own may be the only one that meets the assumptions.
-    question.search.frames = [found.reader.point, *problems] if problems and partial else problems
-    return found
 
 
 def _completed(draft: StatedClaim, question: Question, prover: Prover) -> StatedClaim:
@@ -132,7 +95,7 @@ def _completed(draft: StatedClaim, question: Question, prover: Prover) -> Stated
 
 def _labelled(field: str, steps: Any) -> dict[str, Term]:
     if not isinstance(steps, Mapping):
-        steps = {f"step {number}": step for number, step in enumerate(_flattened(steps), 1)}
+        steps = {f"step {number}": step for number, step in enumerate(flattened(steps), 1)}
     if "result" in steps:
         raise InputError(field, "no step may be called 'result', which is the statement itself")
     return {str(label): step for label, step in steps.items() if step is not sp.true}
@@ -170,18 +133,9 @@ def claim(
     labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
     with refusing(field):
         refuse_python_logic()
-        given, others = _flattened(given), [*labelled.values(), *variants]
-        written = Question(statement, given, others, every_index=False)
-        formulas = [written.goal, *written.given, *written.others]
-        partial = _partial_point(field, written, {} if witness is None else witness)
-        ranges = [tm.within(*limits(letter)) for letter in indices_in(written.goal, *written.given)]
-        # The model's letters have ranges of their own, and a proof by hand uses its hypotheses as written.
-        every_index = proof is None and not problems_for(formulas)
-        question = Question(statement, [*given, *ranges], others, every_index=every_index)
-    cited = _cited(field, using)
-    question.search.frames = problems_for(formulas, [each.witness for each in cited])
-    if not question.search.frames and (unknown := partial.keys() - set(named_things(*formulas))):
-        raise InputError(field, f"`witness` gives a value to {min(map(str, unknown))}, which the claim lacks")
+        cited, others = cited_claims(field, using), [*labelled.values(), *variants]
+        question = pose(statement, flattened(given), others, cited, by_hand=proof is not None)
+        partial = partial_point(field, question, {} if witness is None else witness)
     variant, words = (question.others[-1], "as given") if variants else _opposite(question.opened)
     draft = StatedClaim(
         id=id,
@@ -197,7 +151,7 @@ def claim(
     prover = Prover(question, dict(zip(labelled, question.others, strict=False)), cited)
     try:
         with time_limit(seconds):
-            draft = replace(draft, witness=_witness(question, partial).reader.point)
+            draft = replace(draft, witness=witness_from(question, partial).reader.point)
             return _completed(draft, question, prover)
     except KernelError as error:
         return replace(draft, doubt=str(error))

@@ -1,0 +1,128 @@
+"""A statement in the reader's own symbols, as plain text and as LaTeX."""
+
+import re
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.terms import Term
+
+_IN_MATH_MODE = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
+_IN_MATH_MODE |= {mark: f"\\{mark}" for mark in "{}$&#%_"}
+
+
+def _parts(product: Term) -> tuple[str, list[Term], list[Term]]:
+    """The sign of a product, and its factors above and below the bar, in the order written."""
+    first, *rest = product.args
+    sign, first = ("-", -first) if first.is_Rational and first < 0 else ("", first)
+    factors = rest if first == 1 and rest else [first, *rest]
+    below = [x for x in factors if x.is_Pow and x.exp == -1]
+    return sign, [x for x in factors if x not in below] or [sp.S.One], [x.base for x in below]
+
+
+def _is_signed(term: Term) -> bool:
+    return bool(term.is_Rational and term < 0) or (term.is_Mul and _is_signed(term.args[0]))
+
+
+class _Shared:
+    """With `order="none"`, products are printed as they stand: sympy's printers would multiply them out."""
+
+    _print: Any
+    order: str | None
+    brackets: str
+    words: dict[type, str]
+
+    def _enclosed(self, term: Term, needed: bool) -> str:
+        return self.brackets.format(self._print(term)) if needed else str(self._print(term))
+
+    def _connected(self, formula: Term) -> str:
+        if not formula.args:
+            return str(self._print(sp.S(isinstance(formula, tm.Conj))))
+        parts = (self._enclosed(x, isinstance(x, Boolean) and not x.is_Relational) for x in formula.args)
+        return self.words[type(formula)].join(parts)
+
+    _print_Conj = _print_Disj = _print_Imp = _connected
+
+    def _print_Total(self, total: Term) -> str:
+        return str(self._print(sp.Expr.__new__(sp.Sum, total.args[0], sp.Tuple(*total.args[1:]))))
+
+
+class _Plain(_Shared, StrPrinter):  # type: ignore[misc]
+    brackets = "({})"
+    words = {tm.Conj: " and ", tm.Disj: " or ", tm.Imp: " implies "}  # noqa: RUF012
+
+    def _print_Dummy(self, symbol: Term) -> str:
+        return str(symbol.name)
+
+    def _print_ForAll(self, formula: Term) -> str:
+        return "for all {}: {}".format(*map(self._print, formula.args))
+
+    def _print_Mul(self, product: Term) -> str:
+        if self.order != "none" or not product.is_commutative:
+            return str(super()._print_Mul(product))
+        sign, above, below = _parts(product)
+        top = "*".join(self._enclosed(x, x.is_Add or _is_signed(x)) for x in above)
+        return sign + "/".join([top, *(self._enclosed(x, not _is_one_factor(x)) for x in below)])
+
+
+def _is_one_factor(term: Term) -> bool:
+    if term.is_Rational:
+        return bool(term.is_Integer and term >= 0)
+    return not (term.is_Add or term.is_Mul or (term.is_Pow and term.exp.is_Rational and term.exp < 0))
+
+
+class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
+    brackets = r"\left({}\right)"
+    words = {tm.Conj: r"\ \text{and}\ ", tm.Disj: r"\ \text{or}\ ", tm.Imp: r"\implies "}  # noqa: RUF012
+
+    def _print_ForAll(self, formula: Term) -> str:
+        return r"\forall {}:\ {}".format(*map(self._print, formula.args))
+
+    def _print_Mean(self, mean: Term) -> str:
+        return rf"\mathbb{{E}}\left[{self._print(mean.args[0])}\right]"
+
+    def _row(self, factors: list[Term]) -> str:
+        row = ""
+        for place, x in enumerate(factors, 1):
+            reaches_on = place < len(factors) and x.has(sp.Sum, sp.Product) and not x.is_Pow
+            shown = self._enclosed(x, x.is_Add or _is_signed(x) or reaches_on)
+            row += (r" \cdot " if re.match(r"\d|\\frac", shown) else " ") * bool(row) + shown
+        return row
+
+    def _print_Mul(self, product: Term) -> str:
+        if self.order != "none" or not product.is_commutative:
+            return str(super()._print_Mul(product))
+        sign, above, below = _parts(product)
+        if not below:
+            return sign + self._row(above)
+        top, bottom = (self._print(x[0]) if len(x) == 1 else self._row(x) for x in (above, below))
+        return rf"{sign}\frac{{{top}}}{{{bottom}}}"
+
+    def _print_Add(self, total: Term, order: str | None = None) -> str:
+        if self.order != "none":
+            return str(super()._print_Add(total, order))
+        first, *rest = (self._enclosed(x, x.is_Add) for x in total.args)
+        return first + "".join(f" - {x[1:]}" if x.startswith("-") else f" + {x}" for x in rest)
+
+
+def plain(term: Term, *, in_order: bool = False) -> str:
+    """With `in_order`, terms and factors keep the order that they have, as those read from text should."""
+    return str(_Plain({"order": "none" if in_order else None}).doprint(term))
+
+
+def latex(term: Term, *, in_order: bool = False) -> str:
+    return str(_Latex({"order": "none" if in_order else None}).doprint(term))
+
+
+def latex_text(words: str) -> str:
+    """Words that stay words. MathJax, KaTeX and LaTeX agree on escapes only outside `\\text`."""
+    pieces = re.split(r"([\\^~<>{}$&#%_])", one_line(words))
+    return "".join(_IN_MATH_MODE.get(x) or rf"\text{{{x}}}" for x in pieces if x)
+
+
+def one_line(words: str) -> str:
+    return " ".join("".join(x if x.isprintable() else " " for x in words).split())

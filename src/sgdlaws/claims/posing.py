@@ -1,0 +1,69 @@
+"""A reader's statement as a question for the checker, with what the model and the ledger bring to it."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from sgdlaws.claims.problems import indices_in, problems_for
+from sgdlaws.derivations.checker import Evaluator
+from sgdlaws.derivations.checker.questions import Question
+from sgdlaws.derivations.checker.soundness import named_things
+from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.tactics.writing import limits
+from sgdlaws.evidence.gathering import find_claim
+from sgdlaws.sim.experiments import InputError
+
+
+def flattened(items: Any) -> list[Any]:
+    """One item, or groups of them within groups, as one list."""
+    return [x for item in items for x in flattened(item)] if isinstance(items, list | tuple) else [items]
+
+
+def cited_claims(field: str, using: Any) -> list[Claim]:
+    cited = [find_claim(each) if isinstance(each, str) else each for each in flattened(using)]
+    if not all(isinstance(each, Claim) for each in cited):
+        raise InputError(field, "`using` takes claims, and ids from `sgdlaws verify --list`")
+    return cited
+
+
+def pose(
+    statement: Term, given: list[Term], others: list[Term], cited: Sequence[Claim], *, by_hand: bool = False
+) -> Question:
+    """The model's index letters get their ranges, and its points come from small problems."""
+    written = Question(statement, given, others, every_index=False)
+    formulas = [written.goal, *written.given, *written.others]
+    ranges = [tm.within(*limits(letter)) for letter in indices_in(written.goal, *written.given)]
+    # The model's letters have ranges of their own, and a proof by hand uses its hypotheses as written.
+    every_index = not by_hand and not problems_for(formulas)
+    question = Question(statement, [*given, *ranges], others, every_index=every_index)
+    question.search.frames = problems_for(formulas, [each.witness for each in cited])
+    return question
+
+
+def partial_point(field: str, question: Question, witness: Any) -> Point:
+    if not isinstance(witness, Mapping):
+        raise InputError(field, "`witness` must be a dict of values")
+    for key, value in witness.items():
+        if isinstance(key, str) or not (callable(value) or isinstance(value, int | Fraction | sp.Rational)):
+            raise InputError(field, f"`witness` maps symbols to exact rationals, but has {key!r}: {value!r}")
+    point, known = question.point(witness), named_things(question.goal, *question.given, *question.others)
+    if not question.search.frames and (unknown := point.keys() - set(known)):
+        raise InputError(field, f"`witness` gives a value to {min(map(str, unknown))}, which the claim lacks")
+    return point
+
+
+def witness_from(question: Question, partial: Point) -> Evaluator:
+    problems = question.search.frames
+    if partial:
+        question.search.frames = [{**problem, **partial} for problem in problems or [{}]]
+    try:
+        found = question.witness()
+    finally:
+        question.search.frames = problems
+    # A problem of the reader's own may be the only one that meets the assumptions.
+    question.search.frames = [found.reader.point, *problems] if problems and partial else problems
+    return found
