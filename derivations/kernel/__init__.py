@@ -20,6 +20,7 @@ from sgdlaws.derivations.kernel.probability import (
     expect,
     fair_law,
     gaussian_vectors,
+    identical_samples,
     same_law,
     standard_normals,
     two_point_noise,
@@ -32,7 +33,8 @@ from sgdlaws.derivations.kernel.whitelist import formal, formula
 __all__ = [
     "AXIOMS", "ForAll", "KernelError", "Mean", "Parameter", "Theorem", "algebra", "apply", "arith", "assume",
     "compare_means", "compare_sums", "congruence", "define", "definition", "discharge", "expect", "fair_law",
-    "formal", "formula", "gaussian_vectors", "generalise", "induction", "initial_value", "instantiate",
+    "formal", "formula", "gaussian_vectors", "generalise", "identical_samples", "induction",
+    "initial_value", "instantiate",
     "obligations", "power_law", "recursion", "same_law", "split_sum", "standard_normals", "time_limit",
     "two_point_noise",
 ]  # fmt: skip

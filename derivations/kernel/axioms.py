@@ -9,6 +9,7 @@ from sgdlaws.derivations.kernel.theorem import Theorem, _derive
 
 _MEANINGS = {
     "independence": "The draws of one step are independent of everything computed before it.",
+    "identical samples": "The mean of a product of independent samples of one law is the product of means.",
     "tower rule": "An expectation may be taken over the rounding first and over the data afterwards.",
     "Isserlis": "A moment of centred Gaussians is the sum over pairings of products of covariances.",
     "Gaussian conditioning": "What regression on a Gaussian leaves of another is independent of the first.",

@@ -1,7 +1,7 @@
 """Families of random draws, and `expect`, which takes one textbook step towards an expectation."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement, compress, product
 
 import sympy as sp
 
@@ -13,6 +13,7 @@ from sgdlaws.derivations.kernel.theorem import Theorem, _derive, conclusion_of
 from sgdlaws.derivations.kernel.whitelist import formal, formula
 
 _INDICES = tuple(sp.symbols("t i j copy level", integer=True))
+_DRAWS = {"adapted", "gaussian", "noise", "variance", "iid"}
 
 
 def standard_normals(name: str) -> Term:
@@ -27,6 +28,14 @@ def gaussian_vectors(name: str, covariance_name: str) -> tuple[Term, Term]:
     """
     covariance = _declare(covariance_name, Role("covariance", _INDICES[1:3]), tm.Symmetric)
     return _declare(name, Role("gaussian", _INDICES[:3], covariance=covariance)), covariance
+
+
+def identical_samples(name: str) -> Term:
+    """A new family x(t, i, j, label), independent of all earlier families, with finite moments.
+
+    The samples x(t, i, ·, ·) are independent and share one law, of which nothing is known.
+    """
+    return _declare(name, Role("iid", _INDICES[:4]))
 
 
 def fair_law(x: Term, chance: Term, down: Term, up: Term, growth: Term) -> Term:
@@ -67,12 +76,15 @@ def _role(atom: Term) -> Role:
     return tm._ROLES[type(atom)]
 
 
+def _same_sample(a: Term, b: Term) -> Term:
+    return tm.Delta(a.args[0], b.args[0]) * tm.Delta(a.args[1], b.args[1])
+
+
 def _covariance(a: Term, b: Term) -> Term:
     if type(a) is not type(b):
         return sp.S.Zero
     inner = _role(a).covariance
-    same_sample = tm.Delta(a.args[0], b.args[0]) * tm.Delta(a.args[1], b.args[1])
-    return same_sample * inner(a.args[2], b.args[2]) if inner else same_sample
+    return _same_sample(a, b) * (inner(a.args[2], b.args[2]) if inner else 1)
 
 
 def _pairings(draws: list[Term], covariance: Callable[[Term, Term], Term]) -> Term:
@@ -100,6 +112,20 @@ def _independence(parts: list[Term], now: Term) -> tuple[Term, list[Term]]:
             past.append(part)
             needs.append(relation(sp.Le if adapted else sp.Lt, atom.args[0], now))
     return Mean(sp.Mul(*past)) * Mean(sp.Mul(*fresh)), needs
+
+
+def _one_sample(parts: list[Term], first: Term) -> Term:
+    """Split off the draws of `first`'s sample, whichever they are, and move them to the sample (0, 1)."""
+    family, result = type(first), sp.S.Zero
+    kin = [part for part in parts if type(part) is family]
+    kin.remove(first)
+    for chosen in product((False, True), repeat=len(kin)):
+        check_time()
+        group, others = [first, *compress(kin, chosen)], compress(kin, (not x for x in chosen))
+        cases = [_same_sample(first, x) for x in group] + [1 - _same_sample(first, x) for x in others]
+        moved = sp.Mul(*(family(0, 1, *x.args[2:]) for x in group))
+        result += sp.Mul(*cases) * Mean(moved) * Mean(sp.Mul(*parts) / sp.Mul(*group))
+    return result
 
 
 def _tower(parts: list[Term]) -> Term:
@@ -131,13 +157,15 @@ def expect(mean: Term, now: Term = None) -> Theorem:
     """⊢ E[a product of draws and processes] = something simpler, by the first axiom that applies."""
     parts = tm.factors(mean.args[0]) if isinstance(mean := formal(mean), Mean) else [mean]
     kinds, needs = [tm.kind(part) for part in parts], list[Term]()
-    if not (set(kinds) <= {"adapted", "gaussian", "noise", "variance"} and all(map(tm.is_random, parts))):
+    if not (set(kinds) <= _DRAWS and all(map(tm.is_random, parts))):
         raise KernelError(f"{mean} is not the expectation of a product of draws and adapted processes")
     draws = [part for part in parts if tm.kind(part) == "gaussian"]
     if not isinstance(mean, Mean):
         raise KernelError(f"{mean} is not an expectation")
     if "adapted" in kinds:
         axiom, (value, needs) = "independence", _independence(parts, now)
+    elif "iid" in kinds:
+        axiom, value = "identical samples", _one_sample(parts, parts[kinds.index("iid")])
     elif "noise" in kinds:
         axiom, value = "tower rule", _tower(parts)
     elif "variance" not in kinds:

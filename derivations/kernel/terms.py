@@ -105,7 +105,7 @@ FALSE = Disj()
 class Role(NamedTuple):
     """What a function made by the kernel means. Time is the first argument of whatever is random."""
 
-    kind: Literal["fixed", "random", "adapted", "gaussian", "covariance", "noise", "variance"]
+    kind: Literal["fixed", "random", "adapted", "gaussian", "covariance", "noise", "variance", "iid"]
     variables: tuple[Term, ...]
     body: Term = None  # the value; for a recursion, the value one step later
     start: Term = None  # where a recursion starts,
@@ -237,7 +237,7 @@ def is_integer(term: Term) -> bool:
 
 def random_atoms(term: Term) -> Iterator[Term]:
     """The draws and processes in `term` that no expectation encloses."""
-    if kind(term) in ("random", "adapted", "gaussian", "noise"):
+    if kind(term) in ("random", "adapted", "gaussian", "noise", "iid"):
         yield term
     elif not isinstance(term, Mean):
         for arg in filter(is_random, term.args):

@@ -4,8 +4,6 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Mean, Theorem
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.model.moments import typical
-from sgdlaws.derivations.model.process import z
 from sgdlaws.derivations.tactics import Conversion
 
 
@@ -37,7 +35,7 @@ def _over_data(mean: Term) -> Theorem | None:
     if "variance" not in kinds or (kinds.count("variance") == 1 and len(draws) > 1):
         return kernel.expect(mean)
     # What is left is an integral of the sawtooth, which is the same for every sample.
-    exchange = {draw: typical(draw.args[2]) for draw in draws if type(draw) is z.function}
+    exchange = {draw: draw.func(0, 1, *draw.args[2:]) for draw in draws}
     return kernel.same_law(mean.args[0], exchange) if any(a != b for a, b in exchange.items()) else None
 
 

@@ -1,1 +1,1 @@
-"""Deriving by hand."""
+"""Deriving by hand: what is random, its expectation, and the moves that follow. See `sgdlaws.symbolic`."""

@@ -1,0 +1,16 @@
+"""Derive by hand, in the notation of the papers. Results are plain sympy, and the kernel confirms them."""
+
+from sgdlaws.derivations.matrices.symbols import column, diag, dot, orthogonal, symmetric
+from sgdlaws.derivations.symbolic.batches import batch_mean
+from sgdlaws.derivations.symbolic.confirming import confirm
+from sgdlaws.derivations.symbolic.draws import gaussian, noise, past
+from sgdlaws.derivations.symbolic.equations import equation
+from sgdlaws.derivations.symbolic.expectation import expect
+from sgdlaws.derivations.symbolic.moves import diagonal, tidy, to_eigenbasis
+from sgdlaws.derivations.symbolic.recursions import sum_geometric, unroll
+from sgdlaws.derivations.symbolic.rounding import rounded
+
+__all__ = [
+    "batch_mean", "column", "confirm", "diag", "diagonal", "dot", "equation", "expect", "gaussian", "noise",
+    "orthogonal", "past", "rounded", "sum_geometric", "symmetric", "tidy", "to_eigenbasis", "unroll",
+]  # fmt: skip
