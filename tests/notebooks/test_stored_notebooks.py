@@ -60,13 +60,21 @@ def test_no_output_is_an_error_a_warning_a_path_or_an_address(cells):
         assert not re.search(r"(^|\s)/\w+/\w+|\b[A-Z]:\\|0x[0-9a-f]{6}|_b\d|Dummy", text)
 
 
-def test_a_figure_is_shown_and_pinned_by_an_assert(cells):
+def prints_a_number(cell):
+    shown = [
+        x.get("text") or x.data["text/plain"] for x in cell.outputs if "image/png" not in x.get("data", {})
+    ]
+    return any(re.search(r"\d", text) for text in shown)
+
+
+def test_a_figure_is_shown_beside_numbers_that_are_held(cells):
+    """nbval does not compare pictures."""
     code = of_type(cells, "code")
     drawn = [n for n, cell in enumerate(code) if any("image/png" in x.get("data", {}) for x in cell.outputs)]
     assert drawn
     for n in drawn:
         assert code[n].source.endswith(("plt.show()", "explorer.show()"))
-        assert "assert " in code[n - 1].source + code[n].source
+        assert any(prints_a_number(cell) or "assert " in cell.source for cell in code[n - 1 : n + 1])
 
 
 def test_it_is_mostly_prose_with_short_cells(cells):
