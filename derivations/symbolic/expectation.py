@@ -15,7 +15,7 @@ from sgdlaws.derivations.model.expectation import OVER_DATA, OVER_ROUNDING
 from sgdlaws.derivations.symbolic.batches import BatchMean
 from sgdlaws.derivations.symbolic.computing import Computation, as_expression
 from sgdlaws.derivations.symbolic.draws import DRAWS, draws_in
-from sgdlaws.derivations.symbolic.rounding import Rounded, joint_laws
+from sgdlaws.derivations.symbolic.rounding import Rounded, RoundingMoment, joint_laws
 from sgdlaws.derivations.tactics import Conversion
 from sgdlaws.derivations.tactics.writing import ranged
 
@@ -141,7 +141,13 @@ def expect(expression: Term, given: Iterable[Term] = (), *, seconds: float = 120
         result = work.simplified(Mean(work.term), laws, [*moments, *axioms], values)
         if unknown := sorted({_described(mean, random) for mean in result.atoms(Mean)}):
             raise KernelError(f"this mean needs {' and '.join(unknown)}, which no declaration gives")
-        return work.in_matrices(result)
+        mean = work.in_matrices(result)
+    for moment in mean.atoms(RoundingMoment):
+        if any(x.name == moment.name and x != moment for x in mean.atoms(sp.MatrixSymbol)):
+            raise KernelError(
+                f"{moment} is the name of a moment of the rounding, so rename your own {moment}"
+            )
+    return mean
 
 
 def _body(law: Term) -> Term:

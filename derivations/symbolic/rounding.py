@@ -26,6 +26,10 @@ class _Copy:
 _COPIES: dict[Term, _Copy] = {}
 
 
+class RoundingMoment(sp.MatrixSymbol):
+    """α, β or X. It equals no matrix that a reader happens to have given the same name."""
+
+
 class Rounded(sp.MatrixSymbol):
     """A rounded copy of z. Given z, the errors in its entries are independent and have mean 0."""
 
@@ -37,12 +41,12 @@ class Rounded(sp.MatrixSymbol):
     @property
     def alpha(self) -> Term:
         """The column α = E s."""
-        return sp.MatrixSymbol(f"alpha{_COPIES[self].label}", self.rows, 1)
+        return RoundingMoment(f"alpha{_COPIES[self].label}", self.rows, 1)
 
     @property
     def beta(self) -> Term:
         """The column β for which E z_j² s_j = α_j K_jj + β_j K_jj²."""
-        return sp.MatrixSymbol(f"beta{_COPIES[self].label}", self.rows, 1)
+        return RoundingMoment(f"beta{_COPIES[self].label}", self.rows, 1)
 
     def error_given_parent(self) -> Term:
         """The rounding error while z is held fixed."""
@@ -53,7 +57,7 @@ class Rounded(sp.MatrixSymbol):
         first, second = sorted((self, other), key=lambda copy: _COPIES[copy].label)
         labels = (_COPIES[copy].label for copy in (first, second))
         name = "X" if (pair := "".join(x.rpartition("^")[2] for x in labels)) == "bf" else f"X^{pair}"
-        return sp.MatrixSymbol(name, self.rows, self.rows) if first == self else other.joint(self).T
+        return RoundingMoment(name, self.rows, self.rows) if first == self else other.joint(self).T
 
 
 @cache

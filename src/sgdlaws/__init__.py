@@ -63,6 +63,8 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
 
 
 def __getattr__(name: str) -> Any:
+    if name == "symbolic":
+        return import_module("sgdlaws.symbolic")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'sgdlaws' has no attribute {name!r}")
     return getattr(import_module(_MODULE_OF[name]), name)
