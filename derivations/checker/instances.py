@@ -6,6 +6,7 @@ from itertools import chain, combinations, permutations
 import sympy as sp
 
 from sgdlaws.derivations import kernel
+from sgdlaws.derivations.checker import constants
 from sgdlaws.derivations.checker import library as lib
 from sgdlaws.derivations.checker.library import Fact, conditional, fact
 from sgdlaws.derivations.kernel import terms as tm
@@ -188,3 +189,17 @@ def inequalities(known: list[Term], goal: list[Term]) -> list[Callable[[], Itera
     ]
     # A goal that mentions exp or log is seldom settled by polynomial bounds, which only slow z3 down.
     return [families[place] for place in ((2, 0, 1, 3) if _of((Exp, Log), goal) else range(4))]
+
+
+def _tangents(known: list[Term]) -> Iterator[Fact]:
+    yield from _bounds(_of((Exp, Log), known))
+    for a, b in permutations(_of(Log, known)[:_MOST_PAIRED], 2):
+        yield lib.log_tangent(*a.args, *b.args)
+
+
+def for_expanded(known: list[Term]) -> tuple[list[Fact], list[Callable[[], Iterable[Fact]]]]:
+    """The equations and the few bounds that end a proof by calculus, whose atoms need no taking apart."""
+    roots = equations([x for x in _of(Power, known) if x.args[1].is_Rational])
+    powers = (x(*y.args) for y in _of(Power, known) for x in (lib.positive, lib.not_negative, lib.zero_base))
+    positive = [*powers, *signs(_of(Exp, known))]
+    return roots, [lambda: positive, lambda: constants.bounds(known), lambda: _tangents(known)]

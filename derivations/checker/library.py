@@ -111,17 +111,38 @@ exp_below_square = _lemma(
     Imp(le(e, 2), le(Exp(e) * (1 - e / 2) ** 2, 1)),
     lambda: [exp_sum(e / 2, e / 2), exp_below_hyperbola(e / 2), exp_positive(e / 2)],
 )
+exp_negative = _lemma((e,), eq(Exp(-e), Inv(Exp(e))), lambda: [exp_sum(e, -e), exp_zero()])
+exp_doubled = _lemma(
+    (e, b, c),
+    Imp(le(0, b, Exp(e), c), le(b**2, Exp(2 * e), c**2)),
+    lambda: [exp_sum(e, e)],
+)
 exp_log = _lemma((b,), Imp(lt(0, b), eq(Exp(Log(b)), b)), lambda: [logs.exp_log(b)])
 log_exp = _lemma((e,), eq(Log(Exp(e)), e), lambda: [logs.log_exp(e)])
 log_below_line = _lemma((b,), Imp(lt(0, b), le(Log(b), b - 1)), lambda: [logs.log_tangent(b)])
 log_above_hyperbola = _lemma(
     (b,), Imp(lt(0, b), le(b - 1, b * Log(b))), lambda: [exp_below_hyperbola(Log(b)), exp_log(b)]
 )
+log_tangent = _lemma(
+    (b, c),
+    Imp(Conj(lt(0, b), lt(0, c)), le(b * (Log(c) - Log(b)), c - b)),
+    lambda: [exp_tangent(Log(b), Log(c)), exp_log(b), exp_log(c)],
+)
 log_product = _lemma(
     (b, c), Imp(Conj(lt(0, b), lt(0, c)), eq(Log(b * c), Log(b) + Log(c))), lambda: [logs.log_product(b, c)]
 )
 log_inverse = _lemma((b,), Imp(lt(0, b), eq(Log(Inv(b)), -Log(b))), lambda: [logs.log_inverse(b)])
 log_power = _lemma((b, e), Imp(lt(0, b), eq(Log(Power(b, e)), e * Log(b))), lambda: [logs.log_power(b, e)])
+
+
+@cache
+def whole_root(degree: int) -> Lemma:
+    share = sp.Rational(1, degree)
+    return _lemma(
+        (b,),
+        Imp(lt(0, b), eq(Power(b, share) ** degree, b)),
+        lambda: [add_exponents(b, times * share, share) for times in range(1, degree)],
+    )
 
 
 def _at_zero(base: Term, *exponents: Term) -> list[Fact]:

@@ -1,6 +1,7 @@
 """The proof kernel. A `proved` status trusts this folder, sympy's ring arithmetic and z3's `unsat`."""
 
 from sgdlaws.derivations.kernel.axioms import AXIOMS, power_law
+from sgdlaws.derivations.kernel.calculus import increasing
 from sgdlaws.derivations.kernel.clock import time_limit
 from sgdlaws.derivations.kernel.definitions import define, definition, initial_value, recursion
 from sgdlaws.derivations.kernel.domain import obligations
@@ -33,8 +34,7 @@ from sgdlaws.derivations.kernel.whitelist import formal, formula
 __all__ = [
     "AXIOMS", "ForAll", "KernelError", "Mean", "Parameter", "Theorem", "algebra", "apply", "arith", "assume",
     "compare_means", "compare_sums", "congruence", "define", "definition", "discharge", "expect", "fair_law",
-    "formal", "formula", "gaussian_vectors", "generalise", "identical_samples", "induction",
-    "initial_value", "instantiate",
-    "obligations", "power_law", "recursion", "same_law", "split_sum", "standard_normals", "time_limit",
-    "two_point_noise",
+    "formal", "formula", "gaussian_vectors", "generalise", "identical_samples", "increasing", "induction",
+    "initial_value", "instantiate", "obligations", "power_law", "recursion", "same_law", "split_sum",
+    "standard_normals", "time_limit", "two_point_noise",
 ]  # fmt: skip

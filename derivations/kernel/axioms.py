@@ -15,6 +15,7 @@ _MEANINGS = {
     "Gaussian conditioning": "What regression on a Gaussian leaves of another is independent of the first.",
     "Gaussian law": "The law of centred, jointly Gaussian draws depends only on their covariances.",
     "real powers": "The laws of powers, exp and log.",
+    "sign of the derivative": "A function does not fall on an interval where its derivative is not negative.",
 }
 AXIOMS = MappingProxyType(_MEANINGS)
 
