@@ -10,6 +10,7 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.checker import instances
 from sgdlaws.derivations.checker.induction import by_induction
 from sgdlaws.derivations.checker.instances import atoms_of
+from sgdlaws.derivations.checker.scalars import by_calculus
 from sgdlaws.derivations.checker.selection import Family, Selection
 from sgdlaws.derivations.checker.sums import by_sums
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula
@@ -30,7 +31,13 @@ class Automatic(Proof):
             return super()._search(goal)
         if isinstance(goal, tm.Conj):
             return kernel.arith(goal, *map(self.obvious, goal.args))
-        for tactic in (self._linearly, self.by_library, partial(by_sums, self), self._by_integers):
+        for tactic in (
+            self._linearly,
+            self.by_library,
+            self.by_calculus,
+            partial(by_sums, self),
+            self._by_integers,
+        ):
             with suppress(KernelError):
                 return tactic(goal)
         return self._by_structure(goal)
@@ -75,6 +82,9 @@ class Automatic(Proof):
         known = list(dict.fromkeys([*present, *atoms_of(*(each.statement for each in equations))]))
         families: list[Family] = [partial(instances.signs, known), *instances.inequalities(known, present)]
         return self.settle(Selection(goal, facts, self._holds).prove(equations, families))
+
+    def by_calculus(self, goal: Term, *hints: Theorem) -> Theorem:
+        return by_calculus(self, goal, self._known(goal, *hints))
 
     def successes(self, attempts: Iterable[Callable[[], Theorem]]) -> Iterator[Theorem]:
         for attempt in attempts:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 
 import numpy as np
 import sympy as sp
@@ -17,13 +18,13 @@ from sgdlaws.derivations.checker.instances import gap
 from sgdlaws.derivations.checker.quotients import collected, factored, generators, identity, zeros
 from sgdlaws.derivations.checker.regions import Region, Step, is_transcendental, trichotomy, with_gap
 from sgdlaws.derivations.checker.samples import Array
-from sgdlaws.derivations.kernel import KernelError, Theorem, formula
+from sgdlaws.derivations.kernel import KernelError, Theorem
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.calculus import derivative
 from sgdlaws.derivations.kernel.terms import Exp, Inv, Log, Power, Term
 from sgdlaws.derivations.tactics import le, lt, rhs, specialise
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.context import atoms
+from sgdlaws.derivations.tactics.context import atoms, cut
 from sgdlaws.derivations.tactics.signs import multiply_signs
 
 Rated = tuple[float, Step]  # a step, after a guess at how hard the goals are that it leaves
@@ -53,11 +54,19 @@ def _where_positive(
     """`goal` by `proof` where all of `terms` are positive, and by a search in the other cases."""
     for term in terms:
         if not region.holds(lt(0, term)):
-            factor = next((x for x, _ in factored(term).powers if not region.holds(sp.Ne(x, 0, evaluate=False))), None)
+            factor = next(
+                (x for x, _ in factored(term).powers if not region.holds(sp.Ne(x, 0, evaluate=False))), None
+            )
             if factor is None:
                 return region.prove(goal, depth)
             return region.cases(
-                goal, trichotomy(factor), lambda here: _where_positive(here, goal, terms, proof, depth) if here.samples.count else here.prove(goal, depth + 1)
+                goal,
+                trichotomy(factor),
+                lambda here: (
+                    _where_positive(here, goal, terms, proof, depth)
+                    if here.samples.count
+                    else here.prove(goal, depth + 1)
+                ),
             )
     return proof(region, depth)
 
@@ -107,7 +116,7 @@ def _divisors(region: Region, polynomial: Term, x: Term) -> list[Term]:
     options = [sp.S.One]
     for atom in (y for y in varying if isinstance(y, Log)):
         groups = collected(polynomial, atom.__eq__)
-        options.append(groups[max(groups, key=lambda key: tm.factors(key).count(atom))])
+        options += [y for key, y in groups.items() if key != 1 or atom not in groups]
     groups = collected(polynomial, lambda atom: atom in varying and _is_exponential(atom))
     options += [key * y for key, y in groups.items()] if len(groups) > 1 else []
     options += [key for key in groups if key != 1]
@@ -154,7 +163,9 @@ class _Slope:
         samples, x = self.region.samples, self.x
         if x.name.startswith(_RECIPROCAL) or samples.sign(x) != 1 or samples.sign(self.slope) != -1:
             return False
-        far, further = (samples.at(x, samples.estimate(10**n * (1 + x))).values(self.function) for n in (8, 12))
+        far, further = (
+            samples.at(x, samples.estimate(10**n * (1 + x))).values(self.function) for n in (8, 12)
+        )
         return bool((abs(far - further) < 0.1).sum() > samples.count / 2 and not (further < 0).any())
 
     def steps(self) -> Iterator[Rated]:
@@ -220,7 +231,7 @@ class _Slope:
     def _along(self, start: Term, sign: int, depth: int, region: Region) -> Theorem:
         """⊢ 0 ≤ f(x), since 0 ≤ f(start) and f rises towards x, which is on the side that `sign` gives."""
         x, first = self.x, self._at(start, self.function)
-        t = tm.reserved("between", len(region.samples.columns), False)
+        t = next(y for n in count() if (y := tm.reserved("between", n, False)) not in region.samples.columns)
         strict = isinstance(self.goal, sp.Lt) and not (region.samples.values(first) > 0).any()
         ends = (start, x) if sign > 0 else (x, start)
         rule = kernel.increasing(sign * self._at(t, self.function), t, *ends, strict)
@@ -231,7 +242,7 @@ class _Slope:
             inside.stands_for[t] = x
             shown = inside.prove(claim, allowed)
             for bound in interval.args:
-                shown = kernel.discharge(bound, shown)
-            rule = kernel.apply(rule, kernel.generalise(t, kernel.arith(tm.Imp(interval, claim), shown)))
+                shown = cut(shown, kernel.arith(bound, kernel.assume(interval)))
+            rule = kernel.apply(rule, kernel.generalise(t, kernel.discharge(interval, shown)))
         begun = region.prove(le(0, first) if strict else with_gap(self.goal, first), depth)
         return region.by(with_gap(self.goal, self.function), rule, begun)

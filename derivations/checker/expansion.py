@@ -73,7 +73,9 @@ class Expansion:
             return Rewritten(inner, cache(inside))
         return Rewritten(
             result,
-            cache(lambda: kernel.arith(eq(term, result), inside(), *law.reasons(), *(x.proof() for x in rest))),
+            cache(
+                lambda: kernel.arith(eq(term, result), inside(), *law.reasons(), *(x.proof() for x in rest))
+            ),
         )
 
     def _law(self, term: Term) -> _Law | None:
@@ -94,7 +96,7 @@ class Expansion:
         a, b = term.args if len(term.args) == 2 else (term.args[0], -term.args[0])
         for low, high in ((a, b), (b, a)):
             if self._holds(order := le(low, high)):
-                return _Law(low if isinstance(term, tm.Min) else high, lambda: [kernel.assume(order)], True)  # noqa: B023
+                return _Law(low if isinstance(term, tm.Min) else high, lambda: [kernel.assume(order)], True)
         return None
 
     def _power(self, base: Term, exponent: Term) -> _Law | None:

@@ -62,7 +62,9 @@ def _quotient(term: Term) -> tuple[Any, Callable[[Any], Term]]:
         return reduce(lambda a, b: small(a + b if part.is_Add else a * b), args)
 
     def small(value: Any) -> Any:
-        if any(len(x) > _MOST_TERMS or max(x.degrees()) > _LARGEST_DEGREE for x in (value.numer, value.denom)):
+        if any(
+            len(x) > _MOST_TERMS or max(x.degrees()) > _LARGEST_DEGREE for x in (value.numer, value.denom)
+        ):
             raise KernelError("this is too large to factor:", term)
         return value
 
@@ -107,7 +109,9 @@ def _vanishes(term: Term) -> Theorem:
     groups = {tm.factors(x).count(inverse): y for x, y in collected(expanded, inverse.__eq__).items()}
     degree = max(groups)
     cleared = sp.Add(*(y * _HOLE ** (degree - n) for n, y in groups.items()))
-    law = kernel.algebra(sp.Add(*(y * Inv(_HOLE) ** n for n, y in groups.items())), Inv(_HOLE) ** degree * cleared)
+    law = kernel.algebra(
+        sp.Add(*(y * Inv(_HOLE) ** n for n, y in groups.items())), Inv(_HOLE) ** degree * cleared
+    )
     value = {_HOLE: inverse.args[0]}
     rest = applied(lambda x: inverse**degree * x, _vanishes(tm.substitute(cleared, value)))
     return kernel.arith(eq(term, 0), specialise(law, value), rest)

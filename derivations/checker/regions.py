@@ -46,7 +46,6 @@ class Effort:
     goals_left: int
 
 
-
 def is_transcendental(atom: Term) -> bool:
     is_root = isinstance(atom, Power) and atom.args[1].is_Rational
     return isinstance(atom, (Exp, Log, Power)) and not is_root and bool(tm.free(atom))
@@ -83,7 +82,9 @@ class Region:
     def given(self, *conditions: Term, samples: Samples | None = None) -> Region:
         if conditions not in self._children:
             claims = [*self.hypotheses, *map(formula, conditions)]
-            self._children[conditions] = Region(claims, samples or self.samples.where(claims), self.effort, self)
+            self._children[conditions] = Region(
+                claims, samples or self.samples.where(claims), self.effort, self
+            )
         return self._children[conditions]
 
     def expand_hypotheses(self) -> Region:
@@ -190,9 +191,8 @@ class Region:
         if conditions := next(self._undecided_pieces(new.term), None):
             return self.split(goal, conditions, depth)
         number, powers = factored(new.term)
-        if goal.args[0] == 0 and new.term == term and [n for _, n in powers] == [1] and abs(number) == 1:
-            if term == number * powers[0][0]:
-                return self._irreducible(goal, depth)
+        if goal.args[0] == 0 and new.term == term and any(term in (x, -x) for x, _ in powers):
+            return self._irreducible(goal, depth)
         parts = []
         for factor, count in powers:
             if (sign := self.samples.sign(factor)) == 0 and (count % 2 or isinstance(goal, sp.Lt)):

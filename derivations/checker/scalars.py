@@ -19,7 +19,22 @@ from sgdlaws.derivations.tactics import Proof, le, lt, specialise
 from sgdlaws.derivations.tactics.context import cut
 
 _DEPTHS, _MOST_GOALS, _MOST_VARIABLES = (1, 2, 3, 4, 6, 8), 100, 10
-_UNDERSTOOD = (sp.Add, sp.Mul, sp.Pow, Inv, Exp, Log, Power, tm.Abs, tm.Min, tm.Max, sp.Le, sp.Lt, sp.Eq, sp.Ne)
+_UNDERSTOOD = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    Inv,
+    Exp,
+    Log,
+    Power,
+    tm.Abs,
+    tm.Min,
+    tm.Max,
+    sp.Le,
+    sp.Lt,
+    sp.Eq,
+    sp.Ne,
+)
 
 
 def _unknowns(term: Term) -> Iterator[Term]:
@@ -51,7 +66,7 @@ def _hypotheses(proof: Proof, goal: Term, facts: Sequence[Theorem]) -> dict[Term
             known |= {claim: [] for claim in _tidied(formula(bounds))}
         for sign in () if unknown.is_Symbol else (lt(0, unknown), le(0, unknown)):
             with suppress(KernelError):
-                known |= dict.fromkeys(_tidied(formula(sign)), [proof.obvious(sign)])
+                known |= {claim: [proof.obvious(sign)] for claim in _tidied(formula(sign))}
                 break
         for claim in known:
             if unknown in (own := list(_unknowns(claim))) and len({*unknowns, *own}) <= _MOST_VARIABLES:
