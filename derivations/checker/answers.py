@@ -8,6 +8,16 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 
 
+class Values(dict[Term, Term]):
+    """A point. Its entries may also be asked for by name, since text comes with no symbols."""
+
+    def __missing__(self, name: object) -> Term:
+        for key, value in self.items():
+            if str(key) == str(name):
+                return value
+        raise KeyError(name)
+
+
 @dataclass(frozen=True, repr=False)
 class Answer:
     """A point maps each of the reader's symbols, and each entry that matters, to a rational."""
@@ -41,7 +51,9 @@ class Answer:
     def _small_print(self) -> list[str]:
         phrases, formulas = self._assumed()
         given = "; ".join([*phrases, *map(self.written, formulas)])
-        return [f"  given: {given}"] * bool(given) + [f"  note: {note}" for note in self.notes]
+        return [f"  given: {given}"] * bool(given) + [
+            f"  note: {note}" for note in self.notes if note not in self.reason
+        ]
 
     def __repr__(self) -> str:
         verdict = f"{self.status}: {self.written(self.statement)} ({self.reason})"

@@ -1,7 +1,7 @@
 """A statement in the reader's own symbols, as plain text and as LaTeX."""
 
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -13,6 +13,7 @@ from sgdlaws.derivations.kernel.terms import Term
 
 _IN_MATH_MODE = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
 _IN_MATH_MODE |= {mark: f"\\{mark}" for mark in "{}$&#%_"}
+_NEGATED = {sp.Eq: sp.Ne, sp.Ne: sp.Eq, sp.Le: sp.Gt, sp.Lt: sp.Ge, sp.Ge: sp.Lt, sp.Gt: sp.Le}
 
 
 def _parts(product: Term) -> tuple[str, list[Term], list[Term]]:
@@ -34,7 +35,7 @@ class _Shared:
     _print: Any
     order: str | None
     brackets: str
-    words: dict[type, str]
+    words: ClassVar[dict[type, str]]
 
     def _enclosed(self, term: Term, needed: bool) -> str:
         return self.brackets.format(self._print(term)) if needed else str(self._print(term))
@@ -42,6 +43,11 @@ class _Shared:
     def _connected(self, formula: Term) -> str:
         if not formula.args:
             return str(self._print(sp.S(isinstance(formula, tm.Conj))))
+        if isinstance(formula, tm.Imp) and formula.args[1] == tm.FALSE:
+            denied = formula.args[0]
+            if denied.is_Relational:
+                return str(self._print(tm.relation(_NEGATED[type(denied)], *denied.args)))
+            return self.words[sp.Not] + self._enclosed(denied, True)
         parts = (self._enclosed(x, isinstance(x, Boolean) and not x.is_Relational) for x in formula.args)
         return self.words[type(formula)].join(parts)
 
@@ -53,10 +59,13 @@ class _Shared:
 
 class _Plain(_Shared, StrPrinter):  # type: ignore[misc]
     brackets = "({})"
-    words = {tm.Conj: " and ", tm.Disj: " or ", tm.Imp: " implies "}  # noqa: RUF012
+    words: ClassVar = {tm.Conj: " and ", tm.Disj: " or ", tm.Imp: " implies ", sp.Not: "not "}
 
     def _print_Dummy(self, symbol: Term) -> str:
         return str(symbol.name)
+
+    def _print_Relational(self, relation: Term) -> str:
+        return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"
 
     def _print_ForAll(self, formula: Term) -> str:
         return "for all {}: {}".format(*map(self._print, formula.args))
@@ -77,7 +86,12 @@ def _is_one_factor(term: Term) -> bool:
 
 class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
     brackets = r"\left({}\right)"
-    words = {tm.Conj: r"\ \text{and}\ ", tm.Disj: r"\ \text{or}\ ", tm.Imp: r"\implies "}  # noqa: RUF012
+    words: ClassVar = {
+        tm.Conj: r"\ \text{and}\ ",
+        tm.Disj: r"\ \text{or}\ ",
+        tm.Imp: r"\implies ",
+        sp.Not: r"\neg ",
+    }
 
     def _print_ForAll(self, formula: Term) -> str:
         return r"\forall {}:\ {}".format(*map(self._print, formula.args))

@@ -1,17 +1,21 @@
 """One statement that has no proof yet: the search for its proof, its witness and a counterexample."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
+from itertools import chain
 from typing import Any
 
 import sympy as sp
 
+from sgdlaws.derivations.checker.answers import Values
 from sgdlaws.derivations.checker.automatic import Automatic
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.points import to_sympy
+from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.checker.search import Search
 from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_clash
+from sgdlaws.derivations.checker.vacuity import cases, fixed_means, has_random_mean
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula, time_limit
 from sgdlaws.derivations.kernel import terms as tm
@@ -19,6 +23,7 @@ from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading import read
 from sgdlaws.derivations.reading.nodes import guarded
+from sgdlaws.derivations.reading.text import parse
 from sgdlaws.derivations.tactics import specialise
 
 THOROUGH = 8  # times the effort of a first search
@@ -30,7 +35,9 @@ class Question:
     def __init__(
         self, statement: Term, given: Iterable[Term], others: Iterable[Term] = (), *, every_index: bool = True
     ) -> None:
-        self.read = read(statement, list(given), list(others), every_index=every_index)
+        self.parsed = parse([statement, *others], list(given))
+        self.statement, *others = self.parsed.statements  # in sympy, if they came as text
+        self.read = read(self.statement, self.parsed.given, others, every_index=every_index)
         self.reading, self.goal, self.others = self.read.reading, self.read.goal, self.read.others
         self.given = [self._where_defined(x) if x in self.read.generalised else x for x in self.read.given]
         if clash := name_clash(self.goal, *self.given, *self.others):
@@ -38,14 +45,16 @@ class Question:
         if any(map(tm.is_random, self.given)):
             raise KernelError("what is given cannot be random: it would condition every expectation")
         # A counterexample should name the variables of a leading ∀ too.
-        written, self.opened = statement, self.goal
+        written, self.opened = self.statement, self.goal
         taken = frozenset().union(*map(tm.free, self.given))
         while isinstance(written, tm.ForAll) and (symbol := self.reading.term(written.args[0])) not in taken:
             written, (bound, body) = written.args[1], self.opened.args
             self.opened = formula(tm.substitute(body, {bound: symbol}))
             if not isinstance(self.opened, tm.ForAll):
                 break
-        self.search = Search(self.given, self.opened, *self.others)
+        self.search = Search(self.given, self.opened, *self.others, *chain(*self.read.cancelled.values()))
+        for sentence in fixed_means(self.goal, *self.given, *self.others):
+            self.reading.note(sentence)
         self.tried = ""  # what the last search for a proof says of its failure
         self.defined: list[Theorem] = []  # proofs of the conditions under which the statement is defined
 
@@ -81,22 +90,23 @@ class Question:
         return {
             "given": tuple(self.read.given.values()),
             "integers": tuple(whole),
-            "notes": tuple(self.reading.notes),
+            "notes": (*self.parsed.notes, *self.reading.notes),
+            "from_text": self.parsed.has_text,
         }
 
     def point(self, written: Point) -> Point:
-        """A point in the reader's own symbols, in the kernel's."""
-        own = {theirs: ours for ours, theirs in self.reading.written.items()}
+        """A point in the reader's own symbols, or by their names, in the kernel's."""
+        own = {key: ours for ours, theirs in self.reading.written.items() for key in (theirs, theirs.name)}
         return {own.get(key, key): value for key, value in written.items()}
 
-    def values(self, at: Evaluator) -> dict[Term, Term]:
+    def values(self, at: Evaluator) -> Values:
         """The reverse of `point`, with an entry for each value of a function that was read."""
         written = self.reading.written
         point = {written.get(x, x): sp.S(v) for x, v in at.reader.point.items() if isinstance(x, sp.Symbol)}
         for function, table in at.reader.tables.items():
             for key in sorted(table):
                 point[self.reading.entry(function, tuple(map(to_sympy, key)))] = to_sympy(table[key])
-        return point
+        return Values(point)
 
     def theorem(
         self, goal: Term, lemmas: Sequence[Theorem] = (), cited: Sequence[Theorem] = ()
@@ -133,8 +143,9 @@ class Question:
 
     def open_duty(self, near: Point) -> Term:
         """A condition for the statement to be defined that is not proved. Raises if one is false."""
-        for duty, plain in definedness(self.opened, self.given).items():
-            if plain is not None:
+        cancelled = dict.fromkeys(self.read.cancelled.get(self.goal, ()))
+        for duty, proof in (cancelled | definedness(self.opened, self.given)).items():
+            if proof is not None:
                 continue
             at = self.search.find(duty, near=near)
             if at is None and (theorem := self.theorem(duty)):
@@ -143,17 +154,26 @@ class Question:
             if (at := at or self.search.find(duty, near=near, effort=THOROUGH)) is None:
                 return duty
             where = listed(self.values(at))
-            cause = at.doubt if at.truth(self.opened) is None and at.undefined else f"it needs {duty}"
+            cause = at.doubt if at.truth(self.opened) is None and at.undefined else f"it needs {plain(duty)}"
             raise KernelError(f"the statement is undefined at {where}: {cause}. Rule that out in `given`")
         return None
 
+    def _can_hold(self, conditions: Sequence[Term], *, thorough: bool) -> bool:
+        search = Search([*self.given, *conditions], self.opened)
+        search.frames = self.search.frames
+        return bool(search.find() or (thorough and search.find(effort=THOROUGH)))
+
     def vacuity(self) -> str:
-        """Why the statement may be true only because it says nothing, or "" if its premises can be met."""
-        for premises in _premises(self.goal):
-            search = Search([*self.given, *premises], self.opened)
-            search.frames = self.search.frames
-            if not (search.find() or search.find(effort=THOROUGH)):
-                return f"it may be vacuous: no point was found at which {' and '.join(map(str, premises))}"
+        """Why the statement may be true only because it says nothing, or "" if nothing suggests that."""
+        is_random = has_random_mean(self.goal, *self.given, *self.others)
+        if not is_random and (sentence := next(fixed_means(self.goal, *self.given), "")):
+            return sentence
+        for conditions, is_needed in cases(self.goal):
+            if not self._can_hold(conditions, thorough=is_needed):
+                missing = f"no point was found at which {plain(tm.Conj(*conditions))}"
+                if is_needed:
+                    return f"it may be vacuous: {missing}"
+                self.reading.note(f"the premise may be idle, and the contrapositive vacuous: {missing}")
         return ""
 
     def settle(self, near: Point, attempt: Callable[[], Theorem | None]) -> Theorem | Evaluator | str:
@@ -161,7 +181,9 @@ class Question:
         duty = self.open_duty(near)
         at = self.search.find(self.opened, near=near)
         reason = (
-            "no proof and no counterexample was found" if duty is None else f"it is defined only if {duty}"
+            "no proof and no counterexample was found"
+            if duty is None
+            else f"it is defined only if {plain(duty)}"
         )
         if at is None and duty is None:
             try:  # part of the time is kept for a longer search, since what is false can stall the tactics
@@ -172,21 +194,6 @@ class Question:
             except TimeoutError:
                 reason = "the tactics reached their time limit, and no counterexample was found"
         return at or self.search.find(self.opened, near=near, effort=THOROUGH) or reason
-
-
-def _premises(statement: Term, outer: tuple[Term, ...] = ()) -> Iterator[tuple[Term, ...]]:
-    """For each part that `statement` asserts under conditions, those conditions. A range is one too."""
-    if isinstance(statement, tm.ForAll):
-        symbol, body = statement.args
-        named = sp.Dummy("index", **{"integer" if tm.is_integer(symbol) else "real": True})
-        yield from _premises(formula(tm.substitute(body, {symbol: named})), outer)
-    elif isinstance(statement, tm.Imp) and statement.args[1] != tm.FALSE:
-        yield from _premises(statement.args[1], (*outer, statement.args[0]))
-    elif isinstance(statement, tm.Conj):
-        for part in statement.args:
-            yield from _premises(part, outer)
-    elif outer:
-        yield outer
 
 
 def _alias(symbol: Term) -> Term:

@@ -10,6 +10,8 @@ from sgdlaws.derivations.checker.questions import Question, listed
 from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
+from sgdlaws.derivations.kernel.clock import check_time
+from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 
 
@@ -52,19 +54,24 @@ def prove(
 ) -> Answer:
     """Prove or refute `statement` for all real and integer values that meet the relations in `given`.
 
-    Raises `ValueError` if the statement is outside the checker's language, is undefined somewhere that
-    `given` allows, or if no point is found that meets `given`. A time-out is `undecided`.
+    Each is sympy or text, plain or LaTeX. Raises `ValueError` if the statement is outside the checker's
+    language, is undefined somewhere that `given` allows, or if no point is found that meets `given`.
+    A time-out is `undecided`.
     """
     if not isinstance(seconds, (int, float)) or not seconds > 0:
         raise ValueError(f"seconds must be a positive number, got {seconds!r}")
     refuse_python_logic()
     conditions = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    try:
-        with time_limit(seconds):
-            question = Question(statement, conditions)
-    except TimeoutError:
-        return Answer("undecided", statement, f"the limit of {seconds:g} s has passed")
-    except RecursionError:
-        return Answer("undecided", statement, "it is nested too deeply")
-    start = question.witness if witness is None else partial(_checked_witness, question, witness)
-    return answer(question, statement, seconds, start, partial(question.theorem, question.goal))
+    with SOLVER:
+        try:
+            with time_limit(seconds):
+                question, left = Question(statement, conditions), check_time()
+        except TimeoutError:
+            return Answer("undecided", statement, f"the limit of {seconds:g} s has passed")
+        except RecursionError:
+            return Answer("undecided", statement, "it is nested too deeply")
+        start = question.witness if witness is None else partial(_checked_witness, question, witness)
+        with time_limit(left):
+            return answer(
+                question, question.statement, seconds, start, partial(question.theorem, question.goal)
+            )

@@ -11,6 +11,7 @@ from sgdlaws.derivations.checker.points import PointError
 from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_clash
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
+from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 
 Status = Literal["proved", "checked", "refuted", "undecided"]
@@ -119,8 +120,8 @@ def check(claim: Claim, seconds: float = 120) -> Verdict:
     """Give `claim` its status and try to refute its false variant, within `seconds` for both."""
     if not seconds > 0:
         raise ValueError(f"seconds must be positive, got {seconds}")
-    started, witness = time.monotonic(), Evaluator(claim.witness)
-    with time_limit(seconds):
+    with SOLVER, time_limit(seconds):
+        started, witness = time.monotonic(), Evaluator(claim.witness)
         try:
             status, axioms, reason = _status(claim, witness)
         except _REFUSALS as error:

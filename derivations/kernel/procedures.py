@@ -2,6 +2,7 @@
 
 import operator
 from functools import reduce
+from threading import RLock
 from typing import Any, Literal, get_args
 
 import sympy as sp
@@ -18,6 +19,8 @@ Theory = Literal["linear", "real", "integer"]
 LARGEST_PRODUCT = 32  # factors; a longer one is opaque, since z3 would overrun its time limit on it
 COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
 CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
+# z3 has one context, which two threads at once would crash. Whoever starts a search holds this.
+SOLVER = RLock()
 
 
 def algebra(left: Term, right: Term = None) -> Theorem:
@@ -43,6 +46,7 @@ def arith(goal: Term, *facts: Theorem, theory: Theory = "linear", seconds: float
     solver.add(z3.Not(encoding.truth(goal)), *(encoding.truth(conclusion_of(fact)) for fact in facts))
     solver.add(*encoding.meanings)
     solver.set("timeout", max(1, int(1000 * min(seconds, check_time(), 1e6))))
+    solver.set("ctrl_c", False)  # or z3 would take an interrupt for its own, and just answer "unknown"
     if solver.check() != z3.unsat:
         raise KernelError("arithmetic does not establish", goal)
     return _derive("arith", goal, facts, needs=encoding.needs)

@@ -1,7 +1,7 @@
 """What each kind of sympy node means. No rule lets sympy evaluate anything but sums and products."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -10,7 +10,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import KernelError, Term
 from sgdlaws.derivations.reading.assumptions import conditions, facts_of, sort_of
 from sgdlaws.derivations.reading.decimals import typed
-from sgdlaws.derivations.reading.translation import Reading, translate
+from sgdlaws.derivations.reading.translation import Reading, is_undeclared, translate
 
 
 def _inverse(x: Term) -> Term:
@@ -61,7 +61,6 @@ OF_NUMBERS: dict[type, Callable[..., Term]] = {
 OF_FORMULAS: dict[type, Callable[..., Term]] = {
     sp.And: tm.Conj,
     sp.Or: tm.Disj,
-    sp.Implies: tm.Imp,
     sp.Not: _not,
     sp.Equivalent: lambda *ps: tm.Conj(*map(tm.Imp, ps, (*ps[1:], ps[0]))),
 }
@@ -145,9 +144,24 @@ def _for_all(node: Term, reading: Reading) -> Term:
     """It ranges over the values that the variable's own assumptions allow."""
     if len(node.args) != 2 or not isinstance(symbol := node.args[0], sp.Symbol):
         raise KernelError(f"ForAll takes a variable and a statement, and {node.args[0]} is not a variable")
-    body = reading.formula(node.args[1])
     own = [reading.formula(x) for x in conditions(symbol, reading.facts(symbol))]
-    return tm.ForAll(reading.term(symbol), guarded(own, body))
+    if own and is_undeclared(symbol):
+        reading.note(f"{symbol} is read as an integer from 0")
+
+    def close(body: Term) -> Term:
+        return tm.ForAll(reading.term(symbol), guarded(own, body))
+
+    with reading.scope(close):
+        return close(reading.formula(node.args[1]))
+
+
+@translate.register(sp.Implies)
+@translate.register(tm.Imp)
+def _implication(node: Term, reading: Reading) -> Term:
+    premise, *rest = node.args
+    close = partial(tm.Imp, reading.formula(premise))
+    with reading.scope(close):
+        return close(*map(reading.formula, rest))
 
 
 def guarded(premises: list[Term], body: Term) -> Term:

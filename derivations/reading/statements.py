@@ -7,6 +7,7 @@ from itertools import count
 import sympy as sp
 from sympy.logic.boolalg import BooleanAtom
 
+from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import KernelError, Term
 from sgdlaws.derivations.reading.assumptions import conditions
@@ -21,6 +22,7 @@ class Statement:
     others: list[Term]
     reading: Reading
     generalised: frozenset[Term]  # the hypotheses that were written for one index, and hold for all
+    cancelled: dict[Term, list[Term]]  # for the goal and the others, what keeps their cancelled parts defined
 
 
 def refuse_decided(statement: object, name: str = "the statement", other_way: str = "") -> None:
@@ -106,7 +108,11 @@ def read(
     refuse_decided(statement)
     given = list(_hypotheses(given))
     reading = Reading(implied_indices([statement, *others], given))
-    goal, *rest = map(reading.formula, (statement, *others))
+    formulas, cancelled = [], dict[Term, list[Term]]()
+    for each in (statement, *others):
+        reading.cancelled = []
+        formulas.append(reading.formula(each))
+        cancelled.setdefault(formulas[-1], []).extend(map(formula, reading.cancelled))
     for each in given:  # so that what is no formula is refused as it was written
         reading.formula(each)
     general = _generalised(given, [statement], reading) if every_index else given
@@ -117,4 +123,4 @@ def read(
     hypotheses = {reading.formula(x): x for x in (*signs, *general)}
     _note_sorts(symbols, reading)
     widened = frozenset(reading.formula(x) for x in general if isinstance(x, tm.ForAll) and x not in given)
-    return Statement(goal, hypotheses | reading.hypotheses, rest, reading, widened)
+    return Statement(formulas[0], hypotheses | reading.hypotheses, formulas[1:], reading, widened, cancelled)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import singledispatch
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from sgdlaws.derivations.kernel import formal, formula
+from sgdlaws.derivations.kernel import formal, formula, obligations
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import KernelError, Term
 from sgdlaws.derivations.reading.assumptions import Facts, facts_of, sort_of
 
-_AS_THEY_ARE = (tm.Operation, tm.Mean, tm.Conj, tm.Disj, tm.Imp, sp.Add, sp.Mul, Relational)
+_AS_THEY_ARE = (tm.Operation, tm.Mean, tm.Conj, tm.Disj, sp.Add, sp.Mul, Relational)
 _KERNEL_SORTS = [sp.Symbol("x", real=True).assumptions0, sp.Symbol("n", integer=True).assumptions0]
 
 
@@ -22,7 +22,7 @@ _KERNEL_SORTS = [sp.Symbol("x", real=True).assumptions0, sp.Symbol("n", integer=
 def translate(node: Term, reading: Reading) -> Term:
     """The kernel's term or formula for `node`. A rule reads the parts with `reading.term` or `.formula`."""
     if isinstance(node, _AS_THEY_ARE):
-        part = reading.formula if isinstance(node, tm.Conj | tm.Disj | tm.Imp) else reading.term
+        part = reading.formula if isinstance(node, tm.Conj | tm.Disj) else reading.term
         return tm.rebuild(node, map(part, node.args))
     if node.is_Rational:
         return node
@@ -41,13 +41,27 @@ class Reading:
         self.calls: dict[Term, tuple[Facts, list[Term]]] = {}  # of each array and function
         self.hypotheses: dict[Term, Term] = {}  # that rules have added, each with the form to show
         self.notes: dict[str, None] = {}  # for the reader, in order
+        self.cancelled: list[Term] = []  # what keeps defined the parts that have cancelled, as in 1/x - 1/x
+        self._parts: list[Term] = []  # of the node that is being read
         self._indices = indices
         self._owners: dict[tuple[bool, str], Term] = {}
         self._symbols: dict[Term, Term] = {}
         self._bound: dict[Term, Term] = {}
 
     def term(self, node: object) -> Term:
-        return formal(self._translated(node))
+        outer, self._parts = self._parts, []
+        result = formal(self._translated(node))
+        if type(node) in (sp.Add, sp.Mul, sp.Pow) and (needs := set().union(*map(obligations, self._parts))):
+            self.cancelled += sorted(needs - obligations(result), key=tm.ORDER)
+        self._parts = [*outer, result]
+        return result
+
+    @contextmanager
+    def scope(self, close: Callable[[Term], Term]) -> Iterator[None]:
+        """What cancels within need be defined only as `close` says: in a range, or under a premise."""
+        count = len(self.cancelled)
+        yield
+        self.cancelled[count:] = [close(need) for need in self.cancelled[count:]]
 
     def formula(self, node: object) -> Term:
         return formula(self._translated(node))
@@ -115,12 +129,20 @@ class Reading:
             within = not facts.get("nonzero")
         if not within or "even" in facts:
             self.note(f"{symbol} takes every value within its limits, whatever sympy assumed of it")
-        outer = self._bound
-        self._bound = {**outer, symbol: self._renamed(symbol, {"integer": True})}
+        outer, index, count = self._bound, self._renamed(symbol, {"integer": True}), len(self.cancelled)
+        self._bound = {**outer, symbol: index}
         try:
-            yield self._bound[symbol]
+            yield index
         finally:
             self._bound = outer
+        if needs := self.cancelled[count:]:
+            ends = [
+                (self.term(x), sign)
+                for x, sign in ((first, sp.Ge), (last, sp.Le))
+                if not x.has(sp.oo, -sp.oo)
+            ]
+            inside = tm.Conj(*(tm.relation(sign, index, end) for end, sign in ends))
+            self.cancelled[count:] = [tm.ForAll(index, tm.Imp(inside, need)) for need in needs]
 
     def call(self, thing: Term, function: Term, facts: Facts, arguments: tuple[Term, ...]) -> Term:
         """An entry of the reader's array or function `thing`, which is the kernel's `function`."""

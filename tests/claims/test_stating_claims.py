@@ -134,7 +134,7 @@ def test_assumptions_that_no_usual_problem_meets_need_a_witness():
     ("call", "message"),
     [
         (lambda: claim(x > 0, []), "first argument is a name"),
-        (lambda: claim("mine", "x > 0"), "expected a sympy expression"),
+        (lambda: claim("mine", "x >"), "ends too soon"),
         (lambda: claim("mine", x == 0), "Write Eq"),
         (lambda: claim("mine", x < 0.1 * 3), "float"),
         (lambda: claim("mine", sp.Symbol("q", prime=True) > x), "prime=True"),

@@ -33,6 +33,7 @@ def value(name, **point):
         ("sawtooth-peak", "h / (h + h^2)"),  # these three are right only because h > 0
         ("sawtooth-peak", "1 / (1 + abs(h))"),
         ("sawtooth-peak", "1 / sqrt(h² + 2*h + 1)"),
+        ("sawtooth-peak", r"\frac{2h}{2h(1 + h)}"),
         ("fewer-bits", "0.25 ** (q - p)"),
         ("fewer-bits", "exp(2 * (p - q) * ln(2))"),
         ("ridge-risk", "μ * (θ − μ*θ / (μ + α))²"),
@@ -87,8 +88,9 @@ def test_what_is_not_settled_is_neither_right_nor_wrong():
 @pytest.mark.parametrize(
     "answer",
     [
-        "2h",
-        "h(1 + h)",
+        "1/2h",
+        "f(1 + h)",
+        "9**9**9",
         "1 / (1 + x)",
         "print(1)",
         "h.real",
@@ -105,10 +107,6 @@ def test_what_is_not_settled_is_neither_right_nor_wrong():
 def test_what_is_no_formula_is_not_marked(answer, capsys):
     assert check("sawtooth-peak", answer).status == "unreadable"
     assert capsys.readouterr().out == ""
-
-
-def test_a_tower_of_powers_is_not_multiplied_out():
-    assert check("sawtooth-peak", "9**9**9", seconds=60).status == "wrong"
 
 
 def test_a_blank_shows_the_symbols_and_not_the_answer():
@@ -129,4 +127,4 @@ def test_the_answers_agree_with_the_exact_engine():
     single = run.with_(problem=sgdlaws.Explicit(covariance=[[1]], optimum=[1], noise=4))
     assert value("kurtosis-threshold", B=5, kappa=3) == pytest.approx(stability_threshold(single))
     calm = sgdlaws.risk(single.with_(batch=10**6)).variance  # so large a batch leaves no feedback
-    assert value("last-bill", B=10**6, T=9, eta=0.1, mu=1, sigma=2) == pytest.approx(calm, rel=1e-5)
+    assert value("last-variance", B=10**6, T=9, eta=0.1, mu=1, sigma=2) == pytest.approx(calm, rel=1e-5)

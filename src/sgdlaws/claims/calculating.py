@@ -21,9 +21,14 @@ from sgdlaws.derivations.checker.statements import answer
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, arith, time_limit
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
+
+
+def _listed(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def _following(question: Question, goal: Term, theorems: Sequence[Theorem], seconds: float) -> Theorem | None:
@@ -49,25 +54,9 @@ def _concluded(chain: Chain, question: Question, joints: list[Theorem], seconds:
     return replace(chain, reason="every link is proved, but the kernel did not put them together")
 
 
-def calc(
-    links: Iterable[Any],
-    given: Iterable[Term] = (),
-    *,
-    using: Sequence[Claim | str] = (),
-    witness: Point | None = None,
-    seconds: float = 20,
-) -> Chain:
-    """Check each link of a chain a ≤ b = c < d, within `seconds` each, and conclude that a < d.
-
-    A link is a relation or `(relation, "reason")`. After a first term, `("<=", b, "reason")` goes on from
-    where the chain stands. `using` names proved claims to draw on. Raises `InputError` if a link does not
-    start where the one before it ends, or if two point in opposite directions.
-    """
-    if not (isinstance(seconds, int | float) and seconds > 0):
-        raise InputError("calc", f"`seconds` must be a positive number, got {seconds!r}")
+def _checked(links: list[Any], given: list[Any], using: Any, witness: Point, seconds: float) -> Chain:
     with refusing("calc"):
-        refuse_python_logic()
-        chain = links_in(list(links) if isinstance(links, Iterable) else [links])
+        chain, parsed = links_in(links, given)
         relations, statement = [link.relation for link in chain], overall(chain)
         gaps = {
             number: tm.relation(sp.Eq, before.rhs, after.lhs)
@@ -76,8 +65,9 @@ def calc(
         }
         cited = cited_claims("calc", using)
         others = [statement, *relations, *gaps.values()]
-        question = pose(tm.Conj(*relations), flattened(given), others, cited)
-        start = cache(partial(witness_from, question, partial_point("calc", question, witness or {})))
+        question = pose(tm.Conj(*relations), parsed.given, others, cited)
+        question.parsed = parsed
+        start = cache(partial(witness_from, question, partial_point("calc", question, witness)))
         joints = []
         for (number, gap), goal in zip(gaps.items(), question.others[len(chain) + 1 :], strict=True):
             if not (joint := _following(question, goal, [], min(seconds, 3))):
@@ -94,3 +84,26 @@ def calc(
         steps.append(Step(**vars(found), because=link.because))
     draft = Chain("undecided", statement, "", witness=steps[0].witness, steps=(*steps,), **question.as_read())
     return _concluded(draft, question, joints, seconds)
+
+
+def calc(
+    links: Iterable[Any],
+    given: Iterable[Term] = (),
+    *,
+    using: Sequence[Claim | str] = (),
+    witness: Point | None = None,
+    seconds: float = 20,
+) -> Chain:
+    """Check each link of a chain a ≤ b = c < d, within `seconds` each, and conclude that a < d.
+
+    A link is a relation or `(relation, "reason")`. After a first term, `("<=", b, "reason")` goes on from
+    where the chain stands. Any of them may be text. `using` names proved claims to draw on.
+    Raises `InputError` if a link does not start where the one before it ends, or if two point
+    in opposite directions.
+    """
+    if not (isinstance(seconds, int | float) and seconds > 0):
+        raise InputError("calc", f"`seconds` must be a positive number, got {seconds!r}")
+    with refusing("calc"):
+        refuse_python_logic()
+    with SOLVER:
+        return _checked(_listed(links), flattened(_listed(given)), using, witness or {}, seconds)

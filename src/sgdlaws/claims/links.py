@@ -1,13 +1,15 @@
 """The links of a chain, from the forms in which a reader may write them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
 
+from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.kernel import KernelError
-from sgdlaws.derivations.kernel.terms import Term, relation
+from sgdlaws.derivations.kernel.terms import Conj, Term, relation
 from sgdlaws.derivations.reading.statements import refuse_decided
+from sgdlaws.derivations.reading.text import PREVIOUS, Parsed, parse
 
 SIGNS = {"=": sp.Eq, "==": sp.Eq, "<=": sp.Le, "≤": sp.Le, "<": sp.Lt, ">=": sp.Ge, "≥": sp.Ge, ">": sp.Gt}
 _REVERSE = {sp.Eq: sp.Eq, sp.Le: sp.Ge, sp.Lt: sp.Gt, sp.Ge: sp.Le, sp.Gt: sp.Lt}
@@ -24,29 +26,40 @@ def _term(value: Any) -> Term:
     return sp.sympify(value, strict=True)
 
 
-def _as_written(items: Sequence[Any]) -> Iterator[Link]:
-    end, number = None, 1
-    for item in items:
-        parts = list(item) if isinstance(item, tuple | list) else [item]
-        if len(parts) > 1 and isinstance(parts[0], str) and parts[0] in SIGNS:
-            if end is None:
-                raise KernelError(f"link 1 has no left side: put the first term before ({parts[0]!r}, ...)")
-            parts[:2] = [relation(SIGNS[parts[0]], end, _term(parts[1]))]
-        if len(parts) not in (1, 2) or not all(isinstance(x, str) for x in parts[1:]):
-            raise KernelError(f"link {number} must be a relation, or a relation and its reason in words")
-        refuse_decided(parts[0], f"link {number}", 'as ("<=", right side) after the term before it, ')
-        if end is None and len(parts) == 1 and isinstance(first := _term(parts[0]), sp.Expr):
-            end = first
+def _parts(item: Any, number: int) -> tuple[Term, Any, str]:
+    """The sign, if it is given apart; what is to be read; and the reason."""
+    parts = list(item) if isinstance(item, tuple | list) else [item]
+    sign = SIGNS[parts.pop(0)] if parts[1:] and isinstance(parts[0], str) and parts[0] in SIGNS else None
+    if len(parts) not in (1, 2) or not all(isinstance(x, str) for x in parts[1:]):
+        raise KernelError(f"item {number} must be a relation, or a relation and its reason in words")
+    return sign, parts[0], "".join(parts[1:])
+
+
+def _as_written(items: Iterable[tuple[Term, Any, str]]) -> list[Link]:
+    links, end = list[Link](), None
+    for sign, written, because in items:
+        name = f"link {len(links) + 1}"
+        refuse_decided(written, name, 'as ("<=", right side) after the term before it, ')
+        written = relation(sign, PREVIOUS, _term(written)) if sign else _term(written)
+        if end is None and isinstance(written, sp.Expr):
+            end = written
             continue
-        if type(parts[0]) not in SIGNS.values():
-            raise KernelError(f"link {number} is not one relation by =, <=, <, >= or >: {parts[0]}")
-        yield Link(parts[0], "".join(parts[1:]))
-        end, number = parts[0].rhs, number + 1
+        for each in written.args if isinstance(written, Conj) and written.args else [written]:  # a <= b <= c
+            if type(each) not in _REVERSE:
+                raise KernelError(f"{name} is not one relation by =, <=, <, >= or >: {plain(each)}")
+            if each.lhs == PREVIOUS and end is None:
+                raise KernelError("link 1 has no left side: put the first term before it")
+            left, end = end if each.lhs == PREVIOUS else each.lhs, each.rhs
+            links.append(Link(relation(type(each), left, end), because))
+    return links
 
 
-def links_in(items: Sequence[Any]) -> list[Link]:
+def links_in(items: Sequence[Any], given: Sequence[Any]) -> tuple[list[Link], Parsed]:
     """Python turns `0 <= a` into `a >= 0`, so a link that ends on a number is turned back if it then fits."""
-    if not (links := list(_as_written(items))):
+    parts = [_parts(item, number) for number, item in enumerate(items, 1)]
+    parsed = parse([written for _, written, _ in parts], given, as_links=True)
+    links = _as_written((sign, x, why) for (sign, _, why), x in zip(parts, parsed.statements, strict=True))
+    if not links:
         raise KernelError("it needs at least one link, such as a <= b")
     for place, link in enumerate(links):
         left, right = link.relation.args
@@ -58,7 +71,7 @@ def links_in(items: Sequence[Any]) -> list[Link]:
             )
         if right.is_Number and fits_turned:
             links[place] = Link(relation(_REVERSE[type(link.relation)], right, left), link.because)
-    return links
+    return links, parsed
 
 
 def overall(links: Sequence[Link]) -> Term:

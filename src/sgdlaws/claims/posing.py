@@ -48,10 +48,11 @@ def partial_point(field: str, question: Question, witness: Any) -> Point:
     if not isinstance(witness, Mapping):
         raise InputError(field, "`witness` must be a dict of values")
     for key, value in witness.items():
-        if isinstance(key, str) or not (callable(value) or isinstance(value, int | Fraction | sp.Rational)):
+        if not (callable(value) or isinstance(value, int | Fraction | sp.Rational)):
             raise InputError(field, f"`witness` maps symbols to exact rationals, but has {key!r}: {value!r}")
     point, known = question.point(witness), named_things(question.goal, *question.given, *question.others)
-    if not question.search.frames and (unknown := point.keys() - set(known)):
+    unknown = {x for x in point.keys() - set(known) if isinstance(x, str) or not question.search.frames}
+    if unknown:
         raise InputError(field, f"`witness` gives a value to {min(map(str, unknown))}, which the claim lacks")
     return point
 

@@ -26,6 +26,7 @@ from sgdlaws.derivations.display.hypotheses import summary
 from sgdlaws.derivations.display.styles import Text
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import eq, lt
 from sgdlaws.refusals import refusing
@@ -35,6 +36,8 @@ from sgdlaws.sim.experiments import InputError
 @dataclass(frozen=True, repr=False)
 class StatedClaim(OwnClaim):
     """What `claim` returns. It is truthy only if proved, and shows its status as the output of a cell."""
+
+    notes: tuple[str, ...] = ()  # on the choices that were made in reading it
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -48,7 +51,10 @@ class StatedClaim(OwnClaim):
         return self.status == "proved"
 
     def __repr__(self) -> str:
-        return f"{self.id} is {self.status}: {self.verdict.reason}"
+        return "\n  note: ".join([f"{self.id} is {self.status}: {self.verdict.reason}", *self._notes()])
+
+    def _notes(self) -> list[str]:
+        return [note for note in self.notes if note not in self.verdict.reason]
 
     def _assumed(self, markdown: bool) -> str:
         if problems_for(self.given):
@@ -61,9 +67,11 @@ class StatedClaim(OwnClaim):
         return inline(self.statement, Text()), self._assumed(markdown=False)
 
     def _repr_markdown_(self) -> str:
-        reason = self.verdict.reason.replace("`", "'")
+        reason, *notes = (x.replace("`", "'") for x in (self.verdict.reason, *self._notes()))
         given, shown = self._assumed(markdown=True), f"$${Formula(self.statement).latex}$$"
-        return f"`{self.id}`, given {given}:\n\n{shown}\n\nIt is **{self.status}**: `{reason}`."
+        return f"`{self.id}`, given {given}:\n\n{shown}\n\nIt is **{self.status}**: `{reason}`." + "".join(
+            f" Note: `{note}`." for note in notes
+        )
 
 
 def _opposite(statement: Term) -> tuple[Term, str]:
@@ -131,7 +139,7 @@ def claim(
     if proof is not None and (not callable(proof) or steps or using):
         raise InputError(field, "`proof` must be a generator function, and stands in for `steps` and `using`")
     labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
-    with refusing(field):
+    with SOLVER, refusing(field):
         refuse_python_logic()
         cited, others = cited_claims(field, using), [*labelled.values(), *variants]
         question = pose(statement, flattened(given), others, cited, by_hand=proof is not None)
@@ -147,10 +155,12 @@ def claim(
         false_variant=variant,
         mistake=mistake or words,
         has_own_variant=bool(variants),
+        notes=question.as_read()["notes"],
     )
-    prover = Prover(question, dict(zip(labelled, question.others, strict=False)), cited)
+    with SOLVER:
+        prover = Prover(question, dict(zip(labelled, question.others, strict=False)), cited)
     try:
-        with time_limit(seconds):
+        with SOLVER, time_limit(seconds):
             draft = replace(draft, witness=witness_from(question, partial).reader.point)
             return _completed(draft, question, prover)
     except KernelError as error:

@@ -79,6 +79,24 @@ def _verify(parser: ArgumentParser) -> None:
     _add_plot(parser, "draw the z-scores")
 
 
+def _prove(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "statement", metavar="STATEMENT", help='plain or LaTeX, such as "(1-x)^n <= exp(-n x)"'
+    )
+    parser.add_argument(
+        "--given",
+        metavar="TEXT",
+        nargs="+",
+        action="extend",
+        default=[],
+        help='hypotheses, such as "0 <= x <= 1, n positive integer"; the flag may be repeated',
+    )
+    parser.add_argument("--seconds", metavar="S", type=float, default=20, help="the time limit (default: 20)")
+    parser.epilog = (
+        "Exits with 0 if it is proved, 1 if it is refuted or undecided, and 2 if it cannot be read."
+    )
+
+
 def _risk(parser: ArgumentParser) -> None:
     _add_experiment(parser)
     parser.add_argument(
@@ -185,6 +203,7 @@ def _student(parser: ArgumentParser) -> None:
 
 COMMANDS = {
     "verify": (_verify, "Prove the claims, refute their false variants, and check both against simulation."),
+    "prove": (_prove, "Prove or refute one inequality or identity, written as text."),
     "risk": (_risk, "Compute the exact risk of an experiment, term by term."),
     "bounds": (_bounds, "Evaluate the proved lower and upper bounds on each term of an experiment."),
     "simulate": (_simulate, "Measure the terms of the risk by running SGD with real stochastic rounding."),

@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from sgdlaws.derivations.checker import Evaluator, NoValueError, prove
+from sgdlaws.derivations.checker import Evaluator, NoValueError, prove, questions
 from sgdlaws.derivations.checker.search import Search
 from sgdlaws.derivations.checker.soundness import duties
 from sgdlaws.derivations.kernel import KernelError, formal, formula, time_limit
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.teaching.formulas import Formula, UnreadableError
+from sgdlaws.teaching.formulas import Formula
 from sgdlaws.teaching.questions import Question, question_named
 from sgdlaws.teaching.simplifying import vanishes
 
@@ -69,13 +70,21 @@ def _refutation(
     return None
 
 
+def _is_met(need: Term, question: Question, seconds: float) -> bool:
+    """Not `prove`, which takes "2 > 0 or ..." for a vacuous statement."""
+    with suppress(TimeoutError), time_limit(seconds):
+        posed = questions.Question(need, question.given)
+        return posed.theorem(posed.goal) is not None
+    return False
+
+
 def _mark(question: Question, answer: Formula, seconds: float) -> Mark:
     equal = formula(tm.relation(sp.Eq, formal(answer.term), question.answer))
     needs = list(dict.fromkeys([*map(formula, answer.needs), *duties(equal)]))
     with suppress(TimeoutError, NoValueError), time_limit(seconds):
         if (wrong := _refutation(question, answer, needs, equal, effort=1)) is not None:
             return wrong
-    if all(prove(need, question.given, seconds=seconds) for need in needs):
+    if all(_is_met(need, question, seconds) for need in needs):
         if vanishes(answer.term - question.answer, question.given):
             return _RIGHT
         if prove(equal, question.given, seconds=seconds):
@@ -97,9 +106,10 @@ def check(exercise: str, answer: object = ..., *, seconds: float = 10) -> Mark:
         return Mark("unanswered", f"Give a formula in {', '.join(question.symbols)}. Assume {assumed}.")
     try:
         written = Formula(answer, question.symbols)
-    except (UnreadableError, KernelError) as error:
+    except KernelError as error:
         return Mark("unreadable", f"Could not read your formula: {error}.")
     try:
-        return _mark(question, written, seconds)
+        with SOLVER:
+            return _mark(question, written, seconds)
     except (KernelError, RecursionError):
         return _UNDECIDED

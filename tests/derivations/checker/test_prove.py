@@ -114,7 +114,7 @@ def test_a_witness_may_be_supplied_and_is_checked():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"statement": "x > 0"}, "expected a sympy expression"),
+        ({"statement": "x >"}, "ends too soon"),
         ({"statement": x + 1}, "not a relation"),
         ({"statement": sp.sin(x) <= x}, "sin is not a number that the checker knows"),
         ({"statement": sp.Symbol("z", prime=True) > x}, "z is declared prime=True"),
