@@ -34,7 +34,7 @@ def by_induction(proof: Automatic, goal: Term, lemmas: Sequence[Theorem] = ()) -
 def _starts(proof: Automatic, index: Term) -> list[Term]:
     """Where an induction might begin, the latest first: a bound that is assumed, or else 1 or 0."""
     bounds = (
-        relation.args[0] + isinstance(relation, sp.Lt)
+        relation.args[0] + int(isinstance(relation, sp.Lt))
         for assumption in proof.assumed
         for relation in relations(assumption)
         if isinstance(relation, (sp.Le, sp.Lt)) and relation.args[1] == index

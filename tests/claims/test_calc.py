@@ -105,3 +105,10 @@ def test_a_reason_stays_text():
     assert r"\text{50}\%\text{ of }\$\text{x}\_\text{1}\}\text{ }\backslash \text{input}\{" in shown
     assert r"x &< x + 1 &&" in shown
     assert "<b>" not in shown
+
+
+def test_an_induction_may_start_at_a_bound_that_is_a_symbol():
+    share = symbols("a", positive=True)
+    early, late = symbols("t T", positive=True, integer=True)
+    chord = early / late * (1 - (1 - share) ** late)
+    assert calc([chord <= 1 - (1 - share) ** early], given=[share <= 1, early <= late]).status == "proved"
