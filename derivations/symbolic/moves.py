@@ -1,6 +1,6 @@
 """What follows an expectation: multiply out and name the parts, go to the eigenbasis, take the diagonal."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy as sp
 
@@ -74,15 +74,18 @@ def diagonal(
     m: Term,
     names: Mapping[Term, Callable[[Term], Term]] | None = None,
     using: Equations = None,
+    *,
+    over: Sequence[Term] = (),
 ) -> Term:
     """Entry (m, m) of a square matrix or entry m of a column, counted from 1, with sums for the traces.
 
     An entry of a matrix D is written `IndexedBase("D")[m, n]`. With `names={D: c}`, one on the diagonal is
-    `c[m]`, or `c(m)` if c is a function. `using` is as in `tidy`.
+    `c[m]`, or `c(m)` if c is a function. `using` is as in `tidy`. Sums take their indices from `over`.
     """
     expression = as_expression(expression)
-    if not (isinstance(m, sp.Symbol) and m.is_integer):
-        raise KernelError(f"the index {m} must be a symbol with integer=True")
+    for index in (m, *over):
+        if not (isinstance(index, sp.Symbol) and index.is_integer):
+            raise KernelError(f"the index {index} must be a symbol with integer=True")
     if is_matrix(expression) and expression.cols not in (1, expression.rows):
         raise KernelError(f"{expression} is neither a column nor a square matrix")
     entries = _entries(expression, using)
@@ -96,4 +99,4 @@ def diagonal(
             return matrix[j - 1, k - 1]
         return sp.IndexedBase(matrix.name)[j if matrix.cols == 1 else (j, k)]
 
-    return written(_simplified(work, using), entries.sources, element)
+    return written(_simplified(work, using), entries.sources, element, over)
