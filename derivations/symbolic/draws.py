@@ -1,7 +1,7 @@
 """What is random. A draw is a sympy symbol, with the kernel's family that it stands for and its known law."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -25,6 +25,7 @@ class Draw:
     symmetric: tuple[Term, ...] = ()  # the matrices that these make second moments
     is_past: bool = False
     parent: Term = None  # the draw that it is made from
+    moments: Mapping[int, Term] | None = None  # by order, of a number about which nothing else was declared
 
 
 DRAWS: dict[Term, Draw] = {}
@@ -90,7 +91,7 @@ def gaussian(name: str, K: Term) -> Term:
     K, size = _second_moment(K, f"the covariance of {name}")
     family, covariance = kernel.gaussian_vectors(f"{name}#{next(SERIAL)}", f"cov {name}#{next(SERIAL)}")
     draw = Draw(lambda i, j: family(0, i, j), lambda entries: [law(entries, covariance, K)], (K,))
-    return declare(name, size, draw)
+    return declare(name, size, replace(draw, moments={2: K}) if size is None else draw)
 
 
 def _known_by_moments(entry: Entry, mean: Term | None, second: Term | None) -> Callable[..., list[Term]]:
@@ -126,7 +127,8 @@ def centred(name: str, second: Term | None, size: Term | None, higher: Mapping[i
         known = _known_by_moments(entry, sp.S.Zero if size is None else sp.ZeroMatrix(size, 1), second)
         return known(entries) + [eq(Mean(entry(ONE, ONE) ** n), entries.number(x)) for n, x in higher.items()]
 
-    return declare(name, size, Draw(entry, laws, (second,)))
+    moments = {2: second, **higher} if size is None else None
+    return declare(name, size, Draw(entry, laws, (second,), moments=moments))
 
 
 def past(
@@ -160,4 +162,5 @@ def past(
         for y, value in others.items():
             yield law(entries, lambda j, k, y=y: Mean(entry(ONE, j) * DRAWS[y].entry(ONE, k)), value)  # type: ignore[misc]
 
-    return declare(name, size, Draw(entry, laws, (second,), is_past=True))
+    moments = {1: mean, 2: second} if size is None and not others else None
+    return declare(name, size, Draw(entry, laws, (second,), is_past=True, moments=moments))

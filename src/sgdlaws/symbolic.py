@@ -1,6 +1,8 @@
 """Derive by hand, in the notation of the papers. Results are plain sympy, and the kernel confirms them."""
 
+from sgdlaws.derivations.kernel import Mean
 from sgdlaws.derivations.matrices.symbols import column, diag, dot, orthogonal, symmetric
+from sgdlaws.derivations.symbolic import means as _means  # noqa: F401  (teaches prove to read Mean)
 from sgdlaws.derivations.symbolic.batches import batch_mean
 from sgdlaws.derivations.symbolic.confirming import confirm
 from sgdlaws.derivations.symbolic.draws import gaussian, noise, past
@@ -11,6 +13,6 @@ from sgdlaws.derivations.symbolic.recursions import sum_geometric, unroll
 from sgdlaws.derivations.symbolic.rounding import rounded
 
 __all__ = [
-    "batch_mean", "column", "confirm", "diag", "diagonal", "dot", "equation", "expect", "gaussian", "noise",
-    "orthogonal", "past", "rounded", "sum_geometric", "symmetric", "tidy", "to_eigenbasis", "unroll",
+    "Mean", "batch_mean", "column", "confirm", "diag", "diagonal", "dot", "equation", "expect", "gaussian",
+    "noise", "orthogonal", "past", "rounded", "sum_geometric", "symmetric", "tidy", "to_eigenbasis", "unroll",
 ]  # fmt: skip
