@@ -64,11 +64,15 @@ class _Plain(_Shared, StrPrinter):  # type: ignore[misc]
     def _print_Dummy(self, symbol: Term) -> str:
         return str(symbol.name)
 
+    def _print_gamma(self, call: Term) -> str:  # since gamma is also a letter
+        return f"Gamma({self._print(call.args[0])})"
+
     def _print_Relational(self, relation: Term) -> str:
         return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"
 
     def _print_ForAll(self, formula: Term) -> str:
-        return "for all {}: {}".format(*map(self._print, formula.args))
+        sort = "integer " * bool(self.order == "none" and formula.args[0].is_integer)  # text has no symbols
+        return "for all {}{}: {}".format(sort, *map(self._print, formula.args))
 
     def _print_Mul(self, product: Term) -> str:
         if self.order != "none" or not product.is_commutative:
@@ -115,6 +119,14 @@ class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
             return sign + self._row(above)
         top, bottom = (self._print(x[0]) if len(x) == 1 else self._row(x) for x in (above, below))
         return rf"{sign}\frac{{{top}}}{{{bottom}}}"
+
+    def _print_Pow(self, power: Term) -> str:
+        base, exponent = power.args
+        if self.order != "none" or not (exponent.is_Rational and exponent < 0):
+            return str(super()._print_Pow(power))
+        if exponent == -1:
+            return rf"\frac{{1}}{{{self._print(base)}}}"
+        return f"{self._enclosed(base, not base.is_Symbol or '^' in base.name)}^{{{self._print(exponent)}}}"
 
     def _print_Add(self, total: Term, order: str | None = None) -> str:
         if self.order != "none":

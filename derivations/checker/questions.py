@@ -22,6 +22,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading import read
+from sgdlaws.derivations.reading.indices import free_symbols
 from sgdlaws.derivations.reading.nodes import guarded
 from sgdlaws.derivations.reading.text import parse
 from sgdlaws.derivations.tactics import specialise
@@ -52,6 +53,8 @@ class Question:
             self.opened = formula(tm.substitute(body, {bound: symbol}))
             if not isinstance(self.opened, tm.ForAll):
                 break
+        if isinstance(written, tm.ForAll) and (name := written.args[0]) in free_symbols(*self.parsed.given):
+            self.reading.note(f"what is given of {name} does not restrict 'for all {name}'")
         self.search = Search(self.given, self.opened, *self.others, *chain(*self.read.cancelled.values()))
         for sentence in fixed_means(self.goal, *self.given, *self.others):
             self.reading.note(sentence)

@@ -80,6 +80,14 @@ def arguments(written: Term) -> set[Term]:
     return {symbol for entry, bound in entries for symbol in free_symbols(entry) if symbol not in bound}
 
 
+def stepped(written: Term) -> set[Term]:
+    """The free symbols at which `written` has the form of a recurrence: it has both u(t) and u(t + 1)."""
+    entries = {x for x, _ in _nodes(written) if isinstance(x, sp.Indexed | AppliedUndef)}
+    places = {(getattr(x, "base", type(x)), sp.Add(*sp.Add.make_args(x.args[-1]))) for x in entries}
+    steps = (place for head, place in places if (head, place + 1) in places)
+    return set(free_symbols(*steps)) & arguments(written)
+
+
 def for_every_index(given: Sequence[Term], indices: Collection[Term]) -> list[Term]:
     """Each hypothesis on an entry at one of the `indices`, for all their values.
 

@@ -11,7 +11,13 @@ from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import KernelError, Term
 from sgdlaws.derivations.reading.assumptions import conditions
-from sgdlaws.derivations.reading.indices import arguments, for_every_index, free_symbols, implied_indices
+from sgdlaws.derivations.reading.indices import (
+    arguments,
+    for_every_index,
+    free_symbols,
+    implied_indices,
+    stepped,
+)
 from sgdlaws.derivations.reading.translation import Reading, is_undeclared
 
 
@@ -60,6 +66,12 @@ def _generalised(given: list[Term], statements: Sequence[Term], reading: Reading
     indices = {x for x in loose if reading.facts(x).get("integer")}
     for symbol in free_symbols(*(loose - indices)):
         reading.note(f"{symbol} is no integer, so it stands for one value; ForAll says 'for every {symbol}'")
+    for each in given:
+        for symbol in free_symbols(*(stepped(each) - loose)):
+            reading.note(
+                f"{symbol} is in the statement, so a hypothesis holds at that {symbol} alone; "
+                "write a recurrence in another letter"
+            )
     if not indices:
         return given
     whole = [[x] if indices.isdisjoint(free_symbols(x)) else _conjuncts([x]) for x in given]

@@ -1,11 +1,14 @@
 """A claim must not be proved because it means less than its author wrote."""
 
-import pytest
-from sympy import And, Eq, Implies, sqrt
+from concurrent.futures import ThreadPoolExecutor
 
-from sgdlaws import InputError, prove
+import pytest
+from sympy import And, Eq, Ge, Implies, Not, Or, sqrt
+
+from sgdlaws import InputError, calc, prove
 from sgdlaws.claims import claim, for_all, integers, model, reals, sequence
 from sgdlaws.cli import main
+from sgdlaws.derivations.kernel.terms import Mean
 
 x, (k, n), g = reals("x"), integers("k n"), sequence("g")
 
@@ -50,3 +53,29 @@ def test_verify_prints_the_statement_as_it_arrived(tmp_path, capsys):
     assert main(["verify", "--workers", "1", str(file)]) == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert lines[1:3] == ["statement x < 9", "given x < 3"]
+
+
+@pytest.mark.parametrize("premise", [x**2 < x - 1, And(x > 1, x < 0)])
+def test_an_implication_written_with_or_needs_its_premise_too(premise):
+    answer = prove(Or(Not(premise), Eq(x, 7)))
+    assert (answer.status, "vacuous" in answer.reason) == ("undecided", True)
+    assert prove(Or(Not(x > 1), x**2 > x))
+
+
+def test_the_mean_of_a_constant_is_named():
+    statement = Mean(g(0) ** 2) <= Mean(g(0)) ** 2
+    for answer in (prove(statement), claim("jensen", statement).verdict, calc([statement]).steps[0]):
+        assert (answer.status, "nothing in Mean(g(0)" in answer.reason) == ("undecided", True)
+
+
+def test_what_sympy_has_decided_is_not_proved_on_its_word():
+    with pytest.raises(ValueError, match=r"sympy decided it.*evaluate=False"):
+        prove(x**2 >= 0)
+    assert prove(Ge(x**2, 0, evaluate=False))
+    assert claim("obvious", x**2 + 1 >= x, [x**2 >= 0], steps=[x**2 >= 0])
+
+
+def test_threads_take_turns():
+    with ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda c: prove(x**2 + 4 >= c * x).status, range(1, 9))
+    assert list(answers) == ["proved"] * 4 + ["refuted"] * 4

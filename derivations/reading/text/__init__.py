@@ -5,7 +5,13 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.reading.text.declarations import declare_quantified, hypotheses_in, with_sets
+from sgdlaws.derivations.reading.text.declarations import (
+    declare_quantified,
+    hypotheses_in,
+    with_conditions,
+    with_every_for,
+    with_sets,
+)
 from sgdlaws.derivations.reading.text.formulas import PREVIOUS, Formulas
 from sgdlaws.derivations.reading.text.names import Names
 from sgdlaws.derivations.reading.text.terms import Terms, exactly
@@ -50,7 +56,12 @@ def parse(statements: Sequence[Any], given: Sequence[Any], *, as_links: bool = F
     names = Names([*statements, *given])
     tokens = dict(zip(texts, _tokens(texts, names), strict=True))
     pieces = {x: hypotheses_in(tokens[x], names) for x in given if isinstance(x, str)}
-    for each in (*(tokens[x] for x in statements if isinstance(x, str)), *chain(*pieces.values())):
+    conditions: list[Token] = []
+    if isinstance(first := statements[0] if statements else None, str) and not as_links:
+        tokens[first], conditions = with_conditions(tokens[first])
+    attached = hypotheses_in(conditions, names)
+    asserted = {x: with_every_for(tokens[x]) for x in statements if isinstance(x, str)}
+    for each in (*asserted.values(), *chain(*pieces.values()), *attached):
         names.survey(each)
         declare_quantified(each, names)
 
@@ -58,9 +69,9 @@ def parse(statements: Sequence[Any], given: Sequence[Any], *, as_links: bool = F
         parser = Formulas(text, names)
         return _finished(parser, parser.link if is_link else lambda: parser.statement(parser.whole))
 
-    found = [read(tokens[x], as_links) if isinstance(x, str) else x for x in statements]
+    found = [read(asserted[x], as_links) if isinstance(x, str) else x for x in statements]
     hypotheses = [x for each in given for x in (map(read, pieces[each]) if isinstance(each, str) else [each])]
-    return Parsed(found, hypotheses, list(names.notes), has_text=True)
+    return Parsed(found, [*hypotheses, *map(read, attached)], list(names.notes), has_text=True)
 
 
 def parse_term(text: str, symbols: Sequence[Term], number: Callable[[str], Term] = exactly) -> Term:

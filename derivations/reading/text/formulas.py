@@ -16,6 +16,14 @@ def _all_of(parts: list[Term]) -> Term:
     return parts[0] if len(parts) == 1 else tm.Conj(*parts)
 
 
+def _closed(variables: list[Term], premises: list[Term], body: Term) -> Term:
+    """Every variable is bound outside every premise, so the order of the clauses does not matter."""
+    body = tm.Imp(_all_of(premises), body) if premises else body
+    for variable in reversed(dict.fromkeys(variables)):
+        body = tm.ForAll(variable, body)
+    return body
+
+
 class Formulas(Terms):
     def statement(self, read: Callable[[], Term]) -> Term:
         start = self.place
@@ -25,15 +33,16 @@ class Formulas(Terms):
         """A number or a statement."""
         start = self.place
         if self.accept("for"):
-            close = self._quantifier(lists=any(x.text == ":" for x in self.tokens[start:]))
+            variables, premises = self._quantifier(lists=any(x.text == ":" for x in self.tokens[start:]))
             self.accept(":", ",")
-            return close(self.statement(self.whole))
-        found = self._implication()
+            return _closed(variables, premises, self.statement(self.whole))
+        found, variables, premises = self._implication(), [], []
         while self.peek().text == "for" or (self.peek().text, self.peek(1).text) == (",", "for"):
             self.accept(",")
             self.take()
-            found = self._quantifier(lists=True)(self._as_statement(found, start))
-        return found
+            more, conditions = self._quantifier(lists=True)
+            variables, premises = variables + more, premises + conditions
+        return _closed(variables, premises, self._as_statement(found, start)) if variables else found
 
     def link(self) -> Term:
         return self._chain(PREVIOUS) if self.peek().text in RELATIONS else self.whole()
@@ -121,12 +130,13 @@ class Formulas(Terms):
             return lambda x: tm.relation(RELATIONS[sign.text], x, bound)
         return None
 
-    def _quantifier(self, *, lists: bool) -> Callable[[Term], Term]:
+    def _quantifier(self, *, lists: bool) -> tuple[list[Term], list[Term]]:
         """After "for": all i, j; i = 1..n; x in [0, 1]; t >= 1; or 1 <= i <= n."""
         self.accept("all")
         self.accept("integer", "real")
         start = self.place
-        if self.peek().kind == "name" and self.peek(3).text not in ("<", "<="):
+        is_range = self.peek(1).text in ("<", "<=") and self.peek(3).text in ("<", "<=")
+        if self.peek().kind == "name" and not is_range:
             variables = [self.variable()]
             while lists and self.accept(","):
                 variables.append(self.variable())
@@ -141,11 +151,4 @@ class Formulas(Terms):
             ):
                 raise self.tokens[start].refusal("expected a variable, or a range such as 1 <= i <= n")
             variables = [chain.args[0].rhs]
-
-        def close(body: Term) -> Term:
-            body = tm.Imp(_all_of(premises), body) if premises else body
-            for variable in reversed(variables):
-                body = tm.ForAll(variable, body)
-            return body
-
-        return close
+        return variables, premises

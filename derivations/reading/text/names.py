@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.text.tokens import Token, is_latex
-from sgdlaws.derivations.reading.text.vocabulary import GREEK
+from sgdlaws.derivations.reading.text.vocabulary import GREEK, ORDERS
 
 _INDEX_LETTERS = frozenset("ijklmnstKMNT")
 
@@ -22,6 +22,13 @@ def _things(written: object) -> Iterator[Term]:
             yield type(written)
         for part in written.args:
             yield from _things(part)
+
+
+def _is_in_label(tokens: Sequence[Token], place: int) -> bool:
+    """Whether this name is in a subscript of letters alone, as in x_{avg}."""
+    before = [x.text for x in dropwhile(lambda x: x.kind == "name", reversed(tokens[:place]))]
+    after = [x.text for x in dropwhile(lambda x: x.kind == "name", tokens[place:])]
+    return before[:2] == ["{", "_"] and after[:1] == ["}"]
 
 
 class Names:
@@ -38,11 +45,12 @@ class Names:
         self._arrays = {name for kind, name in self.known if kind == "array"}
 
     def split(self, texts: Sequence[list[Token]]) -> list[list[Token]]:
-        """nx is n times x: always in LaTeX, and in plain text if n and x occur by themselves."""
+        """nx is n times x if n and x occur by themselves. In LaTeX, so are any two or three letters."""
         names = [x for text in texts for x in text if x.kind == "name"]
         whole = {name for _, name in self.known} | GREEK
         letters = {x for x in (*whole, *(x.text for x in names)) if len(x) == 1}
-        whole |= {x.text for x in names if not is_latex(x.source) and not set(x.text) <= letters}
+        words = (x.text for x in names if len(x.text) > 3 or not is_latex(x.source))
+        whole |= {word for word in words if not set(word) <= letters}
 
         def pieces(token: Token, before: Token | None) -> list[Token]:
             if token.kind != "name":
@@ -53,7 +61,9 @@ class Names:
                 Token("number" if x[0].isdigit() else "name", x[0], token.source, token.place + x.start())
                 for x in re.finditer(r"\d+|\w'*", token.text)
             ]
-            if before and before.text in ("_", "^", "**") and not is_latex(token.source):
+            if before and before.text in ("^", "**") and not is_latex(token.source):
+                raise token.refusal("this can be read in two ways: put the exponent in brackets")
+            if before and before.text == "_" and not is_latex(token.source):
                 return [token._replace(kind="mark", text="{"), *parts, token._replace(kind="mark", text="}")]
             return [parts[0]._replace(spaced=token.spaced), *parts[1:]]
 
@@ -77,12 +87,17 @@ class Names:
                 self._arrays |= set() if is_number else {token.text}
             elif attached:
                 self._arrays |= {token.text} if after == "[" else set()
-            elif before != "_" and (before, after, words[place - 1]) != ("{", "}", "_"):
+            elif before != "_" and not _is_in_label(tokens, place):
                 self.numbers.add(token.text)
 
     def is_index(self, name: str) -> bool:
         """Otherwise, as a subscript, it is a label: the f of p_f."""
         return name in _INDEX_LETTERS or name in self.numbers
+
+    def is_word(self, name: str) -> bool:
+        """Beside another factor, it is likelier to be prose or a product than a name."""
+        stem = re.sub(r"(bar|hat|tilde)?[\d']*$", "", name) or name
+        return len(stem) > 1 and stem not in GREEK and all(name != known for _, known in self.known)
 
     def is_array(self, name: str) -> bool:
         return name in self._arrays
@@ -120,6 +135,8 @@ class Names:
         name = token.text
         if ("function", name) in self.known:
             return self.known["function", name]
+        if name in ("O", "o", "Theta", "Omega") and name not in self.declared:
+            raise token.refusal(ORDERS)
         if name.endswith("'"):
             raise token.refusal("the checker does not know derivatives")
         if len(name) > 1 and name not in GREEK and name not in self.declared:

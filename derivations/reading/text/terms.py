@@ -8,12 +8,14 @@ from functools import partial
 import sympy as sp
 
 from sgdlaws.derivations.kernel.terms import LARGEST_HEIGHT, Term, height
+from sgdlaws.derivations.reading.indices import free_symbols
 from sgdlaws.derivations.reading.text import vocabulary as nodes
 from sgdlaws.derivations.reading.text.names import Names
 from sgdlaws.derivations.reading.text.tokens import Token
 from sgdlaws.derivations.reading.text.vocabulary import BIG_OPERATORS, FUNCTIONS, NOTHING_RANDOM
 
 _TOO_LARGE = f"this number has more than {LARGEST_HEIGHT} bits, which is the limit"
+_BRACKET_IT = "this can be read in two ways: put the exponent in brackets"
 _BRACKETS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}"}
 _FENCES = {"|": ("|", "abs"), r"\lvert": (r"\rvert", "abs"), "⌊": ("⌋", "floor"), "⌈": ("⌉", "ceiling")}
 _OPENERS = {*_BRACKETS, *_FENCES, *FUNCTIONS, *BIG_OPERATORS, "frac"}
@@ -21,6 +23,10 @@ _OPENERS = {*_BRACKETS, *_FENCES, *FUNCTIONS, *BIG_OPERATORS, "frac"}
 
 def exactly(digits: str) -> Term:
     return sp.Rational(Fraction(Decimal(digits)))
+
+
+def _last_factor(term: Term) -> Term:
+    return _last_factor(term.args[-1]) if term.is_Mul else term
 
 
 class Terms:
@@ -36,6 +42,8 @@ class Terms:
         ]
         self.names, self.place = names, 0
         self._number, self._in_bars = number, False
+        self._open_ended: dict[Term, Term] = {}  # the index of each sum or product that no bracket ends
+        self._row: list[Term] = []  # the factors of the product that was read last
         self._values: dict[Term, Term] = {}  # of the parts that are rational, to bound their size
 
     def peek(self, ahead: int = 0) -> Token:
@@ -50,12 +58,17 @@ class Terms:
 
     def expect(self, mark: str) -> None:
         if not self.accept(mark):
-            raise self.peek().refusal(f"expected {mark}")
+            raise self.peek().refusal(f"expected {'a comma' if mark == ',' else mark}")
 
     def whole(self) -> Term:
         return self.sum()
 
     def finished(self, result: Term) -> Term:
+        if self.peek().text == ",":
+            raise self.peek().refusal(
+                'a comma is out of place: join statements by "and", put "where" before conditions, '
+                'and end a "for" with ";"'
+            )
         if self.peek().kind != "end":
             raise self.peek().refusal(f"{self.peek().text} is out of place")
         return result
@@ -89,7 +102,10 @@ class Terms:
         start, terms = self.peek(), [self.product()]
         while self.peek().text in ("+", "-"):
             self._numeric(terms[0], start)
-            terms.append(self.number(self.product))
+            sign, term = self.peek(), self.number(self.product)
+            if any(self._open_ended.get(x) in free_symbols(term) for x in map(_last_factor, terms)):
+                raise sign.refusal("the index goes on past this sign: put what it ranges over in brackets")
+            terms.append(term)
         return self._bounded(sp.Add(*terms, evaluate=False), start) if terms[1:] else terms[0]
 
     def _signed(self, read: Callable[[], Term]) -> Term:
@@ -110,9 +126,14 @@ class Terms:
         return self._signed(self._factors)
 
     def _factors(self) -> Term:
-        start, factors = self.peek(), [self.power()]
+        start = last = self.peek()
+        factors = [self.power()]
         while (sign := self.accept("*", "/")) or self._factor_follows():
             self._numeric(factors[0], start)
+            for x in () if sign else (last, self.peek()):
+                if x.kind == "name" and self.names.is_word(x.text):
+                    raise x.refusal(f"{x.text} is not understood. If it is a name, write * beside it")
+            last = self.peek()
             factor = self.number(lambda: self._signed(self.power))
             if not (sign and sign.text == "/"):
                 factors.append(factor)
@@ -122,6 +143,7 @@ class Terms:
                 factors = [folded]
             else:
                 factors.append(self._bounded(nodes.inverse(factor), sign))
+        self._row = factors
         return self._bounded(nodes.product(*factors), start) if factors[1:] else factors[0]
 
     def power(self, *, in_script: bool = False) -> Term:
@@ -131,16 +153,31 @@ class Terms:
                 raise mark.refusal("the checker does not know double factorials")
             base = sp.factorial(self._numeric(base, start), evaluate=False)
         if mark := self.accept("^", "**"):
-            exponent = self.number(lambda: self._signed(partial(self.power, in_script=mark.text == "^")))
-            if base.is_Symbol and isinstance(exponent, sp.Indexed) and self.names.is_array(base.name):
+            if mark.text == "^" and base.is_Symbol and (self.peek().kind, self.peek(1).text) == ("name", "_"):
                 raise mark.refusal("write the subscript before the power, or put the exponent in brackets")
+            is_signed = self.peek().text == "-"
+            if mark.text == "^" and self.peek().kind == "name" and self.names.is_word(self.peek().text):
+                raise mark.refusal(_BRACKET_IT)
+            exponent = self.number(lambda: self._signed(partial(self.power, in_script=mark.text == "^")))
+            if self._runs_on(exponent, is_doubtful=is_signed or base is sp.E):
+                raise mark.refusal(_BRACKET_IT)
             base = self._bounded(nodes.power(self._numeric(base, start), exponent), mark)
         return base
+
+    def _is_run_together(self) -> bool:
+        return not self.peek().spaced and self.tokens[self.place - 1].kind != "mark"
+
+    def _runs_on(self, exponent: Term, *, is_doubtful: bool) -> bool:
+        """As in T^1/2, e^2x and q^-nx, though not in x^2y."""
+        is_fraction = exponent in (1, -1) and (self.peek().text, self.peek(1).kind) == ("/", "number")
+        return self._is_run_together() and (is_fraction or (is_doubtful and self.peek().kind == "name"))
 
     def _enclosed(self, closer: str, read: Callable[[], Term]) -> Term:
         outer, self._in_bars = self._in_bars, closer == "|"
         inside, self._in_bars = read(), outer
         self.expect(closer)
+        if isinstance(inside, sp.Expr):
+            self._open_ended.pop(_last_factor(inside), None)
         return inside
 
     def _listed(self) -> list[Term]:
@@ -171,6 +208,8 @@ class Terms:
             above, below = self._argument(), self._argument()
             self._bounded(nodes.inverse(below), token)
             return self._bounded(nodes.quotient(above, below), token)
+        if token.text == "..":
+            raise token.refusal("write the dots as a sum or a product, as in sum_{i=1}^n")
         if token.text == "oo":
             return sp.oo
         raise token.refusal(
@@ -286,7 +325,7 @@ class Terms:
 
     def _big_operator(self, head: Term) -> Term:
         start = self.peek()
-        if self.accept("("):
+        if is_closed := self.accept("("):
             body, ranges = self._enclosed(",", lambda: self.number(self.sum)), []
             while not ranges or self.accept(","):
                 ranges.append(self._enclosed(")", self._range) if self.accept("(") else self._range())
@@ -297,7 +336,16 @@ class Terms:
                 raise start.refusal("a sum or a product needs its limits, as in sum_{i=1}^n")
             ranges = [self._enclosed(_BRACKETS[opener.text], self._range)]
             ranges[0] += last + ([self._script()] if self.accept("^") else [])
+            if self.peek().text in ("+", "-") and self._is_run_together():
+                raise self.peek().refusal("put the whole limit in braces, as in sum_{i=0}^{n-1}")
             body = self.number(self.product)
+            if head is sp.Product and self._row[1:] and ranges[0][0] not in free_symbols(self._row[-1]):
+                raise start.refusal(
+                    "the last factor lacks the index: put it before the product, or bracket all the factors"
+                )
         if any(len(limits) != 3 for limits in ranges):
             raise start.refusal("a sum or a product needs a first and a last value of its index")
-        return nodes.unevaluated(head, body, *(sp.Tuple(*limits) for limits in ranges))
+        node = nodes.unevaluated(head, body, *(sp.Tuple(*limits) for limits in ranges))
+        if not is_closed:
+            self._open_ended[node] = ranges[0][0]
+        return node

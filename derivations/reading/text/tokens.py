@@ -11,10 +11,10 @@ from sgdlaws.derivations.reading.text.vocabulary import GREEK, SPELLINGS, UNSUPP
 LONGEST = 2000  # characters
 
 _PIECE = re.compile(
-    r"""(?P<space> \s+ | \\[,;:!\ \\] | \\q?quad\b | \\(?:begin|end)\{(?:align|aligned|equation)\*?\} )
+    r"""(?P<space> \s+ | \\[,;:!\ \\] | \\q?quad\b | \\(?:begin|end)\{(?:align|aligned|equation|split)\*?\} )
       | (?P<layout> \$ | \\[()\[\]] | \\label\{[\w:.-]*\}
           | \\(?:left|right|[bB]igg?[lr]?|displaystyle|limits|nonumber|notag)(?![a-zA-Z]) )
-      | \\(?:text|textrm|mathrm|operatorname)\s*\{(?P<words> [^{}]* )\}
+      | \\(?:text|textrm|mbox|mathrm|operatorname)\s*\{(?P<words> [^{}]* )\}
       | \\(?P<accent> bar|hat|tilde )(?![a-zA-Z])\s*(?P<brace>\{\s*)?
           (?P<accented> \\[a-zA-Z]+|[a-zA-Z] )(?(brace)\s*\})
       | \\mathbb\s*(?:\{(?P<set> [A-Z] )\}|(?P<bare_set> [A-Z] ))
@@ -25,6 +25,19 @@ _PIECE = re.compile(
       | (?P<mark> <=> | ==> | \*\* | [<>=!]= | => | -> | \\. | . )""",
     re.VERBOSE | re.DOTALL,
 )
+# What would otherwise be read in silence, and perhaps not as it was meant.
+_DOUBTFUL = {
+    r"[\a\b\f\v\t\r][a-z]|(?<![,;\n])\n(?:u|eq?|eg)\b": (
+        'Python took a backslash here: write the string as r"..."'
+    ),
+    r"\\\\(?![\s&]*(?:\\q?quad\s*)*(?:[-+=<>≤≥$]|\\(?:[lg]eq?|[lg]eqslant|cdot|times|end)\b|\Z))": (
+        "a new line must go on with a relation or an operator"
+    ),
+}
+_DOUBTFUL_IN_LATEX = {
+    r"(?<=\d)e[+-]\d": r"this can be read in two ways: write 2 \cdot 10^{-1}, or 2e - 1 with spaces",
+    r"(?<=\S)!=": r"this can be read in two ways: write \neq, or put a space after the factorial",
+}
 _MARKS = {*"+-*/^_!=<>()[]{}|,;:⌊⌋⌈⌉", "**", "<=", ">=", "!=", "..", r"\{", r"\}", r"\lvert", r"\rvert"}
 
 
@@ -48,7 +61,7 @@ class Token(NamedTuple):
 
 
 def is_latex(source: str) -> bool:
-    return bool(re.search(r"[\\$]|[_^]\{", source))
+    return "\\" in source or "$" in source
 
 
 def _greek(letter: str) -> str:
@@ -61,6 +74,8 @@ def _greek(letter: str) -> str:
 
 def _classified(token: Token) -> Token:
     written = token.text
+    if re.fullmatch("[LG][et]|Ne|Eq", written) and not token.source.startswith("(", token.place + 2):
+        return token._replace(kind="name")  # Le^x is a product, and Le(x, y) is sympy's
     word = SPELLINGS.get(written) or (_greek(written) if len(written) == 1 else written)
     if word not in _MARKS:
         word = SPELLINGS.get(word.lstrip("\\"), word.lstrip("\\"))
@@ -97,6 +112,9 @@ def _scan(source: str, text: str, offset: int) -> Iterator[Token]:
         elif found["raised"] or found["lowered"]:
             script = f"{'^' if found['raised'] else '_'}{{{unicodedata.normalize('NFKC', found[0])}}}"
             yield from (x._replace(place=token.place) for x in _scan(source, script, token.place))
+        elif found["word"] and "$" in text and len(re.findall(r"\$+", text[: found.start()])) % 2 == 0:
+            word = _classified(token)  # outside the dollars
+            yield word._replace(text="\\" + word.text) if word.kind == "name" else word
         else:  # in LaTeX, a square bracket is never a subscript
             yield _classified(token._replace(spaced=spaced or (has_commands and found[0] == "[")))
         spaced = False
@@ -106,4 +124,7 @@ def tokens_of(source: str) -> list[Token]:
     """Without a full stop or a comma at the end. A name that starts with a backslash is not to be split."""
     if len(source) > LONGEST:
         raise UnreadableError(f"the text has more than {LONGEST} characters")
+    for pattern, cause in (_DOUBTFUL | (_DOUBTFUL_IN_LATEX if is_latex(source) else {})).items():
+        if found := re.search(pattern, source):
+            raise Token("mark", "", source, found.start()).refusal(cause)
     return list(_scan(source, re.sub(r"(?<![.\\])[.,](?=[\s$]*$)", "", source), 0))

@@ -80,7 +80,7 @@ ADJECTIVES = {
     "odd",
 }
 SETS = {"ℝ", "ℤ", "ℕ"}
-_LOGIC = {"and", "or", "not", "implies", "iff", "if", "then", "for", "all", "in", "is"}
+_LOGIC = {"and", "or", "not", "implies", "iff", "if", "then", "for", "all", "in", "is", "where"}
 WORDS = {*FUNCTIONS.keys() - {"Gamma"}, *BIG_OPERATORS, *ADJECTIVES, *SETS, *_LOGIC, "frac", "oo"}
 
 _OTHER_SPELLINGS = {
@@ -88,7 +88,8 @@ _OTHER_SPELLINGS = {
     "<": r"\lt", ">": r"\gt", "-": "− –", "*": r"· ⋅ × \cdot \times", "/": r"÷ \div", "|": r"\vert",
     "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", ":": r"\colon",
     "and": r"∧ & \land \wedge", "or": r"∨ \lor \vee", "not": r"¬ \neg \lnot", "iff": r"<=> ⇔ \Leftrightarrow",
-    "implies": r"=> ==> -> ⇒ ⟹ \Rightarrow \Longrightarrow", "for": "∀ forall", "all": "every each",
+    "implies": r"=> ==> -> ⇒ ⟹ \Rightarrow \Longrightarrow", "for": "∀ forall", "all": "every each any",
+    "where": "when whenever with given provided assuming",
     "in": "∈", "is": "are", "integer": "integers", "real": "reals", "oo": "∞ infty inf infinity",
     "sum": "Sum ∑", "prod": "Product product ∏", "frac": r"\dfrac \tfrac", "sqrt": "√", "log": "ln",
     "abs": "Abs", "ceiling": "ceil", "min": "Min", "max": "Max",
@@ -103,11 +104,14 @@ _SMALL = """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta io
 GREEK = {*_SMALL.split(), *_SMALL.title().split(), "Pi"}
 
 NOTHING_RANDOM = "text cannot say what is random: declare it with sgdlaws.symbolic, and write this in sympy"
+ORDERS = "the checker knows no orders of magnitude: state an inequality with its constant"
 # Read as names, these would be arbitrary numbers and functions, and true statements would be refuted.
 _UNKNOWN = """pi sin cos tan cot arcsin arccos arctan asin acos atan erf sign sgn binom binomial lim sup int
     mod nan zoo True False"""
+_ROUGH = r"\lesssim \gtrsim \approx \sim \asymp \ll \gg ≲ ≳ ≈"
 UNSUPPORTED = {
     **{name: f"the checker does not know {name}" for name in _UNKNOWN.split()},
+    **dict.fromkeys(_ROUGH.split(), ORDERS),
     **dict.fromkeys([r"\mathbb{E}", "𝔼", "Mean", "Var"], NOTHING_RANDOM),
     **dict.fromkeys([r"\|", "‖", "lVert", "tr", "Tr", "trace", "Trace", "det", "top", "preceq", "succeq"],
                     "text is about numbers: write vectors and matrices in sympy, with MatrixSymbol"),

@@ -1,5 +1,6 @@
 """Every command's flags. Nothing slow is imported here."""
 
+import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from functools import partial
 from importlib import import_module
@@ -223,6 +224,11 @@ COMMANDS = {
 
 
 class _Parser(ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.prog.endswith(" prove"):  # with a space in it, "-1<x" is not taken for a flag
+            args = [f"{x} " if re.match(r"-(?!-|h$)", x) else x for x in args]
+        return super().parse_known_args(args, namespace)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {' '.join(message.split())} (see {self.prog} --help)\n")
 
