@@ -93,6 +93,7 @@ def suggest(formulas: Sequence[Term], sizes: Mapping[Term, Term]) -> dict[Term, 
     solver.add([unrolled.truth(tm.substitute(formula, sizes)) for formula in formulas])
     solver.add(*unrolled.conditions, *unrolled.functional())
     solver.set("timeout", max(1, int(1000 * min(_SECONDS, check_time()))))
+    solver.set(ctrl_c=False)  # an interrupt is for Python
     if solver.check() != z3.sat:
         return None
     model, point = solver.model(), dict(sizes)

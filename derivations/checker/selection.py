@@ -86,6 +86,7 @@ class _Polynomials:
         parts = dict.fromkeys(part for claim in claims for part in self._parts(claim))
         solver.add([self._meanings[part] for part in parts if part in self._meanings])
         solver.set(timeout=max(1, int(1000 * min(_SECONDS_A_QUERY, check_time()))), rlimit=_STEPS_A_QUERY)
+        solver.set(ctrl_c=False)  # an interrupt is for Python
         answer = solver.check()
         return answer, solver.model() if answer == z3.sat else None
 

@@ -42,6 +42,7 @@ def _linear(term: Term) -> Any:
 def _least_power(facts: Sequence[Theorem], gap: Term, unit: Term) -> tuple[int, list[Theorem]] | None:
     """The least n for which gap ≤ n · unit follows, and facts enough to show it, the same in every run."""
     solver, switches = z3.SimpleSolver(), [_unknown(place, z3.FreshBool) for place in range(len(facts))]
+    solver.set(ctrl_c=False)  # an interrupt is for Python
     solver.add(*(z3.Implies(on, _linear(fact.conclusion)) for on, fact in zip(switches, facts, strict=True)))
     gap, unit = _linear(gap), _linear(unit)
 

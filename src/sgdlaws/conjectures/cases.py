@@ -14,6 +14,7 @@ from sgdlaws.conjectures.costs import in_mpmath
 from sgdlaws.conjectures.formulas import Formulas
 from sgdlaws.conjectures.judging import Judgement, UndefinedError, UnsureError, free_constant, judge
 from sgdlaws.conjectures.readings import read, terms_of
+from sgdlaws.conjectures.schedules import Shaped, with_listed_rates
 from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.moments import TERMS
@@ -42,6 +43,7 @@ def _plain(value: Any) -> Any:
 
 def case_of(experiment: Experiment, formulas: Formulas, conjecture: Conjecture, judgement: Judgement) -> Case:
     named = [sympy.Symbol(name) for name in TERMS if name in conjecture.names]
+    named += [symbols.eta] * isinstance(conjecture.schedule, Shaped)  # the listed rates do not show it
     if (constant := free_constant(conjecture)) is not None:
         value = formulas.balls.number(math.exp(judgement.direction * judgement.score))
         formulas, named = formulas.where(constant, Ball(value, 0.0)), [*named, constant]
@@ -57,7 +59,7 @@ def case_of(experiment: Experiment, formulas: Formulas, conjecture: Conjecture, 
         return _plain(formulas.value(formula).value)
 
     return Case(
-        experiment=experiment,
+        experiment=with_listed_rates(experiment),
         left=_plain(left.value),
         relation=relation.rel_op,
         right=_plain(right.value),

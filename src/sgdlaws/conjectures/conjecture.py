@@ -11,18 +11,17 @@ from sympy.core.relational import Relational
 from sgdlaws.conjectures.formulas import require_known_functions
 from sgdlaws.conjectures.ranges import Range, ranges_of
 from sgdlaws.conjectures.readings import SCALARS, TABLES
+from sgdlaws.conjectures.schedules import Shaped, schedule_of
 from sgdlaws.conjectures.symbols import expression
 from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.refusals import refusing
-from sgdlaws.sim.experiments import Constant, Cosine, InputError, Linear
-from sgdlaws.sim.experiments.schedules import Schedule
+from sgdlaws.sim.experiments import InputError
 from sgdlaws.sim.moments import TERMS
 from sgdlaws.sim.validation.fields import checked, flag, one_of, suggestion
 
 LAYERS = ("aligned", "rotated", "gaussian")
 FAMILIES = ("isotropic", "diagonal", "dense", *LAYERS)
 _OUTPUTS = ("last", "uniform", "tail", "ema")
-_SCHEDULES = {"constant": Constant(peak=1), "linear": Linear(peak=1), "cosine": Cosine(peak=1)}
 
 
 def names_in(*formulas: Any) -> set[str]:
@@ -47,7 +46,7 @@ class Conjecture:
     over: Mapping[Any, Any] = field(default_factory=dict)  # a value or a pair of ends for each symbol
     problems: Any = None  # any of FAMILIES; by default all that have the symbols used
     output: Any = "last"
-    schedule: Any = "constant"  # a name, or a schedule whose peak becomes the rate
+    schedule: Any = "constant"  # a name, a formula in t and T, or a schedule whose peak becomes the rate
     half: bool = False
     title: str = ""
     ranges: Mapping[str, Range] = field(init=False)
@@ -72,8 +71,9 @@ class Conjecture:
             raise InputError("given", "the free constant C may stand only in the statement")
         keep("half", checked("half", flag, self.half))
         keep("output", _choices("output", self.output, _OUTPUTS))
-        keep("schedule", _schedule(self.schedule))
         keep("ranges", ranges_of(self.over, self.given, self.names))
+        steps = min(max(self.ranges["T"].low, 100), self.ranges["T"].high, 10**5)
+        keep("schedule", schedule_of(self.schedule, max(int(steps), 1)))
         named = self.names | {key.name for key in self.over if isinstance(key, sympy.Symbol)}
         possible = LAYERS if named & {"a", "b"} else FAMILIES
         keep("problems", _choices("problems", possible if self.problems is None else self.problems, FAMILIES))
@@ -102,7 +102,8 @@ class Conjecture:
 
     def __repr__(self) -> str:
         conditions = f", if {' and '.join(map(str, self.given))}" if self.given else ""
-        return f"{self.id}: {self.statement}{conditions}"
+        rate = f"; {self.schedule}" if isinstance(self.schedule, Shaped) else ""
+        return f"{self.id}: {self.statement}{conditions}{rate}"
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex()}$"
@@ -131,12 +132,6 @@ def _choices(field: str, value: Any, known: tuple[str, ...]) -> tuple[str, ...]:
     if not chosen:
         raise InputError(field, "is empty")
     return tuple(each for each in known if each in chosen)
-
-
-def _schedule(value: Any) -> Schedule:
-    if isinstance(value, Schedule) and hasattr(value, "peak"):
-        return value
-    return _SCHEDULES[checked("schedule", one_of(*_SCHEDULES), value)]
 
 
 def _relation(field: str, value: Any) -> Any:

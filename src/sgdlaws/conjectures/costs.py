@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from sgdlaws.conjectures.schedules import Shaped
 from sgdlaws.sim.experiments import Experiment
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.moments import Risk, risk
@@ -41,7 +42,7 @@ def in_float64(experiment: Experiment) -> Job:
         jobs = [by("dense", steps * (1.3 * _STEP + 6e-8 * size**2))]
     else:
         jobs = [by("diagonal", steps * (_STEP + 4e-8 * size))]
-        if training.output != "ema":
+        if training.output != "ema" and not isinstance(training.lr, Shaped):  # which need not be smooth
             jobs.append(by("collocation", 2e-2 if isinstance(training.lr, float) else 4e-2))
     if (rows := matrix_size(experiment)) and steps <= 10**7:  # its roundoff grows with the steps
         seconds = setup + 5e-6 * rows * (passes - 1) + steps.bit_length() * (1e-5 + 7e-11 * rows**3)

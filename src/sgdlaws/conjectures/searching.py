@@ -18,6 +18,7 @@ from sgdlaws.conjectures.exploring import climb, climb_from_many_starts, explore
 from sgdlaws.conjectures.judging import LIMIT, free_constant
 from sgdlaws.conjectures.outcomes import Outcome, require_replaceable, shown
 from sgdlaws.conjectures.readings import read
+from sgdlaws.conjectures.schedules import Shaped, with_listed_rates
 from sgdlaws.conjectures.shrinking import descend, simplify
 from sgdlaws.conjectures.trials import Trial, Trials
 from sgdlaws.sim.experiments import InputError, StabilityWarning
@@ -45,6 +46,9 @@ def search(
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", StabilityWarning)  # unstable runs are searched on purpose
         outcome = _search(Trials(conjecture, effort), seed)
+    if isinstance(conjecture.schedule, Shaped):
+        suspect = outcome.suspect and with_listed_rates(outcome.suspect)
+        outcome = replace(outcome, suspect=suspect, notes=(str(conjecture.schedule), *outcome.notes))
     if save is None or outcome.counterexample is None:
         return outcome
     outcome.save(save)

@@ -22,8 +22,9 @@ from sgdlaws.sim.experiments import InputError
 approximation, bias, variance, forward, backward, cross, rounding, excess, total = sympy.symbols(
     "approximation bias variance forward backward cross rounding excess total", real=True
 )
-eta = Symbol("eta", real=True)  # the rate, or the peak of its schedule
+eta = Symbol("eta", real=True)  # the rate, the peak of a named schedule, or the factor on a formula
 T, B, M = sympy.symbols("T B M", integer=True)  # steps, batch, features
+t = Symbol("t", integer=True)  # the step, in a schedule
 s = Symbol("s", integer=True)  # the first iterate of a tail average; 0 for the uniform one
 N = T - s  # how many iterates are averaged
 decay = Symbol("decay", real=True)  # of the "ema" output
