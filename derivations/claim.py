@@ -1,13 +1,12 @@
 """A claim: one statement, what it assumes, its proof, and the points that show it could have failed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from sgdlaws.derivations.derivation import Derivation
-from sgdlaws.derivations.kernel import formula
-from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.tactics.writing import RANGES, limits
+from sgdlaws.derivations.lemma import Lemma, Steps
+from sgdlaws.derivations.tactics.writing import usual_ranges
 
 # A rational for each symbol, and for each undefined function a Python function that returns rationals.
 Point = Mapping[Term, object]
@@ -41,5 +40,39 @@ class Claim:
     @property
     def assumptions(self) -> tuple[Term, ...]:
         """What is given, and the usual range of each index letter that is free in it or the statement."""
-        mentioned = frozenset().union(*(tm.free(formula(x)) for x in (self.statement, *self.given)))
-        return (*self.given, *(tm.within(*limits(index)) for index in RANGES if index in mentioned))
+        return (*self.given, *usual_ranges(self.statement, *self.given))
+
+
+def claim(id: str, title: str) -> Callable[[Lemma], Lemma]:
+    """Above `@lemma` and `@witness`: make a claim of the lemma, for `claims_on` to list."""
+
+    def name(proof: Lemma) -> Lemma:
+        if not (isinstance(proof, Lemma) and proof.claimed):
+            raise TypeError(f"{id}: the decorators are @claim, @lemma and @witness, in that order")
+        proof.claimed.update(id=id, title=title)
+        return proof
+
+    return name
+
+
+def witness(
+    point: Point, *, false_variant: Term, mistake: str, counterexample: Point | None = None
+) -> Callable[[Callable[..., Steps]], Callable[..., Steps]]:
+    """Below `@lemma`: a point that meets the assumptions, and a plausible mistake that fails there."""
+    fields = {"false_variant": false_variant, "mistake": mistake, "counterexample": counterexample}
+
+    def attach(proof: Callable[..., Steps]) -> Callable[..., Steps]:
+        vars(proof)["claimed"] = {"witness": point, **fields}
+        return proof
+
+    return attach
+
+
+def claims_on(topic: str, *proofs: Lemma) -> tuple[Claim, ...]:
+    """The claims that these lemmas make, under one heading of the ledger."""
+    for proof in proofs:
+        if "id" not in getattr(proof, "claimed", ()):
+            raise TypeError(f"{getattr(proof, 'name', proof)} is not under @claim")
+    return tuple(
+        Claim(statement=x.statement, given=x.given, proof=x, topic=topic, **x.claimed) for x in proofs
+    )

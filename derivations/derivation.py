@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.moved import RENAMED
 
 Steps = Iterator[tuple[str, Theorem]]
 
@@ -12,9 +13,17 @@ Steps = Iterator[tuple[str, Theorem]]
 class Derivation:
     """Runs its proof once, on first use. The last step is the theorem."""
 
-    def __init__(self, proof: Callable[[], Steps]) -> None:
+    def __init__(self, proof: Callable[..., Steps]) -> None:
         self._proof = proof
         self.__doc__ = proof.__doc__
+
+    @property
+    def functions(self) -> list[Callable[..., object]]:
+        """The code that runs, in which the lemmas that it uses are named."""
+        return [self._proof]
+
+    def _run(self) -> dict[str, Theorem]:
+        return dict(self._proof())
 
     @cached_property
     def steps(self) -> dict[str, Theorem]:
@@ -22,12 +31,14 @@ class Derivation:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return dict(self._proof())
+            return self._run()
         finally:
             if collecting:
                 gc.enable()
 
     def __getitem__(self, label: str) -> Theorem:
+        if label not in self.steps and RENAMED["step"].get(label) in self.steps:
+            return self.steps[RENAMED["step"][label]]
         if label not in self.steps:
             raise KeyError(f"there is no step {label!r}; the steps are {', '.join(map(repr, self.steps))}")
         return self.steps[label]

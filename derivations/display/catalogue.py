@@ -1,7 +1,7 @@
 """Finding claims, quantities and lemmas by name."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from types import CodeType
 from typing import TypeVar
@@ -43,13 +43,13 @@ def _names(code: CodeType) -> Iterator[str]:
 def lemmas_of(derivation: Derivation) -> dict[str, Derivation]:
     """The derivations that a proof names, those that they name, and so on, nearest first."""
     lemmas: dict[str, Derivation] = {}
-    functions: list[Callable[..., object]] = [derivation._proof]
+    functions = derivation.functions
     for function in functions:
         for name in _names(function.__code__):
             found = function.__globals__.get(name)
             if isinstance(found, Derivation) and found is not derivation:
                 lemmas.setdefault(name, found)
-                found = found._proof
+                functions += [x for x in found.functions if x not in functions]
             is_ours = inspect.isfunction(found) and ".tactics" not in found.__module__
             if is_ours and found not in functions:
                 functions.append(found)  # type: ignore[arg-type]

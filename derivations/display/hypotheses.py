@@ -19,15 +19,17 @@ _STANDING = {
 }
 _PARTICULAR = {
     "a constant rate": (assumed.CONSTANT_RATE,),
-    "constant forward precision": assumed.CONSTANT_BITS[:1],
-    "constant backward precision": assumed.CONSTANT_BITS[1:],
+    "constant forward precision": (assumed.CONSTANT_FORWARD_BITS,),
+    "constant backward precision": (assumed.CONSTANT_BACKWARD_BITS,),
     "the aligned layer": (assumed.DIAGONAL,),
     "the rotated layer": assumed.HADAMARD,
     "the primed run feels each noise equally or not at all": assumed.QUIETER,
     "the sawtooth ranges": assumed.SAWTOOTH_RANGES,
     "steady rounding": closed_forms.STEADY_ROUNDING,
-    "the narrow ranges of α and β": schedules.NARROW_RANGES[len(assumed.SAWTOOTH_RANGES) :],
-    "the range of α": (power_law.FORWARD_ALPHA[1], power_law.BACKWARD_ALPHA[1]),
+    "the narrow ranges of α and β": tuple(
+        x for x in schedules.NARROW_RANGES if x not in assumed.SAWTOOTH_RANGES
+    ),
+    "the range of α": (power_law.FORWARD_ALPHA.each_feature, power_law.BACKWARD_ALPHA.each_feature),
     "the lower bound on X": (assumed.JOINT_LOWER,),
     _POWER_LAWS: (*power_law.LARGE_OMEGA, power_law.SPECTRUM, power_law.TARGET),
     "a mixing layer": (power_law.MIXING,),
@@ -35,7 +37,7 @@ _PARTICULAR = {
 _WITH_POWER_LAWS = {
     "no overshoot": closed_forms.NO_OVERSHOOT,
     "label noise": power_law.NOISY,
-    "at least one bit": (power_law.FORWARD_ALPHA[0], power_law.BACKWARD_ALPHA[0]),
+    "at least one bit": (power_law.FORWARD_ALPHA.one_bit, power_law.BACKWARD_ALPHA.one_bit),
 }
 # These share some of their conditions, so each phrase is used only if all of its own are there.
 _COMPLETE = {

@@ -19,6 +19,7 @@ from sgdlaws.derivations.kernel import Theorem, formal, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import Quantity, Run
+from sgdlaws.moved import RENAMED
 
 
 def _formula(thing: object) -> Formula:
@@ -83,7 +84,8 @@ class Walkthrough:
 
     def lemma(self, name: str) -> Walkthrough:
         """A proof that this one uses, specialised as this one is."""
-        return replace(self, derivation=look_up(name, lemmas_of(self.derivation), "lemma"), claim=None)
+        found = look_up(RENAMED["lemma"].get(name, name), lemmas_of(self.derivation), "lemma")
+        return replace(self, derivation=found, claim=None)
 
     def __repr__(self) -> str:
         return f"steps: {', '.join(self.derivation.steps)}\nlemmas: {', '.join(self.lemmas) or 'none'}"

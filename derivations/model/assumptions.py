@@ -24,13 +24,15 @@ WEIGHTS_SUM_TO_ONE = eq(over(u, weight(u)), 1)
 AVERAGED = (*EIGENBASIS, WEIGHTS_SUM_TO_ONE)
 
 # The other run feels each noise exactly as this one does, or not at all.
-QUIETER = tuple(eq(mine * other, other**2) for mine, other in zip(RUN, OTHER, strict=True))
+*QUIETER_ROUNDING, QUIETER_LABELS = (
+    eq(mine * other, other**2) for mine, other in zip(RUN, OTHER, strict=True)
+)
+QUIETER = (*QUIETER_ROUNDING, QUIETER_LABELS)
 
 CONSTANT_RATE = every(t, eq(rate(t), eta))
-CONSTANT_BITS = (
-    every(t, eq(forward_bits(t), forward_bits(0))),
-    every(t, eq(backward_bits(t), backward_bits(0))),
-)
+CONSTANT_FORWARD_BITS = every(t, eq(forward_bits(t), forward_bits(0)))
+CONSTANT_BACKWARD_BITS = every(t, eq(backward_bits(t), backward_bits(0)))
+CONSTANT_BITS = (CONSTANT_FORWARD_BITS, CONSTANT_BACKWARD_BITS)
 
 DIAGONAL = every(j, k, eq(K(j, k), Delta(j, k) * mu(j)))
 

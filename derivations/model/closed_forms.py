@@ -15,19 +15,29 @@ W = Parameter("W", integer=True)  # how many iterates a tail average takes
 P = Parameter("P", integer=True)  # how many steps pass before step decay halves the rate,
 H = Parameter("H", integer=True)  # and how many such phases there are
 
-NO_OVERSHOOT = (lt(0, eta), every(m, le(eta * mu(m), 1)))
+POSITIVE_RATE, NO_MODE_OVERSHOOTS = lt(0, eta), every(m, le(eta * mu(m), 1))
+NO_OVERSHOOT = (POSITIVE_RATE, NO_MODE_OVERSHOOTS)
 RATE_AT_MOST = every(t, le(0, rate(t), eta))
-STEP_DECAY = (le(1, P), le(1, H), eq(H * P, T), every(t, eq(rate(t), eta * Power(sp.S.Half, Floor(t / P)))))
+WHOLE_PHASES, RATE_HALVES = eq(H * P, T), every(t, eq(rate(t), eta * Power(sp.S.Half, Floor(t / P))))
+STEP_DECAY = (le(1, P), le(1, H), WHOLE_PHASES, RATE_HALVES)
 STEADY_ROUNDING = (every(t, eq(A(t), A(0))), every(t, m, eq(d(t, m), d(0, m))))
-LAST = (every(t, eq(weight(t), 0)), eq(weight(T), 1))
+EARLIER_WEIGHTS_ZERO = every(t, eq(weight(t), 0))
+LAST_WEIGHT_ZERO, LAST_WEIGHT_ONE = eq(weight(T), 0), eq(weight(T), 1)
+LAST = (EARLIER_WEIGHTS_ZERO, LAST_WEIGHT_ONE)
+
+
+def even_inside(window: Term) -> Term:
+    return every((u, T - window, T - 1), eq(weight(u), 1 / window))
+
+
+def zero_before(window: Term) -> Term:
+    return every((u, 0, T - window - 1), eq(weight(u), 0))
 
 
 def averaging(window: Term) -> tuple[Term, ...]:
     """The output is the mean of the `window` iterates before the last; of them all, if that is T."""
-    inside = (every((u, T - window, T - 1), eq(weight(u), 1 / window)), eq(weight(T), 0))
-    if window == T:
-        return inside
-    return le(1, window, T), every((u, 0, T - window - 1), eq(weight(u), 0)), *inside
+    inside = even_inside(window), LAST_WEIGHT_ZERO
+    return inside if window == T else (le(1, window, T), zero_before(window), *inside)
 
 
 lam = define(

@@ -31,9 +31,10 @@ R = define(
     "R_{{{0},{1}}}",
     "the part of that noise that rounding makes",
 )
+BOTH_PASSES = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))  # the part of R that takes two roundings
 norm = define("norm", [t], over(j, V(t, j)), "n_{{{0}}}", "mean squared norm of the weights")
 
-_decay, _reach = sp.Function("decay"), sp.Function("G_back")
+_decay, _back = sp.Function("decay"), sp.Function("G_back")
 decay = recur(
     _decay(t, s, m),
     1,
@@ -43,9 +44,9 @@ decay = recur(
     start=s,
 )
 G_back = recur(
-    _reach(t, m),
+    _back(t, m),
     weight(T),
-    weight(T - 1 - t) + (1 - rate(T - 1 - t) * mu(m)) * _reach(t, m),
+    weight(T - 1 - t) + (1 - rate(T - 1 - t) * mu(m)) * _back(t, m),
     r"\overleftarrow G_{{{0},{1}}}",
     "G, counted back from the last step",
 )

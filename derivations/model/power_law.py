@@ -1,9 +1,12 @@
 """Problems that obey the power laws up to a factor ω, and the quantities in which their rates are written."""
 
+from typing import NamedTuple
+
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Parameter
 from sgdlaws.derivations.kernel.terms import Min, Power, Term
+from sgdlaws.derivations.lemma import UpToConstants
 from sgdlaws.derivations.model.modes import mu, theta
 from sgdlaws.derivations.model.moments import alpha, excess
 from sgdlaws.derivations.model.process import K, backward_bits, eta, forward_bits
@@ -18,8 +21,10 @@ ambient = Parameter("d", integer=True)  # the dimension of the data
 delta = Parameter("delta", real=True)  # the share of its nominal rate that a plan takes
 
 GAPS = (a - 1, b - 1, a + 1 - b)  # a rate gains a logarithm where one of these vanishes
-EXPONENTS = (lt(1, a), lt(1, b), lt(b, a + 1))
-LARGE_OMEGA = (le(4, omega), le(Power(2, a), omega), *(le(2, omega * gap) for gap in GAPS))
+FINITE_TRACE = lt(1, a)
+EXPONENTS = (FINITE_TRACE, lt(1, b), lt(b, a + 1))
+OMEGA_BOUNDS_A = le(Power(2, a), omega)
+LARGE_OMEGA = (le(4, omega), OMEGA_BOUNDS_A, *(le(2, omega * gap) for gap in GAPS))
 
 
 def roughly(value: Term, size: Term, below: int = 1, above: int | None = None) -> Term:
@@ -27,12 +32,18 @@ def roughly(value: Term, size: Term, below: int = 1, above: int | None = None) -
     return le(size / omega**below, value, omega ** (below if above is None else above) * size)
 
 
+def lesssim(small: Term, large: Term) -> UpToConstants:
+    """small ≲ large, with constants that depend on ω alone. A claim must spell them out."""
+    return UpToConstants(sp.S(small), sp.S(large), omega)
+
+
 SPECTRUM = every(m, roughly(mu(m), Power(m, -a)))
 TARGET = every(m, roughly(mu(m) * theta(m) ** 2, Power(m, -b)))
 POWER_LAW = (*EXPONENTS, *LARGE_OMEGA, SPECTRUM, TARGET)
 MIXING = every(j, roughly(K(j, j), 1 / M))
 APPROXIMATION = roughly(approximation, Power(M, 1 - b))
-NOISY = (lt(0, sigma), le(1 / omega, sigma**2))
+ENOUGH_NOISE = le(1 / omega, sigma**2)
+NOISY = (lt(0, sigma), ENOUGH_NOISE)
 BOUNDED_NOISE = le(sigma**2, omega)
 
 rho_f = define("rho_f", [], Power(4, -forward_bits(0)), r"\rho_\mathrm{{f}}", "4⁻ᵖ for the forward pass")
@@ -56,9 +67,16 @@ shortfall = define(
 ALPHA_LIMITS = sp.Rational(325, 1000), sp.Rational(363, 1000)
 
 
-def _alpha_range(bits: Term, rho: Term) -> tuple[Term, Term]:
+class AlphaRange(NamedTuple):
+    """What is assumed of one pass's α."""
+
+    one_bit: Term
+    each_feature: Term
+
+
+def _alpha_range(bits: Term, rho: Term) -> AlphaRange:
     least, most = (limit * rho * K(j, j) for limit in ALPHA_LIMITS)
-    return le(1, bits), every(j, le(least, alpha(bits, j), most))
+    return AlphaRange(le(1, bits), every(j, le(least, alpha(bits, j), most)))
 
 
 FORWARD_ALPHA, BACKWARD_ALPHA = (

@@ -6,13 +6,13 @@ from sgdlaws.derivations.kernel import Parameter
 from sgdlaws.derivations.kernel.terms import Floor, Log, Max, Power, Term
 from sgdlaws.derivations.model.assumptions import SAWTOOTH_RANGES
 from sgdlaws.derivations.model.feedback import d
-from sgdlaws.derivations.model.modes import U, mu, q
-from sgdlaws.derivations.model.moments import KCK, V, X, alpha_b, alpha_f, beta_b, beta_f, loss
+from sgdlaws.derivations.model.modes import BOTH_PASSES, U, mu, q
+from sgdlaws.derivations.model.moments import KCK, V, alpha_b, alpha_f, beta_b, beta_f, loss
 from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, a
 from sgdlaws.derivations.model.process import K, backward_bits, forward_bits, rate
 from sgdlaws.derivations.quantity import UNROUNDED, Quantity, define, phi, psi, recur
 from sgdlaws.derivations.tactics import eq, every, le, lt, over
-from sgdlaws.derivations.tactics.writing import B, M, T, j, k, m, n, s, t, u
+from sgdlaws.derivations.tactics.writing import B, M, T, j, m, n, s, t, u
 
 Q = sp.Rational
 
@@ -76,11 +76,9 @@ backward_unit = define(
     r"\hat B_{{{0},{1}}}",
     "backward noise in mode m per unit of 4⁻ᵖ",
 )
-BOTH_PASSES = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))
 
-multiplier = Parameter(
-    "zeta", real=True
-)  # the budget's Lagrange multiplier: a bit is taken if it saves 3ζ of risk
+# The budget's Lagrange multiplier: a bit is taken if it saves 3ζ of risk.
+multiplier = Parameter("zeta", real=True)
 
 
 def _sensitivity(name: str, switch: Term, unit: Quantity) -> Quantity:
@@ -175,7 +173,10 @@ least_cost = define(
 WIDE = le(2 * Power(2 * (1 + to_come(0)), 1 / a), M)
 
 
-def power_schedule(exponent: Term) -> tuple[Term, Term]:
+def decays_as(exponent: Term) -> Term:
     """The rate falls as this power of the steps left, counted to 1/h steps past the end."""
-    shape = (exponent + 1) * pace * Power(1 + pace * (T - t), exponent)
-    return lt(0, pace), every(t, eq(rate(t), shape))
+    return every(t, eq(rate(t), (exponent + 1) * pace * Power(1 + pace * (T - t), exponent)))
+
+
+def power_schedule(exponent: Term) -> tuple[Term, Term]:
+    return lt(0, pace), decays_as(exponent)

@@ -127,6 +127,12 @@ class Context:
         self._failed.clear()
         return theorem
 
+    def noting(self, *theorems: Theorem) -> Self:
+        """This same context, after a `note` of each."""
+        for theorem in theorems:
+            self.note(theorem)
+        return self
+
     def scheme(self, source: Term) -> tuple[Theorem, frozenset[Term]]:
         """A theorem or an assumption, with the variables for which other values may be put."""
         if not isinstance(source, Theorem):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, formal, formula
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.procedures import Theory
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics.context import assuming, rhs
 from sgdlaws.derivations.tactics.rewriting import Conversion, Rewriting
@@ -51,10 +54,7 @@ class Proof(Rewriting):
         size, done = sp.Dummy("size", integer=True), sp.Dummy("done", integer=True)
         value = sp.factor(sp.summation(sp.expand(body), (index, 0, size - 1)))
         walk = self.induction(eq(over((index, 0, size - 1), body), value), size, stop=count, step=done)
-        step = walk.here.by(
-            walk.following, walk.hypothesis, walk.here.split(walk.following.args[0], done - 1)
-        )
-        return self.at(walk.conclude(self.by(walk.first), step), {size: count})
+        return self.at(walk.by(step=[walk.last_term(walk.following.lhs)]), {size: count})
 
     def reversed_sum(self, body: Term, index: Term, count: Term) -> Theorem:
         """⊢ Σ body(index) = Σ body(count − 1 − index), both over 0 ≤ index < count."""
@@ -111,6 +111,20 @@ class Induction:
         ]  # only on request
         self.here.held |= {self._assumed}
         self.hypothesis = self.here.at(self._assumed, *(limits(other)[0] for other in others))
+
+    def by(self, base: Sequence[Term] = (), step: Sequence[Term] = (), theory: Theory = "linear") -> Theorem:
+        """The goal by arithmetic: at the start from `base`, and then from the hypothesis and `step`."""
+        following = self.here.by(self.following, self.hypothesis, *step, theory=theory)
+        return self.conclude(self._proof.by(self.first, *base), following)
+
+    def by_rewriting(self, base: Sequence[Term] = (), step: Sequence[Term] = ()) -> Theorem:
+        """An equation by rewriting: at the start with `base`, and then with `step` and the hypothesis."""
+        following = self.here.by_rewriting(self.following, *step, self.hypothesis)
+        return self.conclude(self._proof.by_rewriting(self.first, *base), following)
+
+    def last_term(self, whole: Term) -> Theorem:
+        """⊢ a sum up to the step under way is its earlier terms plus its last."""
+        return self.here.split(whole, formal(whole).args[3] - 1)
 
     def conclude(self, base: Theorem, step: Theorem) -> Theorem:
         """The goal under start ≤ index ≤ stop, from proofs of `first` and `following`."""

@@ -197,6 +197,10 @@ class Rewriting(Signs):
             kernel.arith(tm.rebuild(theorem.conclusion, [lhs(theorem), right]), theorem, difference)
         )
 
+    def by_rewriting(self, goal: Term, *rules: Term) -> Theorem:
+        """Prove an equation, as `equal` does of its two sides."""
+        return self.equal(goal.lhs, goal.rhs, *rules)
+
     def upper(self, source: Term, *facts: Term) -> Theorem:
         """⊢ a ≤ b, where b is `source` with each part that a fact bounds above replaced by that bound.
 

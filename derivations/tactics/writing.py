@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import sympy as sp
 
-from sgdlaws.derivations.kernel import Parameter
+from sgdlaws.derivations.kernel import Parameter, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Range, Term
 
@@ -25,6 +25,12 @@ def limits(index: Term) -> Range:
     if isinstance(index, tuple):
         return index[0], sp.S(index[1]), sp.S(index[2])
     return index, *RANGES[index]
+
+
+def usual_ranges(*formulas: Term) -> tuple[Term, ...]:
+    """That each index letter which is free in the formulas lies in its usual range."""
+    mentioned = frozenset().union(*(tm.free(formula(x)) for x in formulas))
+    return tuple(tm.within(*limits(index)) for index in RANGES if index in mentioned)
 
 
 def over(*indices_and_body: Term) -> Term:

@@ -44,9 +44,9 @@ _FIGURE_NAMES = {
     ("scheduling.figures", "moved"): "stakes_chart",
 }
 
-# Old word to new: of the quantities and the exercises, which are asked for by name, and within modules.
+# Old word to new: of the things that are asked for by name, and within modules. A + is a space.
 RENAMED = {
-    place: dict(pair.split("=") for pair in pairs.split())
+    place: dict(pair.replace("+", " ").split("=") for pair in pairs.split())
     for place, pairs in {
         "quantity": "ceiling=moment_bound echo=Y_top echo_0=Y_0 echo_1=Y_1 echo_cross=Y_cross "
         "exposure=noise_gain exposure_late=noise_gain_late f_with_echo=R_f_average "
@@ -55,6 +55,15 @@ RENAMED = {
         "response_to_level_1=response_to_L_1 response_to_level_2=response_to_L_2 "
         "response_to_top_level=response_to_Lambda stake_b=sensitivity_b stake_direct=sensitivity_direct "
         "stake_f=sensitivity_f",
+        "step": "echo=feedback exposure=noise+gain level=effective+noise load=kernel+norm reach=G "
+        "stakes=sensitivities",
+        "lemma": "average_mean_floor=average_mean_lower backward_ceiling=backward_upper "
+        "backward_floor=backward_lower closed_ceiling=closed_upper cross_ceiling=cross_upper "
+        "cross_floor=cross_lower cross_levels=cross_noise_sizes direct_stakes=direct_sensitivities "
+        "floors=lower_bounds gain_floor=gain_lower growing_level=growing_L last_mean_floor=last_mean_lower "
+        "level_bound=L_bound mean_is_a_floor=mean_part_below mean_path_level=mean_path_L "
+        "norm_ceiling=norm_upper path_ceiling=path_upper reach_step=G_step rotated_levels=rotated_noise "
+        "sum_ceilings=sums_upper sum_floors=sums_lower worst_case_level=worst_case_L",
         "exercise": "last-bill=last-variance",
         "derivations.claims.scaling.mode_sums": "sum_ceilings=sums_upper sum_floors=sums_lower",
         "derivations.model.feedback": "levels=L_rounds top_level=Lambda",

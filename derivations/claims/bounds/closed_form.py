@@ -1,8 +1,6 @@
 """The bias and the rounding variance of the uniform average in closed form, by summing over time first."""
 
-from functools import cache
-
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import (
     around_the_mean_path,
@@ -31,9 +29,9 @@ from sgdlaws.derivations.claims.bounds.steady_rounding import plain_part
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import hadamard_symmetry
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import (
     CONSTANT_BITS,
@@ -89,14 +87,8 @@ def summed(proof: Proof, step: Theorem, noise: Term, start: Theorem) -> Theorem:
 
     walk = proof.induction(le(at_time(y, u) + X * moments, eta**2 / B * noises), u)
     here = walk.here
-    facts: tuple[Theorem, ...] = (
-        walk.hypothesis,
-        step,
-        here.nonnegative(X * (1 - X) * y),
-        grown(here, X, y),
-        grown(here, eta**2 / B, noise),
-    )
-    balance = walk.conclude(proof.by(walk.first, start), here.by(walk.following, *facts))
+    known = step, here.nonnegative(X * (1 - X) * y), grown(here, X, y), grown(here, eta**2 / B, noise)
+    balance = walk.by(base=[start], step=known)
 
     unit = eta / (B * mu(m))
     walk = proof.induction(le(moments, unit * lam(u, m) * noises), u)
@@ -122,19 +114,26 @@ def solved(proof: Proof, loop: Theorem, source: Term, average: Quantity) -> Theo
     return proof.equal(divided, T * average(), average)
 
 
-@Derivation
-def constant_rate_path() -> Steps:
-    proof = steady(*CONSTANT)
-    walk = proof.induction(eq(decay(u, 0, m), 1 - lam(u, m)), u)
-    step = walk.here.equal(*walk.following.args, decay, walk.hypothesis, CONSTANT_RATE, learning["step"])
-    left = walk.conclude(proof.equal(*walk.first.args, decay.initial_value, learning["start"]), step)
+@lemma(
+    {"left": eq(decay(u, 0, m), 1 - lam(u, m)), "learned": eq(learned(u, m), lam(u, m))},
+    CONSTANT,
+    context=steady,
+)
+def constant_rate_path(proof: Proof, goal: Goals) -> Steps:
+    walk = proof.induction(goal["left"], u)
+    left = walk.by_rewriting(
+        base=[decay.initial_value, learning["start"]], step=[decay, CONSTANT_RATE, learning["step"]]
+    )
     yield "left", left
-    yield "learned", proof.equal(learned(u, m), lam(u, m), around_the_mean_path["learned"], left)
+    yield "learned", proof.by_rewriting(goal["learned"], around_the_mean_path["learned"], left)
 
 
-@Derivation
-def time_averages() -> Steps:
-    proof = steady(*SUMMABLE)
+@lemma(
+    {"effective noise": le(over(s, L(s)), T * cf.L_average()), "f": le(over(s, F(s)), T * cf.average_F())},
+    SUMMABLE,
+    context=steady,
+)
+def time_averages(proof: Proof, goal: Goals) -> Steps:
     proof.note(fluctuation_step["sign"])
     each = proof.times(proof.part(squares_left(proof, 0), 1), theta(m) ** 2 / eta)
     unfolded = proof.simplify(over(s, mean_r(s)), mean_r, constant_rate_path["left"])
@@ -168,7 +167,7 @@ def time_averages() -> Steps:
         proof.times(proof.total(spread, m), A(0)),
         proof.times(cf.average_F.definition, T),
     )
-    yield "f", proof.by(le(over(s, F(s)), T * cf.average_F()), *facts)
+    yield "f", proof.by(goal["f"], *facts)
 
 
 def fed_bias(window: Term) -> Term:
@@ -176,51 +175,69 @@ def fed_bias(window: Term) -> Term:
     return 2 * T * cf.path_risk() * dimension(window) / (B * window**2 * (1 - plain_gamma(run=UNROUNDED)))
 
 
-def bias_statement(window: Term) -> Term:
-    return le(window_mean(window), bias(), window_mean(window) + fed_bias(window))
+def _window_bias(name: str, output: str, window: Term, point: Point) -> Lemma:
+    mean, facts = window_mean(window), window_average(window)
 
-
-@cache
-def window_bias(window: Term) -> Derivation:
-    def steps() -> Steps:
-        facts = window_average(window)
-        proof = steady(*SUMMABLE, *averaging(window))
-        proof.note(sandwich["sign"])
+    @claim(f"{name}-bias", f"The bias of {output}")
+    @lemma(
+        le(mean, bias(), mean + fed_bias(window)),
+        CONSTANT,
+        averaging(window),
+        plainly_small_steps(UNROUNDED),
+        context=steady,
+    )
+    @witness(point, false_variant=le(bias(), mean), mistake="without label noise, SGD is gradient descent")
+    def of_an_average(proof: Proof, goal: Goal) -> Steps:
+        noisy = steady(*SUMMABLE, *averaging(window)).noting(sandwich["sign"])
         yield "mean", facts["mean"]
         noise = rhs(weighted_average()) - lhs(facts["mean"])
-        lower = proof.by(
-            le(window_mean(window), excess()), weighted_average(), facts["mean"], proof.nonnegative(noise)
-        )
-        upper = proof.upper(weighted_average(), facts["peak"], sandwich["upper"])
+        lower = noisy.by(le(mean, excess()), weighted_average(), facts["mean"], noisy.nonnegative(noise))
+        upper = noisy.upper(weighted_average(), facts["peak"], sandwich["upper"])
         weights = over(m, peak_weight(window) * nu(0, m))
-        upper = proof.equal(
-            upper, window_mean(window) + weights * over(s, L(s)), facts["mean"], *constants(proof)
-        )
+        upper = noisy.equal(upper, mean + weights * over(s, L(s)), facts["mean"], *constants(noisy))
         yield "effective noise", time_averages["effective noise"]
-        yield "excess", (upper := proof.upper(upper, time_averages["effective noise"]))
-        quiet = steady(*CONSTANT, *averaging(window), plainly_small_steps(UNROUNDED))
-        lower, upper = (quiet.at(side, switched(NOISELESS)) for side in (lower, upper))
-        upper = quiet.equal(upper, window_mean(window) + fed_bias(window), cf.L_average, nu, A, d, dimension)
-        yield "both", quiet.by(bias_statement(window), lower, upper, bias.definition)
+        yield "excess", (upper := noisy.upper(upper, time_averages["effective noise"]))
+        lower, upper = (proof.at(side, switched(NOISELESS)) for side in (lower, upper))
+        upper = proof.equal(upper, mean + fed_bias(window), cf.L_average, nu, A, d, dimension)
+        yield "both", proof.by(goal, lower, upper, bias.definition)
 
-    return Derivation(steps)
+    return of_an_average
 
 
-@Derivation
-def rotated_noise() -> Steps:
+WINDOW_BIAS = {
+    T: _window_bias("uniform", "the uniform average", T, calm(tail_weights(2))),
+    cf.W: _window_bias("tail", "a tail average", cf.W, {**calm(tail_weights(2, 1)), cf.W: 1}),
+}
+
+
+@claim("rotated-levels", "On the rotated layer, A and d are the two passes' α")
+@lemma(
+    {"forward": eq(A(t), alpha_f(t, 1)), "both": Conj(eq(A(t), alpha_f(t, 1)), eq(d(t, m), alpha_b(t, 1)))},
+    EIGENBASIS,
+    HADAMARD,
+    context=steady,
+)
+@witness(
+    {**CALM_ROTATED, m: 4},
+    false_variant=le(d(t, m), alpha_b(t, 1) * mu(m)),
+    mistake="backward noise follows the spectrum, as on the aligned layer",
+)
+def rotated_noise(proof: Proof, goal: Goals) -> Steps:
     """On the rotated layer every feature has the same α, so that is A and d too."""
-    proof = steady(*ROTATED.given)
     same = hadamard_symmetry["alpha"]
     most = largest_alpha.at_most(proof, proof.by(le(alpha(p, j), alpha(p, 1)), same))
     largest = proof.by(eq(largest_alpha(p), alpha(p, 1)), most, proof.at(largest_alpha.bounds_each, {j: 1}))
-    yield "forward", (forward := proof.equal(A(t), alpha_f(t, 1), A, alpha_f, largest))
+    yield "forward", (forward := proof.by_rewriting(goal["forward"], A, alpha_f, largest))
     yield "backward", (backward := proof.equal(d(t, m), alpha_b(t, 1), d, alpha_b, same, FLAT))
-    yield "both", proof.by(ROTATED.statement, forward, backward)
+    yield "both", proof.by(goal["both"], forward, backward)
 
 
-@Derivation
-def rounding_upper() -> Steps:
-    proof, facts = steady(*SUMMABLE, *averaging(T)), ROUNDING_NOISE.facts
+ROUNDING_UPPER = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
+
+
+@lemma(le(rounding(), ROUNDING_UPPER), SUMMABLE, averaging(T), context=steady)
+def rounding_upper(proof: Proof) -> Steps:
+    facts = ROUNDING_NOISE.facts
     proof.note(facts["sign"])
     # All the noise in mode m is μ times a common part, plus d times the effective noise.
     common, own = ROUNDING_NOISE.L + FORWARD_COST * F(t), BACKWARD_COST * d(0, m) * L(t)
@@ -255,9 +272,26 @@ def rounding_upper() -> Steps:
     )
 
 
-@Derivation
-def rounding_bounds() -> Steps:
-    proof = steady(*ROUNDING.given)
+_NORM_RAMP = ((T - 1) ** 5 - (T - 1)) / (30 * T**5)  # tends to 1/30
+_LABEL_RAMP = (T - 1) * (2 * T - 1) / (6 * T**2)  # tends to 1/3
+ROUNDING_LOWER = over(
+    m, lam(T, m) ** 2 * (_NORM_RAMP * A(0) * cf.learned_norm() + _LABEL_RAMP * sigma**2 * d(0, m) / mu(m))
+) / (B * T)
+
+
+@claim("uniform-rounding", "The rounding variance of the uniform average, on the rotated layer")
+@lemma(
+    le(ROUNDING_LOWER, rounding(), ROUNDING_UPPER),
+    CONSTANT,
+    averaging(T),
+    HADAMARD,
+    SAWTOOTH_RANGES,
+    CONSTANT_BITS,
+    plainly_small_steps(),
+    context=steady,
+)
+@witness(CALM_ROTATED, false_variant=le(rounding(), ROUNDING_LOWER), mistake="the lower bound is attained")
+def rounding_bounds(proof: Proof, goal: Goal) -> Steps:
     same = hadamard_symmetry["alpha"]
     path = proof.equal(
         mean_F(t),
@@ -295,60 +329,7 @@ def rounding_bounds() -> Steps:
     yield "lower", lower
     yield "time averages", time_averages["effective noise"]
     yield "upper", rounding_upper()
-    yield "both", proof.by(ROUNDING.statement, lower, rounding_upper())
+    yield "both", proof.by(goal, lower, rounding_upper())
 
 
-ROUNDING_UPPER = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
-_RAMPS = (
-    ((T - 1) ** 5 - (T - 1)) / (30 * T**5),
-    (T - 1) * (2 * T - 1) / (6 * T**2),
-)  # they tend to 1/30 and 1/3
-ROUNDING_LOWER = over(
-    m, lam(T, m) ** 2 * (_RAMPS[0] * A(0) * cf.learned_norm() + _RAMPS[1] * sigma**2 * d(0, m) / mu(m))
-) / (B * T)
-
-BIAS = Claim(
-    "uniform-bias",
-    "The bias of the uniform average",
-    (*CONSTANT, *averaging(T), plainly_small_steps(UNROUNDED)),
-    bias_statement(T),
-    window_bias(T),
-    calm(tail_weights(2)),
-    le(bias(), window_mean(T)),
-    "without label noise, SGD is gradient descent",
-    topic="closed form",
-)
-TAIL_BIAS = Claim(
-    "tail-bias",
-    "The bias of a tail average",
-    (*CONSTANT, *averaging(cf.W), plainly_small_steps(UNROUNDED)),
-    bias_statement(cf.W),
-    window_bias(cf.W),
-    {**calm(tail_weights(2, 1)), cf.W: 1},
-    le(bias(), window_mean(cf.W)),
-    "without label noise, SGD is gradient descent",
-    topic="closed form",
-)
-ROTATED = Claim(
-    "rotated-levels",
-    "On the rotated layer, A and d are the two passes' α",
-    (*EIGENBASIS, *HADAMARD),
-    Conj(eq(A(t), alpha_f(t, 1)), eq(d(t, m), alpha_b(t, 1))),
-    rotated_noise,
-    {**CALM_ROTATED, m: 4},
-    le(d(t, m), alpha_b(t, 1) * mu(m)),
-    "backward noise follows the spectrum, as on the aligned layer",
-    topic="closed form",
-)
-ROUNDING = Claim(
-    "uniform-rounding",
-    "The rounding variance of the uniform average, on the rotated layer",
-    (*CONSTANT, *averaging(T), *HADAMARD, *SAWTOOTH_RANGES, *CONSTANT_BITS, plainly_small_steps()),
-    le(ROUNDING_LOWER, rounding(), ROUNDING_UPPER),
-    rounding_bounds,
-    CALM_ROTATED,
-    le(rounding(), ROUNDING_LOWER),
-    "the lower bound is attained",
-    topic="closed form",
-)
-CLAIMS = (BIAS, TAIL_BIAS, ROTATED, ROUNDING)
+CLAIMS = claims_on("closed form", *WINDOW_BIAS.values(), rotated_noise, rounding_bounds)

@@ -2,14 +2,14 @@
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, fluctuation_step, sandwich
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT
 from sgdlaws.derivations.claims.bounds.steady import X, constants, mean_path_L, steady
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Exp, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, CONSTANT_RATE, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import L_path, noise_gain
 from sgdlaws.derivations.model.feedback import L, fluctuation, gain, nu
@@ -44,9 +44,23 @@ def _grown(time: Term) -> Term:
     return Exp(folds * time / T)
 
 
-@Derivation
-def growing_L() -> Steps:
-    proof, response = steady(*GROWING.given), growing_saturation(folds, m)
+@claim("growing-excess", "The excess, when the noise may grow exponentially")
+@lemma(
+    le(excess(), mean_part() + Exp(folds) * _START * over(m, nu(0, m) * noise_gain(m))),
+    CONSTANT,
+    SAWTOOTH_RANGES,
+    CONSTANT_BITS,
+    some_growth=lt(0, folds),
+    small_gain=lt(growing_gamma(folds), 1),
+    context=steady,
+)
+@witness(
+    {**CALM, folds: sp.S.One},
+    false_variant=le(excess(), mean_part()),
+    mistake="the output is as good as its mean",
+)
+def growing_L(proof: Proof, goal: Goal) -> Steps:
+    response = growing_saturation(folds, m)
     whole = proof.times(proof.inverse(folds + T * X), eta**2 / B)
     balance = proof.by(
         eq((folds / T + X) * response, eta**2 / B),
@@ -83,18 +97,7 @@ def growing_L() -> Steps:
         le(_grown(t), Exp(folds)), logs.exp_order(folds * t / T, folds), proof.times(le(t, T), folds / T)
     )
     highest = proof.upper(weighted_average(), sandwich["upper"], proof.upper(bound, ended))
-    yield "excess", proof.equal(highest, GROWING.statement.rhs, noise_gain, *constants(proof))
+    yield "excess", proof.equal(highest, goal.rhs, noise_gain, *constants(proof))
 
 
-GROWING = Claim(
-    "growing-excess",
-    "The excess, when the noise may grow exponentially",
-    (*CONSTANT, *SAWTOOTH_RANGES, *CONSTANT_BITS, lt(0, folds), lt(growing_gamma(folds), 1)),
-    le(excess(), mean_part() + Exp(folds) * _START * over(m, nu(0, m) * noise_gain(m))),
-    growing_L,
-    {**CALM, folds: sp.S.One},
-    le(excess(), mean_part()),
-    "the output is as good as its mean",
-    topic="growth",
-)
-CLAIMS = (GROWING,)
+CLAIMS = claims_on("growth", growing_L)

@@ -1,19 +1,24 @@
 """The cross term has a recursion of its own, driven by what each pass hands to the other."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.matched import stays_below
-from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding, cauchy_schwarz
-from sgdlaws.derivations.claims.bounds.steady import EXCESS, plain_gain, steady
+from sgdlaws.derivations.claims.bounds.noise import (
+    UNEXPLAINED,
+    around_the_mean_path,
+    bounding,
+    cauchy_schwarz,
+)
+from sgdlaws.derivations.claims.bounds.steady import STEADY_RUN, plain_gain, plainly_small_steps, steady
 from sgdlaws.derivations.claims.bounds.steady_rounding import steady_rounding
 from sgdlaws.derivations.claims.moments.averaging import squared_norm, start
-from sgdlaws.derivations.claims.moments.coupling import no_smaller, noise_never_helps
+from sgdlaws.derivations.claims.moments.coupling import no_smaller
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment, risk_in_modes
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
-from sgdlaws.derivations.claims.moments.split import cross_sign, interaction
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claims.moments.split import MORE_KCK, MORE_V, cross_sign, each_pass_adds, interaction
 from sgdlaws.derivations.kernel import Mean as E
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import (
     AVERAGED,
@@ -30,13 +35,13 @@ from sgdlaws.derivations.model.assumptions import (
 )
 from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, noise_gain, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import FORWARD_COST, A, d, gain, nu, unit_response
-from sgdlaws.derivations.model.modes import N, U, c, mode, mu, norm, q
-from sgdlaws.derivations.model.moments import KCK, F, V, X, alpha_b, alpha_f, beta_b, beta_f, cross, r
-from sgdlaws.derivations.model.process import K, error
+from sgdlaws.derivations.model.modes import BOTH_PASSES, N, U, c, mode, mu, norm, q
+from sgdlaws.derivations.model.moments import KCK, F, alpha_b, alpha_f, beta_b, beta_f, cross, r
+from sgdlaws.derivations.model.process import K
 from sgdlaws.derivations.model.scenes import CALM
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, OTHER, UNROUNDED, Run, define, switched
 from sgdlaws.derivations.tactics import Proof, eq, flip, le, lhs, lt, over, rhs
-from sgdlaws.derivations.tactics.writing import j, k, m, n, s, t, u
+from sgdlaws.derivations.tactics.writing import j, m, n, s, t, u
 
 cross_moment = define(
     "c_cross", [t, m], interaction(c, t, m), r"c^\mathrm{{cross}}_{{{0},{1}}}", "the cross term's part of c"
@@ -48,91 +53,93 @@ FORWARD_MOMENT, BACKWARD_MOMENT = (ROUNDING_NOISE.moment(t, n, run=x) for x in (
 WALK = over(n, cross_moment(t, n) + BACKWARD_MOMENT)  # the squared norm that backward rounding adds
 
 
-@Derivation
-def extra_risk() -> Steps:
+@lemma(le(KCK(t, j, j) - KCK(t, j, j, run=OTHER), K(j, j) * (r(t) - r(t, run=OTHER))), EIGENBASIS, QUIETER)
+def extra_risk(proof: Proof, goal: Goal) -> Steps:
     """Feature j explains at most all of the risk that more noise adds."""
-    proof, squares = Proof(*EIGENBASIS, *QUIETER), cauchy_schwarz["squares"]
-
-    def root(run: Run) -> Term:
-        return K(j, j) * mode(t, m, run=run) - U(j, m) * over(k, K(j, k) * error(t, k, run=run))
-
-    each = no_smaller(proof, lambda run: E(root(run) ** 2), root, mode)
-    more = KCK(t, j, j) - KCK(t, j, j, run=OTHER), K(j, j) * (r(t) - r(t, run=OTHER))
+    squares = cauchy_schwarz["squares"]
+    square = E(UNEXPLAINED**2)
+    each = no_smaller(proof, le(substitute(square, switched(OTHER)), square), UNEXPLAINED, mode)
     known = proof.total(proof.times(each, mu(m)), m), squares, proof.at(squares, switched(OTHER))
-    scaled = proof.by(le(more[0] * K(j, j), more[1] * K(j, j)), *known)
-    yield "bound", proof.by(le(*more), proof.times(scaled, 1 / K(j, j)))
+    scaled = proof.by(le(goal.lhs * K(j, j), goal.rhs * K(j, j)), *known)
+    yield "bound", proof.by(goal, proof.times(scaled, 1 / K(j, j)))
 
 
-@Derivation
-def cross_recursion() -> Steps:
-    proof = Proof(*AVERAGED, *SAWTOOTH_RANGES)
-    yield "start", proof.equal(cross_moment(0, m), 0, cross_moment, c, start())
-    following = next_moment(cross_moment(t, m), cross_noise(t, m))
-    yield "step", proof.equal(cross_moment(t + 1, m), following, cross_moment, cross_noise, mode_step())
+@lemma(
+    {
+        "start": eq(cross_moment(0, m), 0),
+        "step": eq(cross_moment(t + 1, m), next_moment(cross_moment(t, m), cross_noise(t, m))),
+        "sign": le(0, cross_moment(u, m)),
+        "formula": eq(cross(), over(s, m, q(s, m) * cross_noise(s, m))),
+    },
+    AVERAGED,
+    SAWTOOTH_RANGES,
+)
+def cross_recursion(proof: Proof, goal: Goals) -> Steps:
+    yield "start", proof.by_rewriting(goal["start"], cross_moment, c, start())
+    yield "step", proof.by_rewriting(goal["step"], cross_moment, cross_noise, mode_step())
     sign = proof.at(cross_moment.definition, {t: u})
-    yield "sign", proof.by(le(0, cross_moment(u, m)), sign, cross_sign["moments"])
-    yield "formula", proof.equal(cross_sign["formula"], over(s, m, q(s, m) * cross_noise(s, m)), cross_noise)
+    yield "sign", proof.by(goal["sign"], sign, cross_sign["moments"])
+    yield "formula", proof.equal(cross_sign["formula"], goal["formula"].rhs, cross_noise)
 
 
-def more(proof: Proof, quantity: Term, label: str, run: Run, *indices: Term) -> Term:
-    """What the general run has of a second moment beyond `run`, noted not to be negative."""
-    difference = quantity(t, *indices) - quantity(t, *indices, run=run)
-    larger = proof.at(noise_never_helps[label], {u: t, **switched(run, OTHER)})
-    proof.note(proof.by(le(0, difference), larger))
-    return difference
+READ = mu(m) * over(j, alpha_f(t, j) * MORE_V)  # forward noise from the norm that backward rounding adds
+_FED = over(n, mu(n) * cross_moment(t, n))
+_RISK = over(n, mu(n) * (cross_moment(t, n) + FORWARD_MOMENT))
+_SHAPED, _FLAT = 2 * _FED + FORWARD_COST * A(t) * WALK, FORWARD_COST * _RISK + JOINT_LIMIT * F(t)
 
 
-@Derivation
-def cross_sources() -> Steps:
+@lemma(
+    {
+        "norm": eq(over(j, MORE_V), WALK),
+        "sign": le(0, cross_noise(t, m)),
+        "lower": provided(le(READ + d(t, m) * F(t), cross_noise(t, m)), JOINT_LOWER),
+        "upper": le(cross_noise(t, m), mu(m) * _SHAPED + d(t, m) * _FLAT),
+    },
+    AVERAGED,
+    SAWTOOTH_RANGES,
+    context=bounding,
+)
+def cross_sources(proof: Proof, goal: Goals) -> Steps:
     """Forward rounding reads the norm that backward rounding adds, and backward rounding reads f and r."""
-    proof = bounding(*AVERAGED, *SAWTOOTH_RANGES)
-    proof.note(cross_recursion["sign"])
-    weights, explained = more(proof, V, "V", FORWARD_ONLY, j), more(proof, KCK, "KCK", BACKWARD_ONLY, j, j)
+    proof.noting(cross_recursion["sign"], each_pass_adds["V"], each_pass_adds["KCK"])
     rules = cross_moment, ROUNDING_NOISE.moment
-    yield "norm", (walk := proof.equal(over(j, weights), WALK, flip(norm.definition), squared_norm(), *rules))
-    risk = over(n, mu(n) * (cross_moment(t, n) + FORWARD_MOMENT))
-    more_risk = proof.equal(r(t) - r(t, run=BACKWARD_ONLY), risk, risk_in_modes(), *rules)
+    yield "norm", (walk := proof.by_rewriting(goal["norm"], flip(norm.definition), squared_norm(), *rules))
+    more_risk = proof.equal(r(t) - r(t, run=BACKWARD_ONLY), _RISK, risk_in_modes(), *rules)
     proof.note(ROUNDING_NOISE.facts["sign"])
 
-    fed = over(n, mu(n) * cross_moment(t, n))
-    read, own = mu(m) * over(j, alpha_f(t, j) * weights), mu(m) ** 2 * cross_moment(t, m)
-    slopes = mu(m) ** 2 * U(j, m) ** 2 * beta_f(t, j) * weights, U(j, m) ** 2 * beta_b(t, j) * explained
-    both = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))
-    rest = own + mu(m) * fed + d(t, m) * risk + over(j, sum(slopes))
-    same = proof.equal(rhs(cross_sign["noise"]), read + both + rest, d, alpha_b, *rules)
+    own = mu(m) ** 2 * cross_moment(t, m)
+    slopes = mu(m) ** 2 * U(j, m) ** 2 * beta_f(t, j) * MORE_V, U(j, m) ** 2 * beta_b(t, j) * MORE_KCK
+    rest = own + mu(m) * _FED + d(t, m) * _RISK + over(j, sum(slopes))
+    same = proof.equal(rhs(cross_sign["noise"]), READ + BOTH_PASSES + rest, d, alpha_b, *rules)
     parts = proof.by(
-        eq(cross_noise(t, m), read + both + rest), cross_noise.definition, cross_sign["noise"], same
+        eq(cross_noise(t, m), READ + BOTH_PASSES + rest), cross_noise.definition, cross_sign["noise"], same
     )
     yield "parts", parts
-    yield "sign", proof.by(le(0, cross_noise(t, m)), parts, proof.nonnegative(read + both + rest))
+    yield "sign", proof.by(goal["sign"], parts, proof.nonnegative(READ + BOTH_PASSES + rest))
 
-    least = proof.given(JOINT_LOWER).lower(both, JOINT_LOWER)
+    least = proof.given(JOINT_LOWER).lower(BOTH_PASSES, JOINT_LOWER)
     joint = proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
-    lowest = le(read + d(t, m) * F(t), cross_noise(t, m))
-    yield "lower", proof.given(JOINT_LOWER).by(lowest, parts, least, joint, proof.nonnegative(rest))
+    yield "lower", proof.given(JOINT_LOWER).by(goal["lower"], parts, least, joint, proof.nonnegative(rest))
 
     variance = proof.at(SPECTRAL, j, j)
     share = proof.by(le(mu(m) * U(j, m) ** 2, K(j, j)), variance, proof.one_term(rhs(variance), m))
     slope = proof.upper(proof.times(share, beta_f(t, j)), FORWARD_RANGE)
-    largest = proof.times(around_the_mean_path["largest"], mu(m) * weights)
+    largest = proof.times(around_the_mean_path["largest"], mu(m) * MORE_V)
     explained_risk = proof.by(
-        le(explained, K(j, j) * risk),
+        le(MORE_KCK, K(j, j) * _RISK),
         proof.at(extra_risk(), switched(BACKWARD_ONLY, OTHER)),
         proof.times(more_risk, K(j, j)),
     )
     backward = proof.upper(proof.times(explained_risk, U(j, m) ** 2 * beta_b(t, j)), BACKWARD_RANGE)
     known = (
-        proof.total(proof.times(slope, mu(m) * weights), j),
+        proof.total(proof.times(slope, mu(m) * MORE_V), j),
         proof.total(largest, j),
         proof.times(walk, mu(m) * A(t)),
-        proof.equal(proof.total(backward, j), BETA_LIMIT * d(t, m) * risk, d, alpha_b),
-        proof.equal(proof.upper(both, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F),
-        proof.times(proof.one_term(fed, m), mu(m)),
+        proof.equal(proof.total(backward, j), BETA_LIMIT * d(t, m) * _RISK, d, alpha_b),
+        proof.equal(proof.upper(BOTH_PASSES, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F),
+        proof.times(proof.one_term(_FED, m), mu(m)),
     )
-    highest = mu(m) * (2 * fed + FORWARD_COST * A(t) * WALK) + d(t, m) * (
-        FORWARD_COST * risk + JOINT_LIMIT * F(t)
-    )
-    yield "upper", proof.by(le(cross_noise(t, m), highest), parts, *known)
+    yield "upper", proof.by(goal["upper"], parts, *known)
 
 
 def _most_added(run: Run) -> Term:
@@ -163,23 +170,33 @@ Y_cross = define(
 )
 
 
-@Derivation
-def one_pass_is_stable() -> Steps:
-    proof = steady(*CROSS.given)
+@lemma(
+    {
+        "forward": le(plain_gamma(run=FORWARD_ONLY), plain_gamma()),
+        "backward": le(plain_gamma(run=BACKWARD_ONLY), plain_gamma()),
+    },
+    STEADY_RUN,
+    context=steady,
+)
+def one_pass_is_stable(proof: Proof, goal: Goals) -> Steps:
     for name, run in (("forward", FORWARD_ONLY), ("backward", BACKWARD_ONLY)):
         off = proof.equal(d(0, m, run=run), 0, d) if run.backward == 0 else proof.equal(A(0, run=run), 0, A)
         gap = proof.simplify(plain_gamma() - plain_gamma(run=run), plain_gamma, gain, nu, off)
-        smaller = le(plain_gamma(run=run), plain_gamma())
-        yield name, proof.by(smaller, gap, proof.nonnegative(rhs(gap)))
+        yield name, proof.by(goal[name], gap, proof.nonnegative(rhs(gap)))
 
 
-@Derivation
-def cross_upper() -> Steps:
-    proof = steady(*CROSS.given)
+@claim("steady-cross", "The cross term, through the noise gain of each mode")
+@lemma(
+    le(cross(), over(m, (SOURCE + nu(0, m) * Y_cross()) * noise_gain(m))),
+    STEADY_RUN,
+    plainly_small_steps(),
+    context=steady,
+)
+@witness(CALM, false_variant=le(cross(), 0), mistake="the two passes do not interact")
+def cross_upper(proof: Proof, goal: Goal) -> Steps:
     for name, smaller in one_pass_is_stable.steps.items():
         yield f"{name} alone", proof.note(proof.by(lt(lhs(smaller), 1), smaller))
-    proof.note(cross_recursion["sign"])
-    proof.note(ROUNDING_NOISE.facts["sign"])
+    proof.noting(cross_recursion["sign"], ROUNDING_NOISE.facts["sign"])
     yield "recursion", cross_recursion["step"]
     yield "sources", cross_sources["upper"]
     L = over(n, gain(0, n) * cross_moment(t, n))
@@ -191,7 +208,7 @@ def cross_upper() -> Steps:
     yield "noise", noise
     yield "feedback", (fed_back_noise := fed_back(proof, noise, L))
     upper = proof.upper(cross_recursion["formula"], noise, fed_back_noise)
-    yield "upper", proof.equal(upper, CROSS.statement.rhs, noise_gain)
+    yield "upper", proof.equal(upper, goal.rhs, noise_gain)
 
 
 def fed_back(proof: Proof, noise: Theorem, L: Term) -> Theorem:
@@ -216,23 +233,8 @@ def fed_back(proof: Proof, noise: Theorem, L: Term) -> Theorem:
     highest = (shaped_source() + (d(0, m) * flat_source() + nu(0, m) * total) / mu(m)) * unit
     silent = proof.equal(nu(t, m, run=UNROUNDED), mu(m), nu, d)
     rules = unit_response, unit_response.initial_value, silent, cross_recursion["start"]
-    return fed_back_noise(
-        proof,
-        stays_below(
-            proof, proof.upper(cross_recursion["step"], noise), highest, *rules, feedback=fed_back_noise
-        ),
-    )
+    step = proof.upper(cross_recursion["step"], noise)
+    return fed_back_noise(proof, stays_below(proof, step, highest, *rules, feedback=fed_back_noise))
 
 
-CROSS = Claim(
-    "steady-cross",
-    "The cross term, through the noise gain of each mode",
-    EXCESS.given,
-    le(cross(), over(m, (SOURCE + nu(0, m) * Y_cross()) * noise_gain(m))),
-    cross_upper,
-    CALM,
-    le(cross(), 0),
-    "the two passes do not interact",
-    topic="interaction",
-)
-CLAIMS = (CROSS,)
+CLAIMS = claims_on("interaction", cross_upper)

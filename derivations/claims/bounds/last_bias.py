@@ -1,24 +1,17 @@
 """Without label noise, the last iterate is about as good as the iterates are on average."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, time_averages
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, LAST_MEAN
 from sgdlaws.derivations.claims.bounds.steady import X, by_the_end, learning, plainly_small_steps, steady
 from sgdlaws.derivations.claims.moments.averaging import excess_in_modes
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, risk_in_modes
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
-from sgdlaws.derivations.model.closed_forms import (
-    LAST,
-    L_average,
-    lam,
-    path_risk,
-    plain_gamma,
-    saturation,
-)
+from sgdlaws.derivations.model.closed_forms import LAST, L_average, lam, path_risk, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import A, L, d, fluctuation, gain, nu
 from sgdlaws.derivations.model.modes import c, mu
 from sgdlaws.derivations.model.moments import F, alpha_f, bias, r
@@ -45,15 +38,23 @@ def _over_modes(proof: Proof, weighted: Theorem, time: Term) -> Theorem:
     return proof.equal(total, before + GAIN * _PEAK, risk_in_modes(), plain_gamma, gain, nu, A, d, saturation)
 
 
-@Derivation
-def last_bias() -> Steps:
-    proof, quiet = steady(*BIAS.given), switched(NOISELESS)
+@claim("last-bias", "The bias of the last iterate")
+@lemma(
+    le(LAST_MEAN, bias(), path_risk() / (1 - GAIN) ** 2),
+    CONSTANT,
+    LAST,
+    plainly_small_steps(UNROUNDED),
+    context=steady,
+)
+@witness(CALM, false_variant=le(bias(), LAST_MEAN), mistake="without label noise, SGD is gradient descent")
+def last_bias(proof: Proof, goal: Goal) -> Steps:
+    quiet = switched(NOISELESS)
     final = proof.simplify(proof.rewrite(bias.definition, excess_in_modes()), proof.peel(T), *LAST)
     yield "last", (final := proof.equal(final, over(m, mu(m) * _moment(T)), c))
     spread = over(m, mu(m) * fluctuation(T, m, run=NOISELESS))
     proof.note(fluctuation_step["sign"])
     apart = proof.equal(final, LAST_MEAN + spread, fluctuation, constant_rate_path["left"])
-    yield "lower", (lower := proof.by(BIAS.statement.args[0], apart, proof.nonnegative(spread)))
+    yield "lower", (lower := proof.by(goal.args[0], apart, proof.nonnegative(spread)))
 
     plain = L, nu, d, F, alpha_f
     step = proof.upper(proof.rewrite(proof.at(mode_step(), quiet), CONSTANT_RATE), sandwich["upper"])
@@ -94,18 +95,7 @@ def last_bias() -> Steps:
     summed_L = proof.equal(over(s, L(s, run=NOISELESS)), 2 * _SUMMED, *plain)
     average = proof.by(le(_SUMMED, T * path_risk() / (1 - GAIN)), average, summed_L)
     upper = proof.times(proof.upper(ended, average), 1 / T)
-    yield "both", proof.by(BIAS.statement, lower, upper)
+    yield "both", proof.by(goal, lower, upper)
 
 
-BIAS = Claim(
-    "last-bias",
-    "The bias of the last iterate",
-    (*CONSTANT, *LAST, plainly_small_steps(UNROUNDED)),
-    le(LAST_MEAN, bias(), path_risk() / (1 - GAIN) ** 2),
-    last_bias,
-    CALM,
-    le(bias(), LAST_MEAN),
-    "without label noise, SGD is gradient descent",
-    topic="last bias",
-)
-CLAIMS = (BIAS,)
+CLAIMS = claims_on("last bias", last_bias)

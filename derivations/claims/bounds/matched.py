@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.noise import (
     RANGED,
     around_the_mean_path,
@@ -14,22 +14,12 @@ from sgdlaws.derivations.claims.bounds.noise import (
 )
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model import feedback as fb
-from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, QUIETER, SAWTOOTH_RANGES
-from sgdlaws.derivations.model.feedback import (
-    A,
-    L,
-    Lambda,
-    d,
-    gain,
-    gamma,
-    kappa_one,
-    nu,
-    unit_response,
-)
+from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, QUIETER_ROUNDING, SAWTOOTH_RANGES
+from sgdlaws.derivations.model.feedback import A, L, Lambda, d, gain, gamma, kappa_one, nu, unit_response
 from sgdlaws.derivations.model.modes import N, mean_part, mu
 from sgdlaws.derivations.model.moments import F, backward, bias, excess, forward, loss, r, rounding, variance
 from sgdlaws.derivations.model.scenes import GENTLE
@@ -83,11 +73,21 @@ def geometric_tail(proof: Proof, peak: Term, ratio: Term, each: Theorem, unit: T
     return proof.by(goal, each, proof.times(unit, total), proof.times(proof.inverse(1 - ratio), peak))
 
 
-@Derivation
-def quieter_feedback() -> Steps:
+@claim("one-condition", "The condition with both passes rounded implies the others")
+@lemma(
+    {"each step": le(kappa_one(t, run=OTHER), gamma()), "gain": le(gamma(run=OTHER), gamma())},
+    EIGENBASIS,
+    QUIETER_ROUNDING,
+    context=bounding,
+)
+@witness(
+    GENTLE,
+    false_variant=le(gamma(), gamma(run=OTHER)),
+    mistake="the condition does not depend on the precisions",
+)
+def quieter_feedback(proof: Proof) -> Steps:
     """Switching a pass off can only lower the gain."""
-    proof = bounding(*EIGENBASIS, *QUIETER[:2])
-    for mine, other, same in zip(RUN[:2], OTHER, QUIETER, strict=False):
+    for mine, other, same in zip(RUN, OTHER, QUIETER_ROUNDING, strict=False):
         proof.note(proof.by(le(other**2, mine**2), same, square(mine - other)))
     smaller = []
     for outer, inner, place in ((nu, d, 1), (gain, A, 0)):
@@ -109,10 +109,9 @@ def quieter_feedback() -> Steps:
     yield "gain", gamma.at_most(proof, unit, run=OTHER)
 
 
-@Derivation
-def unit_response_sign() -> Steps:
-    proof = bounding(*EIGENBASIS)
-    walk = proof.induction(le(0, unit_response(u, m)), u, m)
+@lemma(le(0, unit_response(u, m)), EIGENBASIS, context=bounding)
+def unit_response_sign(proof: Proof, goal: Goal) -> Steps:
+    walk = proof.induction(goal, u, m)
     step = walk.here.by(
         walk.following, unit_response.definition, walk.here.nonnegative(rhs(unit_response.definition))
     )
@@ -123,10 +122,14 @@ def _recursions(*responses: Quantity) -> list[Theorem]:
     return [rule for response in responses for rule in (response.definition, response.initial_value)]
 
 
-@Derivation
-def L_bound() -> Steps:
+@lemma(
+    {"effective noise": le(L(t), Lambda(t)), "fluctuation": le(fb.fluctuation(u, m), fb.top_response(u, m))},
+    RANGED,
+    small_steps(),
+    context=bounding,
+)
+def L_bound(proof: Proof, goal: Goals) -> Steps:
     """L ≤ L̄ + κL, and κ shrinks a constant by γ: so L ≤ Λ."""
-    proof = bounding(*RANGED, small_steps())
     proof.note(fb.last_round.sign)
     yield "renewal", around_the_mean_path["effective noise"]
     yield "step", (step := proof.upper(fluctuation_step(), sandwich["upper"]))
@@ -139,7 +142,7 @@ def L_bound() -> Steps:
         rounds = sum(x(t) for x in fb.L_rounds) + kappa_one(t) * rest
         fed = here.upper(around_the_mean_path["effective noise"], below)
         fed = here.equal(fed, rounds, *fb.L_rounds[1:], kappa_one)
-        return here.by(le(L(t), Lambda(t)), fed, tail, Lambda.definition)
+        return here.by(goal["effective noise"], fed, tail, Lambda.definition)
 
     rules = (*_recursions(*fb.responses, unit_response), Lambda, fluctuation_step["start"])
     below = stays_below(proof, step, highest, *rules, feedback=L_from)
@@ -148,9 +151,16 @@ def L_bound() -> Steps:
     yield "fluctuation", stays_below(proof, proof.upper(step, bound), fb.top_response(t, m), *rules)
 
 
-@Derivation
-def excess_bounds() -> Steps:
-    proof = bounding(*EXCESS.given)
+@claim("matched-excess", "Matched bounds on the excess risk")
+@lemma(
+    sides(le(fb.excess_lower(), excess(), fb.excess_upper())),
+    AVERAGED,
+    SAWTOOTH_RANGES,
+    small_steps(),
+    context=bounding,
+)
+@witness(GENTLE, false_variant=le(excess(), mean_part()), mistake="the output is as good as its mean")
+def excess_bounds(proof: Proof, goal: Goals) -> Steps:
     yield "formula", weighted_average()
     upper = proof.equal(
         proof.upper(weighted_average(), sandwich["upper"], L_bound["effective noise"]),
@@ -171,17 +181,22 @@ def excess_bounds() -> Steps:
         fb.low_R.definition,
         proof.times(loss.definition, mu(m) + d(t, m)),
     )
-    lower = proof.by(
-        EXCESS.statement.args[0], proof.lower(weighted_average(), lowest), fb.excess_lower.definition
-    )
+    lower = proof.by(goal["lower"], proof.lower(weighted_average(), lowest), fb.excess_lower.definition)
     yield "lower", lower
-    yield "both", proof.by(EXCESS.statement, lower, upper)
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
-@Derivation
-def bias_bounds() -> Steps:
-    proof = Proof(*BIAS.given)
-    yield "both", proof.by(BIAS.statement, proof.at(excess_bounds(), switched(NOISELESS)), bias.definition)
+@claim("matched-bias", "Matched bounds on the bias")
+@lemma(
+    le(fb.excess_lower(run=NOISELESS), bias(), fb.excess_upper(run=NOISELESS)),
+    AVERAGED,
+    small_steps(UNROUNDED),
+)
+@witness(
+    GENTLE, false_variant=le(bias(), mean_part()), mistake="without label noise, SGD is gradient descent"
+)
+def bias_bounds(proof: Proof, goal: Goal) -> Steps:
+    yield "both", proof.by(goal, proof.at(excess_bounds(), switched(NOISELESS)), bias.definition)
 
 
 def label_noise_L(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
@@ -200,11 +215,18 @@ def label_noise_L(proof: Proof, ratio: Term, unit: Theorem) -> Theorem:
     return L_from(proof, stays_below(proof, facts["step"], total * response, *rules, feedback=L_from))
 
 
-@Derivation
-def variance_bounds() -> Steps:
-    proof, facts = bounding(*VARIANCE.given), LABEL_NOISE.facts
+@claim("matched-variance", "Matched bounds on the variance")
+@lemma(
+    sides(le(fb.variance_lower(), variance(), fb.variance_upper())),
+    AVERAGED,
+    small_steps(UNROUNDED),
+    context=bounding,
+)
+@witness(GENTLE, false_variant=le(variance(), fb.variance_lower() / B), mistake="the batch divides it twice")
+def variance_bounds(proof: Proof, goal: Goals) -> Steps:
+    facts = LABEL_NOISE.facts
     yield "formula", facts["formula"]
-    lower = proof.by(VARIANCE.statement.args[0], facts["lower"], fb.variance_lower.definition)
+    lower = proof.by(goal["lower"], facts["lower"], fb.variance_lower.definition)
     yield "lower", lower
     fed = label_noise_L(proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED)))
     yield "effective noise", fed
@@ -212,16 +234,27 @@ def variance_bounds() -> Steps:
         proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
     )
     yield "upper", upper
-    yield "both", proof.by(VARIANCE.statement, lower, upper)
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
-@Derivation
-def rounding_bounds() -> Steps:
-    proof, facts = bounding(*ROUNDING.given), ROUNDING_NOISE.facts
+_TIGHT = "the lower bound is attained"
+
+
+@claim("matched-rounding", "Matched bounds on the rounding variance")
+@lemma(
+    sides(le(fb.rounding_lower(), rounding(), fb.rounding_upper())),
+    AVERAGED,
+    SAWTOOTH_RANGES,
+    small_steps(),
+    context=bounding,
+)
+@witness(GENTLE, false_variant=le(rounding(), fb.rounding_lower()), mistake=_TIGHT)
+def rounding_bounds(proof: Proof, goal: Goals) -> Steps:
+    facts = ROUNDING_NOISE.facts
     proof.note(fb.Y_max.sign)
     yield "formula", facts["formula"]
     lower = proof.lower(facts["lower"], least_rounding_noise())
-    yield "lower", (lower := proof.by(ROUNDING.statement.args[0], lower, fb.rounding_lower.definition))
+    yield "lower", (lower := proof.by(goal["lower"], lower, fb.rounding_lower.definition))
     forward_noise = proof.upper(around_the_mean_path["f upper"], L_bound["fluctuation"])
     source = proof.upper(rounding_noise["upper"], forward_noise, L_bound["effective noise"])
     yield "source", (source := proof.equal(source, fb.top_R(t, m), fb.top_R, fb.top_F))
@@ -248,91 +281,34 @@ def rounding_bounds() -> Steps:
         proof.upper(facts["upper"], source, fed_back_noise), fb.rounding_upper(), fb.rounding_upper
     )
     yield "upper", upper
-    yield "both", proof.by(ROUNDING.statement, lower, upper)
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
-def _one_pass(name: str, term: Quantity, run: Run) -> Claim:
+def _one_pass(name: str, term: Quantity, run: Run) -> Lemma:
     """The bounds on the rounding variance, with the other pass switched off."""
-    given = (*AVERAGED, *SAWTOOTH_RANGES, small_steps(run))
-    statement = le(fb.rounding_lower(run=run), term(), fb.rounding_upper(run=run))
+    least, most = fb.rounding_lower(run=run), fb.rounding_upper(run=run)
 
-    def proof() -> Steps:
-        here = Proof(*given)
-        both = here.at(rounding_bounds(), switched(run))
-        yield "both", here.by(statement, both, term.definition, here.at(rounding.definition, switched(run)))
+    @claim(f"matched-{name}", f"Matched bounds on the {name} rounding variance")
+    @lemma(le(least, term(), most), AVERAGED, SAWTOOTH_RANGES, small_steps(run))
+    @witness(GENTLE, false_variant=le(term(), least), mistake=_TIGHT)
+    def one_pass(proof: Proof, goal: Goal) -> Steps:
+        both = proof.at(rounding_bounds(), switched(run))
+        yield "both", proof.by(goal, both, term.definition, proof.at(rounding.definition, switched(run)))
 
-    title = f"Matched bounds on the {name} rounding variance"
-    return Claim(
-        f"matched-{name}",
-        title,
-        given,
-        statement,
-        Derivation(proof),
-        GENTLE,
-        le(term(), fb.rounding_lower(run=run)),
-        _TIGHT,
-        topic="matched",
-    )
+    return one_pass
 
 
-_TIGHT = "the lower bound is attained"
-EXCESS = Claim(
-    "matched-excess",
-    "Matched bounds on the excess risk",
-    (*AVERAGED, *SAWTOOTH_RANGES, small_steps()),
-    le(fb.excess_lower(), excess(), fb.excess_upper()),
-    excess_bounds,
-    GENTLE,
-    le(excess(), mean_part()),
-    "the output is as good as its mean",
-    topic="matched",
-)
-BIAS = Claim(
-    "matched-bias",
-    "Matched bounds on the bias",
-    (*AVERAGED, small_steps(UNROUNDED)),
-    le(fb.excess_lower(run=NOISELESS), bias(), fb.excess_upper(run=NOISELESS)),
-    bias_bounds,
-    GENTLE,
-    le(bias(), mean_part()),
-    "without label noise, SGD is gradient descent",
-    topic="matched",
-)
-VARIANCE = Claim(
-    "matched-variance",
-    "Matched bounds on the variance",
-    (*AVERAGED, small_steps(UNROUNDED)),
-    le(fb.variance_lower(), variance(), fb.variance_upper()),
-    variance_bounds,
-    GENTLE,
-    le(variance(), fb.variance_lower() / B),
-    "the batch divides it twice",
-    topic="matched",
-)
-ROUNDING = Claim(
-    "matched-rounding",
-    "Matched bounds on the rounding variance",
-    EXCESS.given,
-    le(fb.rounding_lower(), rounding(), fb.rounding_upper()),
-    rounding_bounds,
-    GENTLE,
-    le(rounding(), fb.rounding_lower()),
-    _TIGHT,
-    topic="matched",
-)
 FORWARD, BACKWARD = (
     _one_pass("forward", forward, FORWARD_ONLY),
     _one_pass("backward", backward, BACKWARD_ONLY),
 )
-ONE_CONDITION = Claim(
-    "one-condition",
-    "The condition with both passes rounded implies the others",
-    (*EIGENBASIS, *QUIETER[:2]),
-    le(gamma(run=OTHER), gamma()),
+CLAIMS = claims_on(
+    "matched",
+    bias_bounds,
+    variance_bounds,
+    FORWARD,
+    BACKWARD,
+    rounding_bounds,
+    excess_bounds,
     quieter_feedback,
-    GENTLE,
-    le(gamma(), gamma(run=OTHER)),
-    "the condition does not depend on the precisions",
-    topic="matched",
 )
-CLAIMS = (BIAS, VARIANCE, FORWARD, BACKWARD, ROUNDING, EXCESS, ONE_CONDITION)

@@ -3,11 +3,22 @@
 from functools import cache
 
 from sgdlaws.derivations.claims.bounds.steady import X, learning, steady
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma, provided
 from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_RATE
-from sgdlaws.derivations.model.closed_forms import LAST, NO_OVERSHOOT, averaging, lam, noise_gain
+from sgdlaws.derivations.model.closed_forms import (
+    EARLIER_WEIGHTS_ZERO,
+    LAST,
+    LAST_WEIGHT_ONE,
+    LAST_WEIGHT_ZERO,
+    NO_OVERSHOOT,
+    averaging,
+    even_inside,
+    lam,
+    noise_gain,
+    zero_before,
+)
 from sgdlaws.derivations.model.modes import G, G_back, mean_part, mu, q, theta
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.tactics import Proof, eq, flip, le, over
@@ -37,14 +48,9 @@ def squares_left(proof: Proof, start: Term) -> Theorem:
 def _fading(proof: Proof, window: Term, *weights: Term) -> Theorem:
     """Before the output's window opens, a step's noise only decays."""
     walk = proof.induction(eq(G_back(u, m), (1 - lam(u - window, m)) * G_back(window, m)), u, start=window)
-    rules = [
-        walk.here.at(G_back.definition),
-        walk.hypothesis,
-        CONSTANT_RATE,
-        walk.here.at(learning["step"], {t: t - window}),
-        *weights,
-    ]
-    step = walk.here.equal(walk.here.once(walk.following.lhs, rules[0]), walk.following.rhs, *rules[1:])
+    rules = walk.hypothesis, CONSTANT_RATE, walk.here.at(learning["step"], {t: t - window}), *weights
+    advanced = walk.here.once(walk.following.lhs, walk.here.at(G_back.definition))
+    step = walk.here.equal(advanced, walk.following.rhs, *rules)
     return walk.conclude(proof.equal(*walk.first.args, learning["start"]), step)
 
 
@@ -60,19 +66,25 @@ def _counted_back(proof: Proof) -> Theorem:
     return proof.once(forwards, flip(proof.reversed_sum(G_back(s, m) ** 2, s, T)))
 
 
-LAST_GAIN = (eta * lam(T, m) / (2 * B), eta * lam(T, m) / B)
+LAST_GAIN = le(eta * lam(T, m) / (2 * B), noise_gain(m), eta * lam(T, m) / B)
 LAST_MEAN = over(m, mu(m) * theta(m) ** 2 * (1 - lam(T, m)) ** 2)
 
 
-@Derivation
-def last_iterate() -> Steps:
-    proof = steady(*CONSTANT, *LAST)
-    fading = proof.equal(_fading(proof, 0, LAST[0]), 1 - lam(u, m), G_back.initial_value, LAST[1])
+@lemma(
+    {"G": eq(G_back(u, m), 1 - lam(u, m)), "mean": eq(mean_part(), LAST_MEAN), "noise gain": LAST_GAIN},
+    CONSTANT,
+    LAST,
+    context=steady,
+)
+def last_iterate(proof: Proof, goal: Goals) -> Steps:
+    fading = proof.equal(
+        _fading(proof, 0, EARLIER_WEIGHTS_ZERO), 1 - lam(u, m), G_back.initial_value, LAST_WEIGHT_ONE
+    )
     yield "G", fading
-    yield "mean", proof.equal(mean_part(), LAST_MEAN, mean_part, G, fading)
+    yield "mean", proof.by_rewriting(goal["mean"], mean_part, G, fading)
     yield "sum", (total := proof.rewrite(_counted_back(proof), fading))
     squares = [proof.times(proof.part(squares_left(proof, 0), side), eta / B) for side in (0, 1)]
-    yield "noise gain", proof.by(le(LAST_GAIN[0], noise_gain(m), LAST_GAIN[1]), total, *squares)
+    yield "noise gain", proof.by(goal["noise gain"], total, *squares)
 
 
 def peak_weight(window: Term) -> Term:
@@ -80,11 +92,12 @@ def peak_weight(window: Term) -> Term:
     return lam(window, m) ** 2 / (mu(m) * B * window**2)
 
 
-def window_noise_gain(window: Term) -> tuple[Term, Term]:
+def window_noise_gain(window: Term) -> Term:
     before = lam(T - window, m) / X if window != T else 0
-    return peak_weight(window) * ((window - 1) * (2 * window - 1) / (6 * window) + before / 2), peak_weight(
-        window
-    ) * (window + before)
+    ramp = (window - 1) * (2 * window - 1) / (6 * window)
+    return le(
+        peak_weight(window) * (ramp + before / 2), noise_gain(m), peak_weight(window) * (window + before)
+    )
 
 
 def window_mean(window: Term) -> Term:
@@ -93,18 +106,29 @@ def window_mean(window: Term) -> Term:
 
 
 @cache
-def window_average(window: Term) -> Derivation:
+def window_average(window: Term) -> Lemma:
     """The noise gain of the mean of the last `window` iterates."""
+    scale, top = eta**2 * mu(m) / B, lam(window, m) / (X * window)
 
-    def steps() -> Steps:
-        weights = averaging(window)
-        proof, top = steady(*CONSTANT, *weights), lam(window, m) / (X * window)
-        walk = proof.induction(eq(G_back(u, m), lam(u, m) / (X * window)), u, stop=window)
-        step = walk.here.equal(
-            *walk.following.args, G_back, walk.hypothesis, CONSTANT_RATE, weights[-2], learning["step"]
-        )
-        rising = walk.conclude(
-            proof.equal(*walk.first.args, G_back.initial_value, weights[-1], learning["start"]), step
+    @lemma(
+        {
+            "inside": provided(eq(G_back(u, m), lam(u, m) / (X * window)), le(0, u, window)),
+            "mean": eq(mean_part(), window_mean(window)),
+            "weight": eq(q(s, m), scale * G_back(T - 1 - s, m) ** 2),
+            "peak": le(q(s, m), peak_weight(window)),
+            "rise": provided(
+                le(scale * (s * top / window) ** 2, scale * G_back(s, m) ** 2), le(0, s, window - 1)
+            ),
+            "noise gain": window_noise_gain(window),
+        },
+        CONSTANT,
+        averaging(window),
+        context=steady,
+    )
+    def average(proof: Proof, goal: Goals) -> Steps:
+        rising = proof.induction(goal["inside"], u, stop=window).by_rewriting(
+            base=[G_back.initial_value, LAST_WEIGHT_ZERO, learning["start"]],
+            step=[G_back, CONSTANT_RATE, even_inside(window), learning["step"]],
         )
         yield "inside", rising
         inside, outside = proof.inside(s, 0, window - 1), proof.inside(s, window, T)
@@ -112,9 +136,9 @@ def window_average(window: Term) -> Derivation:
             fading = outside.equal(G_back(T, m), top, rising)
         else:
             early = proof.inside(u, window, T)
-            fading = early.once(_fading(proof, window, weights[1]), proof.at(rising, {u: window}))
+            fading = early.once(_fading(proof, window, zero_before(window)), proof.at(rising, {u: window}))
         yield "before", fading
-        yield "mean", proof.equal(mean_part(), window_mean(window), mean_part, G, fading)
+        yield "mean", proof.by_rewriting(goal["mean"], mean_part, G, fading)
 
         # Inside the window, concavity puts λ(s) between (s/W) λ(W) and λ(W).
         share, order = inside.at(rising, {u: s}), {u2: s, u: window}
@@ -129,29 +153,24 @@ def window_average(window: Term) -> Derivation:
             proof.total(least, first),
             proof.times(proof.closed_sum(s**2, s, window), top**2 / window**2),
         ]
-        cap = inside.equal(inside.times(most, eta**2 * mu(m) / B), peak_weight(window))
+        cap = inside.equal(inside.times(most, scale), peak_weight(window))
         if window != T:
             facts.append(proof.split(over(s, G_back(s, m) ** 2), window - 1))
-            facts.append(proof.total(outside.once(G_back(s, m) ** 2, fading), (s, window, T - 1)))
+            squared = outside.once(G_back(s, m) ** 2, fading)
+            facts.append(proof.total(squared, (s, window, T - 1)))
             facts += [
                 proof.times(proof.part(squares_left(proof, window), side), top**2 / X) for side in (0, 1)
             ]
             left = outside.by(
                 le((1 - lam(s - window, m)) ** 2, 1), le(0, lam(s - window, m), 1), theory="real"
             )
-            before = outside.by(
-                cap.conclusion,
-                outside.times(
-                    outside.upper(outside.once(G_back(s, m) ** 2, fading), left), eta**2 * mu(m) / B
-                ),
-            )
+            before = outside.by(cap.conclusion, outside.times(outside.upper(squared, left), scale))
             cap = proof.cases(cap, before, le(0, s, window - 1), le(window, s, T))
-        weight = proof.equal(q(s, m), eta**2 * mu(m) / B * G_back(T - 1 - s, m) ** 2, q, G, CONSTANT_RATE)
+        weight = proof.by_rewriting(goal["weight"], q, G, CONSTANT_RATE)
         yield "weight", weight
-        yield "peak", proof.by(le(q(s, m), peak_weight(window)), weight, proof.at(cap, {s: T - 1 - s}))
-        yield "rise", inside.times(least, eta**2 * mu(m) / B)
-        low, high = window_noise_gain(window)
-        scaled = [proof.times(fact, eta**2 * mu(m) / B) for fact in facts]
-        yield "noise gain", proof.by(le(low, noise_gain(m), high), _counted_back(proof), *scaled)
+        yield "peak", proof.by(goal["peak"], weight, proof.at(cap, {s: T - 1 - s}))
+        yield "rise", inside.times(least, scale)
+        scaled = [proof.times(fact, scale) for fact in facts]
+        yield "noise gain", proof.by(goal["noise gain"], _counted_back(proof), *scaled)
 
-    return Derivation(steps)
+    return average

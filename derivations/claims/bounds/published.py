@@ -4,16 +4,17 @@ from functools import cache
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim, Point
-from sgdlaws.derivations.claims.bounds.closed_form import fed_bias, window_bias
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
+from sgdlaws.derivations.claims.bounds.closed_form import WINDOW_BIAS, fed_bias
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, window_average, window_mean
 from sgdlaws.derivations.claims.bounds.outputs import head_and_tail
 from sgdlaws.derivations.claims.bounds.steady import X, learning, plainly_small_steps, steady, steady_variance
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Min, Term, substitute
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
 from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_RATE
 from sgdlaws.derivations.model.closed_forms import (
+    POSITIVE_RATE,
     W,
     averaging,
     dimension,
@@ -41,14 +42,11 @@ from sgdlaws.derivations.quantity import UNROUNDED, sigma
 from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
 from sgdlaws.derivations.tactics.writing import B, T, m, n, u
 
+_SOME_SLACK = lt(0, SLACK)
 _PLAIN_SLACK = 1 - plain_gamma(run=UNROUNDED)
 # The scalar facts are about a mode that is `pace` of the way through the window and `lead` through the
 # steps before it, and that learns the shares `inside` and `before` in those two spans.
 pace, lead, inside, before, ramp = sp.symbols("pace lead inside before ramp", real=True)
-
-
-def _given(window: Term) -> tuple[Term, ...]:
-    return *CONSTANT, *averaging(window), lt(0, SLACK)
 
 
 def _scalar(proof: Proof, window: Term, goal: Term, *more: Term) -> Theorem:
@@ -63,15 +61,14 @@ def _scalar(proof: Proof, window: Term, goal: Term, *more: Term) -> Theorem:
     return proof.at(fact, values)
 
 
-def _begin(window: Term) -> tuple[Proof, Theorem]:
-    """A proof that knows the step-size condition in our own terms, and ⊢ 1/(1 − γ̂) ≤ 1/slack."""
-    proof = steady(*_given(window))
+def _in_our_terms(proof: Proof) -> Theorem:
+    """⊢ 1/(1 − γ̂) ≤ 1/slack. From here on, `proof` knows our own step-size condition."""
     gain_at_most = proof.upper(
         proof.simplify(plain_gamma(run=UNROUNDED), plain_gamma, gain, nu, A, d, saturation), learning["range"]
     )
     gain_at_most = proof.equal(gain_at_most, 1 - SLACK, trace)
-    proof.note(proof.by(plainly_small_steps(UNROUNDED), gain_at_most, lt(0, SLACK)))
-    return proof, _smaller_inverse(proof, _PLAIN_SLACK, SLACK, gain_at_most)
+    proof.note(proof.by(plainly_small_steps(UNROUNDED), gain_at_most, _SOME_SLACK))
+    return _smaller_inverse(proof, _PLAIN_SLACK, SLACK, gain_at_most)
 
 
 def _smaller_inverse(proof: Proof, large: Term, small: Term, *facts: Term) -> Theorem:
@@ -88,11 +85,25 @@ def simple_variance(window: Term) -> Term:
     return 2 * sigma**2 * zou_variance(window) / (B * SLACK)
 
 
+_TAIL = {**calm(tail_weights(3, 1)), W: 2}
+
+
 @cache
-def bias_the_simple_way(window: Term) -> Derivation:
-    def steps() -> Steps:
-        proof, inverse = _begin(window)
-        yield "ours", (ours := proof.at(window_bias(window)()))
+def bias_the_simple_way(window: Term) -> Lemma:
+    @claim("zou-bias", "The bias of a tail average in Zou et al.'s terms, for any batch")
+    @lemma(
+        le(zou_bias(window) / 4, bias(), simple_bias(window)),
+        CONSTANT,
+        averaging(window),
+        _SOME_SLACK,
+        context=steady,
+    )
+    @witness(
+        _TAIL, false_variant=le(zou_bias(window), bias()), mistake="the effective bias is a lower bound too"
+    )
+    def simple(proof: Proof, goal: Goal) -> Steps:
+        inverse = _in_our_terms(proof)
+        yield "ours", (ours := proof.at(WINDOW_BIAS[window]()))
         cap = Min(1, 1 / pace**2)
         yield "mean", (filtered := _scalar(proof, window, le(cap / 4, inside**2 / pace**2, cap)))
         kept = (1 - lam(T - window, m)) ** 2 * mu(m) * theta(m) ** 2
@@ -110,18 +121,19 @@ def bias_the_simple_way(window: Term) -> Derivation:
         )
         fed = proof.equal(fed, simple_bias(window) - zou_bias(window), zou_norm, zou_dimension)
         yield "sampling", fed
-        yield "both", proof.by(le(zou_bias(window) / 4, bias(), simple_bias(window)), ours, fed, *mean)
+        yield "both", proof.by(goal, ours, fed, *mean)
 
-    return Derivation(steps)
+    return simple
 
 
 _THEIRS = Min(1, Min(pace, (pace + lead) * pace))
 
 
 @cache
-def variance_the_simple_way(window: Term) -> Derivation:
-    def steps() -> Steps:
-        proof, inverse = _begin(window)
+def variance_the_simple_way(window: Term) -> Lemma:
+    @lemma(le(variance(), simple_variance(window)), CONSTANT, averaging(window), _SOME_SLACK, context=steady)
+    def simple(proof: Proof) -> Steps:
+        inverse = _in_our_terms(proof)
         noise_gain = window_average(window)()
         yield "ours", (ours := proof.upper(proof.at(steady_variance["upper"]), noise_gain))
         yield "mode", (mode := _scalar(proof, window, le(inside**2 * (1 + before / pace), 2 * _THEIRS)))
@@ -129,15 +141,27 @@ def variance_the_simple_way(window: Term) -> Derivation:
         ours = proof.equal(ours, sigma**2 * lhs(summed) / (B * window * _PLAIN_SLACK), learning["start"])
         yield "upper", proof.equal(proof.upper(ours, summed, inverse), simple_variance(window), zou_variance)
 
-    return Derivation(steps)
+    return simple
 
 
-@Derivation
-def variance_both_sides() -> Steps:
-    proof = steady(*VARIANCE.given)
+@claim("zou-variance", "The variance of a tail average in Zou et al.'s terms, for any batch")
+@lemma(
+    le(sigma**2 * zou_variance(W) / (32 * B), variance(), simple_variance(W)),
+    CONSTANT,
+    averaging(W),
+    _SOME_SLACK,
+    two_iterates=le(2, W),
+    context=steady,
+)
+@witness(
+    _TAIL,
+    false_variant=le(sigma**2 * zou_variance(W) / B, variance()),
+    mistake="the effective dimension is a lower bound with constant 1",
+)
+def variance_both_sides(proof: Proof, goal: Goal, two_iterates: Term) -> Steps:
     yield from variance_the_simple_way(W).steps.items()
     share = (W - 1) * (2 * W - 1) / (6 * W**2)
-    proof.note(proof.by(le(sp.Rational(1, 8), share), le(2, W), theory="real"))
+    proof.note(proof.by(le(sp.Rational(1, 8), share), two_iterates, theory="real"))
     mode = _scalar(
         proof, W, le(_THEIRS / 32, inside**2 * (ramp + before / (2 * pace))), le(sp.Rational(1, 8), ramp)
     )
@@ -147,23 +171,35 @@ def variance_both_sides() -> Steps:
         proof.times(proof.total(mode, m), sigma**2 / (B * W)),
         proof.times(proof.at(zou_variance.definition, {u: W}), sigma**2 / B),
     )
-    yield "both", proof.by(VARIANCE.statement, ours, *facts, variance_the_simple_way(W)())
+    yield "both", proof.by(goal, ours, *facts, variance_the_simple_way(W)())
 
 
-def _as_published(name: str, title: str, window: Term, witness: Point) -> Claim:
-    given = (*AVERAGED, CONSTANT_RATE, *averaging(window), eq(B, 1), lt(0, eta), lt(0, PUBLISHED_SLACK))
-    statement = le(excess(run=UNROUNDED), published_upper(window))
-
-    def steps() -> Steps:
-        proof = steady(*given)
+def _as_published(name: str, theorem: str, window: Term, point: Point) -> Lemma:
+    @claim(f"zou-{name}", f"Zou et al.'s Theorem {theorem}, as printed")
+    @lemma(
+        le(excess(run=UNROUNDED), published_upper(window)),
+        AVERAGED,
+        CONSTANT_RATE,
+        averaging(window),
+        one_sample=eq(B, 1),
+        positive_rate=POSITIVE_RATE,
+        slack=lt(0, PUBLISHED_SLACK),
+        context=steady,
+    )
+    @witness(
+        point,
+        false_variant=le(excess(run=UNROUNDED), zou_bias(window) / 4),
+        mistake="a quarter of the effective bias bounds it all",
+    )
+    def as_published(proof: Proof, goal: Goal, one_sample: Term, slack: Term) -> Steps:
         total = proof.nonnegative(eta * trace())
         largest = proof.times(
             proof.by(le(mu(m), trace()), trace.definition, proof.one_term(over(n, mu(n)), m)), eta
         )
-        proof.note(proof.by(le(X, 1), largest, total, lt(0, PUBLISHED_SLACK)))
-        single = proof.by(eq(1 / B, 1), eq(B, 1), theory="real")
+        proof.note(proof.by(le(X, 1), largest, total, slack))
+        single = proof.by(eq(1 / B, 1), one_sample, theory="real")
         wider = proof.by(le(PUBLISHED_SLACK, SLACK), proof.times(single, eta * trace()), total)
-        proof.note(proof.by(lt(0, SLACK), wider, lt(0, PUBLISHED_SLACK)))
+        proof.note(proof.by(_SOME_SLACK, wider, slack))
         inverse = _smaller_inverse(proof, SLACK, PUBLISHED_SLACK, wider)
         yield "bias", (first := proof.part(proof.at(bias_the_simple_way(window)()), 1))
         yield "variance", (second := proof.at(variance_the_simple_way(window)()))
@@ -186,54 +222,19 @@ def _as_published(name: str, title: str, window: Term, witness: Point) -> Claim:
             sigma**2 * noise / PUBLISHED_SLACK,
         )
         named = proof.times(proof.at(zou_dimension.definition, {u: window}), sigma**2 / PUBLISHED_SLACK)
-        yield "published", proof.by(statement, ours, named, *map(proof.nonnegative, parts))
+        yield "published", proof.by(goal, ours, named, *map(proof.nonnegative, parts))
 
-    return Claim(
-        name,
-        title,
-        given,
-        statement,
-        Derivation(steps),
-        witness,
-        le(excess(run=UNROUNDED), zou_bias(window) / 4),
-        "a quarter of the effective bias bounds it all",
-        topic="published",
-    )
+    return as_published
 
 
-_TAIL = {**calm(tail_weights(3, 1)), W: 2}
-BIAS = Claim(
-    "zou-bias",
-    "The bias of a tail average in Zou et al.'s terms, for any batch",
-    _given(W),
-    le(zou_bias(W) / 4, bias(), simple_bias(W)),
+def _two_modes(weights: list[Term]) -> Point:
+    return scene(TURN, [1, "1/4"], [1, -2], weights=weights, lr="1/4")
+
+
+CLAIMS = claims_on(
+    "published",
     bias_the_simple_way(W),
-    _TAIL,
-    le(zou_bias(W), bias()),
-    "the effective bias is a lower bound too",
-    topic="published",
-)
-VARIANCE = Claim(
-    "zou-variance",
-    "The variance of a tail average in Zou et al.'s terms, for any batch",
-    (*_given(W), le(2, W)),
-    le(sigma**2 * zou_variance(W) / (32 * B), variance(), simple_variance(W)),
     variance_both_sides,
-    _TAIL,
-    le(sigma**2 * zou_variance(W) / B, variance()),
-    "the effective dimension is a lower bound with constant 1",
-    topic="published",
+    _as_published("uniform", "2.1", T, _two_modes(tail_weights(3))),
+    _as_published("tail", "5.1", W, {**_two_modes(tail_weights(3, 1)), W: 2}),
 )
-UNIFORM = _as_published(
-    "zou-uniform",
-    "Zou et al.'s Theorem 2.1, as printed",
-    T,
-    scene(TURN, [1, "1/4"], [1, -2], weights=tail_weights(3), lr="1/4"),
-)
-TAIL = _as_published(
-    "zou-tail",
-    "Zou et al.'s Theorem 5.1, as printed",
-    W,
-    {**scene(TURN, [1, "1/4"], [1, -2], weights=tail_weights(3, 1), lr="1/4"), W: 2},
-)
-CLAIMS = (BIAS, VARIANCE, UNIFORM, TAIL)

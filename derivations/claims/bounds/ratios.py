@@ -1,9 +1,9 @@
 """How far apart the matched bounds can be. Neither ratio depends on the output."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.matched import small_steps
 from sgdlaws.derivations.claims.bounds.noise import bounding
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model.assumptions import EIGENBASIS
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, Lambda, nu
@@ -11,10 +11,11 @@ from sgdlaws.derivations.model.maximum import Maximum
 from sgdlaws.derivations.model.modes import mean_part, mu
 from sgdlaws.derivations.model.scenes import GENTLE
 from sgdlaws.derivations.quantity import sigma
-from sgdlaws.derivations.tactics import every, le, lt
+from sgdlaws.derivations.tactics import Proof, every, le, lt
 from sgdlaws.derivations.tactics.writing import m, t
 
 _LOSS = sigma**2 + fb.mean_r(t)
+SOME_ROUNDING_NOISE = every(t, m, lt(0, fb.low_R(t, m)))
 _SOURCE = fb.top_R(t, m) + mu(m) * fb.Y_top(t)
 overshoot = Maximum(
     "overshoot", t, [], Lambda(t) / _LOSS, r"\Xi", "largest ratio of Λ to the mean path's loss"
@@ -37,9 +38,20 @@ rounding_ratio = Maximum(
 )
 
 
-@Derivation
-def excess_ratio() -> Steps:
-    proof = bounding(*EXCESS.given)
+@claim("ratio-excess", "The ratio of the bounds on the excess and on the bias")
+@lemma(
+    le(fb.excess_upper() - mean_part(), BACKWARD_COST * overshoot() * (fb.excess_lower() - mean_part())),
+    EIGENBASIS,
+    small_steps(),
+    some_loss=every(t, lt(0, _LOSS)),
+    context=bounding,
+)
+@witness(
+    GENTLE,
+    false_variant=le(fb.excess_upper() - mean_part(), BACKWARD_COST * (fb.excess_lower() - mean_part())),
+    mistake="the feedback costs nothing",
+)
+def excess_ratio(proof: Proof, goal: Goal) -> Steps:
     proof.note(overshoot.sign)
     cancel = proof.times(proof.inverse(_LOSS), Lambda(t))
     L = proof.by(le(Lambda(t), overshoot() * _LOSS), proof.times(overshoot.bounds_each, _LOSS), cancel)
@@ -61,47 +73,34 @@ def excess_ratio() -> Steps:
     yield (
         "ratio",
         proof.by(
-            EXCESS.statement,
+            goal,
             proof.upper(fb.excess_upper.definition, source),
             proof.times(fb.excess_lower.definition, overshoot()),
         ),
     )
 
 
-@Derivation
-def rounding_gap() -> Steps:
-    proof = bounding(*ROUNDING.given)
+@claim("ratio-rounding", "The ratio of the bounds on the rounding variance")
+@lemma(
+    le(fb.rounding_upper(), rounding_ratio() * fb.rounding_lower()),
+    EIGENBASIS,
+    small_steps(),
+    SOME_ROUNDING_NOISE,
+    context=bounding,
+)
+@witness(
+    GENTLE,
+    false_variant=le(fb.rounding_upper(), BACKWARD_COST * fb.rounding_lower()),
+    mistake="the feedback costs nothing",
+)
+def rounding_gap(proof: Proof, goal: Goal) -> Steps:
     largest = proof.upper(step_ratio.bounds_each, rounding_ratio.bounds_each)
     source = proof.by(le(_SOURCE, rounding_ratio() * fb.low_R(t, m)), proof.times(largest, fb.low_R(t, m)))
     yield "noise", source
     yield (
         "ratio",
-        proof.equal(
-            proof.upper(fb.rounding_upper.definition, source), ROUNDING.statement.rhs, fb.rounding_lower
-        ),
+        proof.equal(proof.upper(fb.rounding_upper.definition, source), goal.rhs, fb.rounding_lower),
     )
 
 
-EXCESS = Claim(
-    "ratio-excess",
-    "The ratio of the bounds on the excess and on the bias",
-    (*EIGENBASIS, small_steps(), every(t, lt(0, _LOSS))),
-    le(fb.excess_upper() - mean_part(), BACKWARD_COST * overshoot() * (fb.excess_lower() - mean_part())),
-    excess_ratio,
-    GENTLE,
-    le(fb.excess_upper() - mean_part(), BACKWARD_COST * (fb.excess_lower() - mean_part())),
-    "the feedback costs nothing",
-    topic="ratios",
-)
-ROUNDING = Claim(
-    "ratio-rounding",
-    "The ratio of the bounds on the rounding variance",
-    (*EIGENBASIS, small_steps(), every(t, m, lt(0, fb.low_R(t, m)))),
-    le(fb.rounding_upper(), rounding_ratio() * fb.rounding_lower()),
-    rounding_gap,
-    GENTLE,
-    le(fb.rounding_upper(), BACKWARD_COST * fb.rounding_lower()),
-    "the feedback costs nothing",
-    topic="ratios",
-)
-CLAIMS = (EXCESS, ROUNDING)
+CLAIMS = claims_on("ratios", excess_ratio, rounding_gap)

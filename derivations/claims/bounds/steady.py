@@ -1,6 +1,6 @@
 """With constant precisions and rates of at most η, the output matters only through its noise gain Σ q."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.matched import (
     geometric_tail,
     label_noise_L,
@@ -10,10 +10,17 @@ from sgdlaws.derivations.claims.bounds.matched import (
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path, bounding, fluctuation_step, sandwich
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_BITS, EIGENBASIS, SAWTOOTH_RANGES
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided, sides
+from sgdlaws.derivations.model.assumptions import (
+    AVERAGED,
+    CONSTANT_BACKWARD_BITS,
+    CONSTANT_BITS,
+    CONSTANT_FORWARD_BITS,
+    EIGENBASIS,
+    SAWTOOTH_RANGES,
+)
 from sgdlaws.derivations.model.closed_forms import (
     NO_OVERSHOOT,
     RATE_AT_MOST,
@@ -50,6 +57,7 @@ from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u, u2
 
 X = eta * mu(m)
 CAPPED = (*EIGENBASIS, *NO_OVERSHOOT, RATE_AT_MOST)
+STEADY_RUN = (*AVERAGED, *SAWTOOTH_RANGES, *NO_OVERSHOOT, RATE_AT_MOST, *CONSTANT_BITS)
 
 
 def plainly_small_steps(run: Run = RUN) -> Term:
@@ -57,36 +65,42 @@ def plainly_small_steps(run: Run = RUN) -> Term:
     return lt(plain_gamma(run=run), 1)
 
 
-@Derivation
-def learning() -> Steps:
+@lemma(
+    {
+        "start": eq(lam(0, m), 0),
+        "step": eq(lam(t + 1, m), (1 - X) * lam(t, m) + X),
+        "range": le(0, lam(u, m), 1),
+        "at most": le(lam(u, m), u * X),
+        "at least": le(u * X, (1 + u * X) * lam(u, m)),
+        "rises": provided(le(lam(u2, m), lam(u, m)), le(u2, u)),
+        "concave": provided(le(u2 * lam(u, m), u * lam(u2, m)), le(u2, u)),
+    },
+    EIGENBASIS,
+    NO_OVERSHOOT,
+)
+def learning(proof: Proof, goal: Goals) -> Steps:
     """λ(u) = 1 − (1 − ημ)ᵘ rises from 0 towards 1, ever more slowly."""
-    proof = Proof(*EIGENBASIS, *NO_OVERSHOOT)
     at = {count: proof.at(lam.definition, {u: count}) for count in (0, t, t + 1, u2, u)}
-    yield "start", proof.by(eq(lam(0, m), 0), at[0])
-    advance = eq(lam(t + 1, m), (1 - X) * lam(t, m) + X)
-    yield "step", proof.by(advance, at[t + 1], proof.times(at[t], 1 - X), powers.successor(1 - X, t))
-    yield "range", proof.by(le(0, lam(u, m), 1), at[u], powers.in_unit_interval(u, X))
-    yield "at most", proof.by(le(lam(u, m), u * X), at[u], powers.bernoulli(u, X))
-    yield (
-        "at least",
-        proof.by(le(u * X, (1 + u * X) * lam(u, m)), proof.times(at[u], 1 + u * X), powers.reciprocal(u, X)),
-    )
+    yield "start", proof.by(goal["start"], at[0])
+    yield "step", proof.by(goal["step"], at[t + 1], proof.times(at[t], 1 - X), powers.successor(1 - X, t))
+    yield "range", proof.by(goal["range"], at[u], powers.in_unit_interval(u, X))
+    yield "at most", proof.by(goal["at most"], at[u], powers.bernoulli(u, X))
+    yield ("at least", proof.by(goal["at least"], proof.times(at[u], 1 + u * X), powers.reciprocal(u, X)))
     later = proof.given(le(u2, u))
-    yield "rises", later.by(le(lam(u2, m), lam(u, m)), at[u], at[u2], powers.decreasing(u2, u, X))
+    yield "rises", later.by(goal["rises"], at[u], at[u2], powers.decreasing(u2, u, X))
     scaled = proof.times(at[u], u2), proof.times(at[u2], u)
-    yield "concave", later.by(le(u2 * lam(u, m), u * lam(u2, m)), *scaled, powers.concave(u2, u, X))
+    yield "concave", later.by(goal["concave"], *scaled, powers.concave(u2, u, X))
 
 
 def steady(*assumptions: Term) -> Proof:
     """A proof that knows the range of λ, and that constant precisions make A and d constant."""
-    proof = bounding(*assumptions)
-    proof.note(learning["range"])
-    return with_constant_bits(proof) if CONSTANT_BITS[0] in assumptions else proof
+    proof = bounding(*assumptions).noting(learning["range"])
+    return with_constant_bits(proof) if CONSTANT_FORWARD_BITS in assumptions else proof
 
 
 def with_constant_bits(proof: Proof) -> Proof:
-    proof.note(proof.equal(A(t), A(0), A, CONSTANT_BITS[0]))
-    proof.note(proof.equal(d(t, m), d(0, m), d, CONSTANT_BITS[1]))
+    proof.note(proof.equal(A(t), A(0), A, CONSTANT_FORWARD_BITS))
+    proof.note(proof.equal(d(t, m), d(0, m), d, CONSTANT_BACKWARD_BITS))
     return proof
 
 
@@ -100,9 +114,17 @@ def constants(proof: Proof) -> list[Theorem]:
     return [proof.equal(x(t, m), x(0, m), x, *STEADY_ROUNDING) for x in (nu, gain)]
 
 
-@Derivation
-def plain_gain() -> Steps:
-    proof = steady(*CAPPED, *STEADY_ROUNDING)
+@lemma(
+    {
+        "response": le(unit_response(t, m), nu(0, m) * eta * lam(T, m) / (B * mu(m))),
+        "each step": le(kappa_one(t), plain_gamma()),
+        "gain": le(gamma(), plain_gamma()),
+    },
+    CAPPED,
+    STEADY_ROUNDING,
+    context=steady,
+)
+def plain_gain(proof: Proof) -> Steps:
     proof.note(unit_response_sign())
     now, share = rate(t) * mu(m), lam(t, m)
     known = (
@@ -124,15 +146,26 @@ def plain_gain() -> Steps:
     yield "gain", gamma.at_most(proof, unit)
 
 
-@Derivation
-def gain_in_closed_form() -> Steps:
-    yield "gain", steady(*GAIN.given).at(plain_gain())
+@claim("gain-closed-form", "The gain of the feedback, in closed form")
+@lemma(le(gamma(), plain_gamma()), CAPPED, CONSTANT_BITS, context=steady)
+@witness(
+    CALM, false_variant=le(gamma(), plain_gamma() / 8), mistake="the closed form is loose by a factor of 8"
+)
+def gain_in_closed_form(proof: Proof) -> Steps:
+    yield "gain", proof.at(plain_gain())
 
 
-@Derivation
-def mean_path_shrinks() -> Steps:
-    proof = steady(*CAPPED)
-    walk = proof.induction(le(0, decay(u, 0, m), 1), u)
+@lemma(
+    {
+        "left": le(0, decay(u, 0, m), 1),
+        "learned": le(0, learned(u, m), 1),
+        "f": le(mean_F(t), A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2)),
+    },
+    CAPPED,
+    context=steady,
+)
+def mean_path_shrinks(proof: Proof, goal: Goals) -> Steps:
+    walk = proof.induction(goal["left"], u)
     now = rate(t) * mu(m)
     known = (
         proof.times(le(rate(t), eta), mu(m)),
@@ -140,44 +173,39 @@ def mean_path_shrinks() -> Steps:
         le(X, 1),
         proof.at(decay.definition, {s: 0}),
     )
-    step = walk.here.by(walk.following, walk.hypothesis, *known, theory="real")
-    left = walk.conclude(proof.by(walk.first, proof.at(decay.initial_value, {s: 0})), step)
+    left = walk.by(base=[proof.at(decay.initial_value, {s: 0})], step=known, theory="real")
     yield "left", left
-    yield "learned", proof.by(le(0, learned(u, m), 1), left, around_the_mean_path["learned"])
+    yield "learned", proof.by(goal["learned"], left, around_the_mean_path["learned"])
     path = proof.upper(mean_F.definition, around_the_mean_path["largest"])
+    yield ("f", proof.equal(path, goal["f"].rhs, around_the_mean_path["mean norm"]))
+
+
+@lemma(le(learned(u, m), lam(u, m)), CAPPED, context=steady)
+def slower_than_constant(proof: Proof, goal: Goal) -> Steps:
+    """A rate of at most η learns no more than η itself."""
+    walk = proof.induction(goal, u)
+    left = proof.at(around_the_mean_path["learned"], {u: t})
+    known = left, proof.at(mean_path_shrinks["left"], {u: t}), proof.times(le(rate(t), eta), mu(m)), le(X, 1)
     yield (
-        "f",
-        proof.equal(
-            path, A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2), around_the_mean_path["mean norm"]
+        "slower",
+        walk.by(
+            base=[learned.initial_value, learning["start"]],
+            step=[learned.definition, learning["step"], *known],
+            theory="real",
         ),
     )
 
 
-@Derivation
-def slower_than_constant() -> Steps:
-    """A rate of at most η learns no more than η itself."""
-    proof = steady(*CAPPED)
-    walk = proof.induction(le(learned(u, m), lam(u, m)), u)
-    left = proof.at(around_the_mean_path["learned"], {u: t})
-    known = left, proof.at(mean_path_shrinks["left"], {u: t}), proof.times(le(rate(t), eta), mu(m)), le(X, 1)
-    step = walk.here.by(
-        walk.following, walk.hypothesis, learned.definition, learning["step"], *known, theory="real"
-    )
-    yield "slower", walk.conclude(proof.by(walk.first, learned.initial_value, learning["start"]), step)
-
-
-@Derivation
-def mean_path_L() -> Steps:
-    proof = steady(*CAPPED, *STEADY_ROUNDING)
+@lemma(le(L_mean(t), L_path()), CAPPED, STEADY_ROUNDING, context=steady)
+def mean_path_L(proof: Proof) -> Steps:
     left, _ = (proof.note(mean_path_shrinks[name]) for name in ("left", "learned"))
     bounds = mean_path_shrinks["f"], left, slower_than_constant(), by_the_end(proof)
     path = proof.upper(proof.rewrite(L_mean.definition, mean_r), *bounds)
     yield "effective noise", proof.equal(path, L_path(), L_path, learned_norm, *STEADY_ROUNDING)
 
 
-@Derivation
-def worst_case_L() -> Steps:
-    proof = steady(*CAPPED, *SAWTOOTH_RANGES, *STEADY_ROUNDING, plainly_small_steps())
+@lemma(le(L(t), L_worst()), CAPPED, SAWTOOTH_RANGES, STEADY_ROUNDING, plainly_small_steps(), context=steady)
+def worst_case_L(proof: Proof, goal: Goal) -> Steps:
     peak = L_path()
     yield "mean path", (path := mean_path_L())
     tail = geometric_tail(proof, peak, plain_gamma(), path, plain_gain["each step"])
@@ -194,39 +222,7 @@ def worst_case_L() -> Steps:
     step = proof.upper(fluctuation_step(), sandwich["upper"])
     rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
     bound = L_from(proof, stays_below(proof, step, total * unit_response(t, m), *rules, feedback=L_from))
-    yield "effective noise", proof.by(le(L(t), L_worst()), bound, L_worst.definition)
-
-
-@Derivation
-def steady_variance() -> Steps:
-    proof, facts = steady(*VARIANCE.given), LABEL_NOISE.facts
-    lower, upper = VARIANCE.statement.args
-    yield "lower", (lower := proof.by(lower, facts["lower"], proof.simplify(lower.lhs, noise_gain)))
-    fed = label_noise_L(
-        proof, plain_gamma(run=UNROUNDED), proof.at(plain_gain["each step"], switched(UNROUNDED))
-    )
-    yield "upper", (upper := proof.equal(proof.upper(facts["upper"], fed), upper.rhs, noise_gain))
-    yield "both", proof.by(VARIANCE.statement, lower, upper)
-
-
-@Derivation
-def steady_excess() -> Steps:
-    proof = steady(*EXCESS.given)
-    lower, upper = EXCESS.statement.args
-    spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
-    lowest = proof.by(
-        le(sigma**2 * (mu(m) + d(t, m)), N(t, m)),
-        sandwich["lower"],
-        spare,
-        proof.times(loss.definition, mu(m) + d(t, m)),
-    )
-    lowest = proof.lower(weighted_average(), lowest)
-    same = proof.equal(lowest.conclusion.lhs, lower.lhs, noise_gain, *STEADY_ROUNDING)
-    yield "lower", (lower := proof.by(lower, lowest, same))
-    yield "effective noise", worst_case_L()
-    highest = proof.upper(weighted_average(), sandwich["upper"], worst_case_L())
-    yield "upper", (upper := proof.equal(highest, upper.rhs, noise_gain, *constants(proof)))
-    yield "both", proof.by(EXCESS.statement, lower, upper)
+    yield "effective noise", proof.by(goal, bound, L_worst.definition)
 
 
 def variance_between(least: Term, most: Term) -> Term:
@@ -235,42 +231,61 @@ def variance_between(least: Term, most: Term) -> Term:
     return le(lower, variance(), upper / (1 - plain_gamma(run=UNROUNDED)))
 
 
+@claim("steady-variance", "The variance, through the noise gain of each mode")
+@lemma(
+    sides(variance_between(noise_gain(m), noise_gain(m))),
+    AVERAGED,
+    NO_OVERSHOOT,
+    RATE_AT_MOST,
+    plainly_small_steps(UNROUNDED),
+    context=steady,
+)
+@witness(
+    CALM,
+    false_variant=le(variance(), sigma**2 * over(m, mu(m) ** 2 * noise_gain(m)) / 2),
+    mistake="a factor ½ in the risk, and one μ too many",
+)
+def steady_variance(proof: Proof, goal: Goals) -> Steps:
+    facts = LABEL_NOISE.facts
+    yield (
+        "lower",
+        (lower := proof.by(goal["lower"], facts["lower"], proof.simplify(goal["lower"].lhs, noise_gain))),
+    )
+    fed = label_noise_L(
+        proof, plain_gamma(run=UNROUNDED), proof.at(plain_gain["each step"], switched(UNROUNDED))
+    )
+    yield "upper", (upper := proof.equal(proof.upper(facts["upper"], fed), goal["upper"].rhs, noise_gain))
+    yield "both", proof.by(goal["both"], lower, upper)
+
+
 def excess_between(least: Term, most: Term, mean: Term) -> Term:
     lower = mean + sigma**2 * over(m, (mu(m) + d(0, m)) * least)
     return le(lower, excess(), mean + L_worst() * over(m, nu(0, m) * most))
 
 
-GAIN = Claim(
-    "gain-closed-form",
-    "The gain of the feedback, in closed form",
-    (*CAPPED, *CONSTANT_BITS),
-    le(gamma(), plain_gamma()),
-    gain_in_closed_form,
-    CALM,
-    le(gamma(), plain_gamma() / 8),
-    "the closed form is loose by a factor of 8",
-    topic="steady",
+@claim("steady-excess", "The excess, through the noise gain of each mode")
+@lemma(
+    sides(excess_between(noise_gain(m), noise_gain(m), mean_part())),
+    STEADY_RUN,
+    plainly_small_steps(),
+    context=steady,
 )
-VARIANCE = Claim(
-    "steady-variance",
-    "The variance, through the noise gain of each mode",
-    (*AVERAGED, *NO_OVERSHOOT, RATE_AT_MOST, plainly_small_steps(UNROUNDED)),
-    variance_between(noise_gain(m), noise_gain(m)),
-    steady_variance,
-    CALM,
-    le(variance(), sigma**2 * over(m, mu(m) ** 2 * noise_gain(m)) / 2),
-    "a factor ½ in the risk, and one μ too many",
-    topic="steady",
-)
-EXCESS = Claim(
-    "steady-excess",
-    "The excess, through the noise gain of each mode",
-    (*AVERAGED, *SAWTOOTH_RANGES, *NO_OVERSHOOT, RATE_AT_MOST, *CONSTANT_BITS, plainly_small_steps()),
-    excess_between(noise_gain(m), noise_gain(m), mean_part()),
-    steady_excess,
-    CALM,
-    le(excess(), mean_part()),
-    "the output is as good as its mean",
-    topic="steady",
-)
-CLAIMS = (GAIN, VARIANCE, EXCESS)
+@witness(CALM, false_variant=le(excess(), mean_part()), mistake="the output is as good as its mean")
+def steady_excess(proof: Proof, goal: Goals) -> Steps:
+    spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
+    lowest = proof.by(
+        le(sigma**2 * (mu(m) + d(t, m)), N(t, m)),
+        sandwich["lower"],
+        spare,
+        proof.times(loss.definition, mu(m) + d(t, m)),
+    )
+    lowest = proof.lower(weighted_average(), lowest)
+    same = proof.equal(lowest.conclusion.lhs, goal["lower"].lhs, noise_gain, *STEADY_ROUNDING)
+    yield "lower", (lower := proof.by(goal["lower"], lowest, same))
+    yield "effective noise", worst_case_L()
+    highest = proof.upper(weighted_average(), sandwich["upper"], worst_case_L())
+    yield "upper", (upper := proof.equal(highest, goal["upper"].rhs, noise_gain, *constants(proof)))
+    yield "both", proof.by(goal["both"], lower, upper)
+
+
+CLAIMS = claims_on("steady", gain_in_closed_form, steady_variance, steady_excess)

@@ -1,6 +1,6 @@
 """The rounding variance through the noise gain of each mode, for constant precisions and any output."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.matched import geometric_tail, stays_below
 from sgdlaws.derivations.claims.bounds.noise import (
     around_the_mean_path,
@@ -11,18 +11,19 @@ from sgdlaws.derivations.claims.bounds.noise import (
 )
 from sgdlaws.derivations.claims.bounds.steady import (
     CAPPED,
-    EXCESS,
+    STEADY_RUN,
     by_the_end,
     mean_path_shrinks,
     plain_gain,
+    plainly_small_steps,
     slower_than_constant,
     steady,
     worst_case_L,
 )
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, sides
 from sgdlaws.derivations.model.closed_forms import (
     STEADY_ROUNDING,
     L_worst,
@@ -39,6 +40,7 @@ from sgdlaws.derivations.model.feedback import (
     FORWARD_COST,
     A,
     d,
+    fluctuation,
     gain,
     low_R,
     mean_F,
@@ -47,7 +49,7 @@ from sgdlaws.derivations.model.feedback import (
     unit_response,
 )
 from sgdlaws.derivations.model.modes import mu
-from sgdlaws.derivations.model.moments import rounding
+from sgdlaws.derivations.model.moments import F, rounding
 from sgdlaws.derivations.model.scenes import CALM
 from sgdlaws.derivations.quantity import UNROUNDED, sigma, switched
 from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over
@@ -56,20 +58,42 @@ from sgdlaws.derivations.tactics.writing import m, t, u
 PLAIN_PART = over(m, 2 * mu(m) ** 2 * saturation(m))
 
 
-@Derivation
-def plain_part() -> Steps:
+@lemma(le(PLAIN_PART, plain_gamma()), CAPPED, context=steady)
+def plain_part(proof: Proof, goal: Goal) -> Steps:
     """The part of γ̂ that does not come from rounding."""
-    proof = steady(*CAPPED)
     extra = over(m, (FORWARD_COST * A(0) * nu(0, m) + 2 * mu(m) * BACKWARD_COST * d(0, m)) * saturation(m))
     whole = proof.equal(plain_gamma(), PLAIN_PART + extra, plain_gamma, gain, nu)
-    yield "smaller", proof.by(le(PLAIN_PART, plain_gamma()), whole, proof.nonnegative(extra))
+    yield "smaller", proof.by(goal, whole, proof.nonnegative(extra))
 
 
-@Derivation
-def steady_rounding() -> Steps:
-    proof, facts = steady(*ROUNDING.given), ROUNDING_NOISE.facts
+def rounding_between(least: Term, most: Term) -> Term:
+    """The bounds on the rounding variance when the noise gain of mode m lies between `least` and `most`."""
+    noise = mu(m) * worst_forward() + worst_backward(m)
+    return le(sigma**2 * over(m, d(0, m) * least), rounding(), over(m, noise * most))
+
+
+@claim("steady-rounding", "The rounding variance, through the noise gain of each mode")
+@lemma(
+    {
+        "fluctuation": le(fluctuation(u, m), L_worst() * unit_response(u, m)),
+        "f": le(F(t), worst_F()),
+        "moments": le(
+            ROUNDING_NOISE.moment(t, m), saturation(m) * (mu(m) * worst_forward() + worst_backward(m))
+        ),
+        **sides(rounding_between(noise_gain(m), noise_gain(m))),
+    },
+    STEADY_RUN,
+    plainly_small_steps(),
+    context=steady,
+)
+@witness(
+    CALM,
+    false_variant=le(rounding(), sigma**2 * over(m, d(0, m) * noise_gain(m))),
+    mistake="only backward rounding of the label noise counts",
+)
+def steady_rounding(proof: Proof, goal: Goals) -> Steps:
+    facts = ROUNDING_NOISE.facts
     proof.note(mean_path_shrinks["learned"])
-    lower, upper = ROUNDING.statement.args
     spare = proof.nonnegative(mu(m) * mean_F(t) + d(t, m) * mean_r(t))
     lowest = proof.by(
         le(sigma**2 * d(0, m), low_R(t, m)),
@@ -78,7 +102,7 @@ def steady_rounding() -> Steps:
         proof.times(eq(d(t, m), d(0, m)), sigma**2),
     )
     lowest = proof.lower(facts["lower"], least_rounding_noise(), lowest)
-    yield "lower", (lower := proof.by(lower, lowest, proof.simplify(lower.lhs, noise_gain)))
+    yield "lower", (lower := proof.by(goal["lower"], lowest, proof.simplify(goal["lower"].lhs, noise_gain)))
 
     step = proof.upper(fluctuation_step(), sandwich["upper"], worst_case_L())
     rules = unit_response, unit_response.initial_value, fluctuation_step["start"]
@@ -110,28 +134,12 @@ def steady_rounding() -> Steps:
     below = stays_below(proof, proof.upper(facts["step"], source), highest, *plain, feedback=fed_back_noise)
     yield "feedback", (fed := fed_back_noise(proof, below))
     moments = proof.upper(proof.at(below, {u: t}), response)
-    most = saturation(m) * (mu(m) * worst_forward() + own)
-    yield "moments", proof.equal(moments, most, saturation, worst_forward)
-    upper = proof.equal(proof.upper(facts["upper"], source, fed), upper.rhs, noise_gain, worst_forward)
+    yield "moments", proof.equal(moments, goal["moments"].rhs, saturation, worst_forward)
+    upper = proof.equal(
+        proof.upper(facts["upper"], source, fed), goal["upper"].rhs, noise_gain, worst_forward
+    )
     yield "upper", upper
-    yield "both", proof.by(ROUNDING.statement, lower, upper)
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
-def rounding_between(least: Term, most: Term) -> Term:
-    """The bounds on the rounding variance when the noise gain of mode m lies between `least` and `most`."""
-    noise = mu(m) * worst_forward() + worst_backward(m)
-    return le(sigma**2 * over(m, d(0, m) * least), rounding(), over(m, noise * most))
-
-
-ROUNDING = Claim(
-    "steady-rounding",
-    "The rounding variance, through the noise gain of each mode",
-    EXCESS.given,
-    rounding_between(noise_gain(m), noise_gain(m)),
-    steady_rounding,
-    CALM,
-    le(rounding(), sigma**2 * over(m, d(0, m) * noise_gain(m))),
-    "only backward rounding of the label noise counts",
-    topic="steady rounding",
-)
-CLAIMS = (ROUNDING,)
+CLAIMS = claims_on("steady rounding", steady_rounding)

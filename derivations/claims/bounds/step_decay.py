@@ -2,18 +2,21 @@
 
 import sympy as sp
 
-from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claims.bounds.noise import around_the_mean_path
 from sgdlaws.derivations.claims.bounds.steady import X, learning, mean_path_shrinks, steady
 from sgdlaws.derivations.claims.moments.averaging import G_step
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Floor, Min, Power, Term
+from sgdlaws.derivations.kernel.terms import Conj, Floor, Min, Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
 from sgdlaws.derivations.model.assumptions import AVERAGED
 from sgdlaws.derivations.model.closed_forms import (
+    EARLIER_WEIGHTS_ZERO,
     LAST,
+    LAST_WEIGHT_ONE,
     NO_OVERSHOOT,
+    RATE_HALVES,
     STEP_DECAY,
+    WHOLE_PHASES,
     H,
     P,
     lam,
@@ -30,48 +33,43 @@ HALVING = (*AVERAGED, *NO_OVERSHOOT, *STEP_DECAY, *LAST)
 phase, phases, offset, done = sp.symbols("l phases o done", integer=True)
 scaled = response("unit_noise", B * mu(m) ** 2, r"B\mu^2")  # obeys y ← (1 − ημ)² y + (ημ)²
 
-STEP_GAIN = (
-    lam(P, m) ** 2 / (mu(m) * B * T),
-    Min(1 / (2 * P) + 2 * X * Power(sp.S.Half, H), 4 * P * X**2 / 3) / (mu(m) * B),
-)
+_LEAST = lam(P, m) ** 2 / (mu(m) * B * T)
+_MOST = Min(1 / (2 * P) + 2 * X * Power(sp.S.Half, H), 4 * P * X**2 / 3)
+_TIME = phase * P + offset
+_IN_A_PHASE = le(0, phase, H - 1), le(0, offset, P - 1)
 
 
 def _halved(count: Term) -> Term:
     return Power(sp.S.Half, count)
 
 
-@Derivation
-def rates() -> Steps:
-    proof = steady(*HALVING)
-    here = proof.inside(phase, 0, H - 1).inside(offset, 0, P - 1)
-    time = phase * P + offset
-    yield (
-        "in range",
-        here.note(
-            here.by(
-                le(0, time, T - 1),
-                here.times(le(phase, H - 1), P),
-                here.nonnegative(phase * P),
-                STEP_DECAY[2],
-            )
-        ),
-    )
+@lemma(
+    {
+        "in range": provided(le(0, _TIME, T - 1), _IN_A_PHASE),
+        "phase": provided(eq(rate(_TIME), eta * _halved(phase)), _IN_A_PHASE, le(0, _TIME, T - 1)),
+        "at most": le(0, rate(t), eta),
+    },
+    HALVING,
+    context=steady,
+)
+def rates(proof: Proof, goal: Goals) -> Steps:
+    here = proof.given(*_IN_A_PHASE)
+    known = here.times(le(phase, H - 1), P), here.nonnegative(phase * P), WHOLE_PHASES
+    yield "in range", here.note(here.by(goal["in range"], *known))
     fraction = here.nonnegative(offset / P), here.times(le(offset, P - 1), 1 / P), here.positive(1 / P)
-    whole = here.by(eq(Floor(time / P), phase), *fraction)
-    yield "phase", here.rewrite(here.given(le(0, time, T - 1)).at(STEP_DECAY[3], time), whole)
+    whole = here.by(eq(Floor(_TIME / P), phase), *fraction)
+    yield "phase", here.rewrite(here.given(goal["in range"]).at(RATE_HALVES, _TIME), whole)
     count = Floor(t / P)
     begun = proof.by(le(0, count), proof.nonnegative(t / P))
     share = proof.given(le(0, count)).at(powers.in_unit_interval(count, sp.S.Half))
     sides = [proof.given(le(0, count)).times(proof.part(share, side), eta) for side in (0, 1)]
-    capped = proof.given(le(0, count)).by(le(0, rate(t), eta), *sides, proof.at(STEP_DECAY[3], t))
+    capped = proof.given(le(0, count)).by(goal["at most"], *sides, proof.at(RATE_HALVES, t))
     yield "at most", cut(capped, begun)
 
 
 def halving(*assumptions: Term) -> Proof:
     """A proof that knows that step decay never exceeds its first rate."""
-    proof = steady(*assumptions)
-    proof.note(rates["at most"])
-    return proof
+    return steady(*assumptions).noting(rates["at most"])
 
 
 def _in_phase(proof: Proof, number: Term, place: Term) -> Theorem:
@@ -81,24 +79,20 @@ def _in_phase(proof: Proof, number: Term, place: Term) -> Theorem:
     return cut(known, inside)
 
 
-@Derivation
-def upper() -> Steps:
-    proof = halving(*HALVING)
+@lemma(le(scaled(T, m), _MOST), HALVING, context=halving)
+def upper(proof: Proof, goal: Goal) -> Steps:
     slack, budget = 1 / (2 * P), 4 * P / sp.Integer(3)
     pace = X * _halved(phases)
-    goal = kernel.terms.Conj(
+    invariant = Conj(
         le(scaled(phases * P, m), slack + 2 * pace),
         le(scaled(phases * P, m) + budget * pace**2, budget * X**2),
     )
-    outer = proof.induction(goal, phases, stop=H, step=phase)
+    outer = proof.induction(invariant, phases, stop=H, step=phase)
     here, pace = outer.here, X * _halved(phase)
-    here.note(
-        here.by(
-            le(0, pace, 1), here.at(powers.in_unit_interval(phase, sp.S.Half)), le(0, X, 1), theory="real"
-        )
+    share = here.at(powers.in_unit_interval(phase, sp.S.Half))
+    here.noting(
+        here.by(le(0, pace, 1), share, le(0, X, 1), theory="real"), here.nonnegative(phase * P), share
     )
-    here.note(here.nonnegative(phase * P))
-    here.note(here.at(powers.in_unit_interval(phase, sp.S.Half)))
 
     # Within a phase the excess over ημ decays geometrically, and each step adds at most (ημ)².
     now, left = scaled(phase * P + offset, m), powers.left(offset, pace)
@@ -141,18 +135,14 @@ def upper() -> Steps:
     step = here.by(outer.following, here.times(shrunk, slack), *halves)
     base = proof.by(outer.first, scaled.initial_value, proof.nonnegative(slack + 2 * X))
     end = proof.at(outer.conclude(base, step), {phases: H})
-    whole = proof.rewrite(scaled(H * P, m), STEP_DECAY[2])
-    most = le(scaled(T, m), Min(slack + 2 * X * _halved(H), budget * X**2))
-    yield "end", proof.by(most, end, whole, proof.nonnegative(budget * X**2 * _halved(H) ** 2))
+    whole = proof.rewrite(scaled(H * P, m), WHOLE_PHASES)
+    yield "end", proof.by(goal, end, whole, proof.nonnegative(budget * X**2 * _halved(H) ** 2))
 
 
-@Derivation
-def lower() -> Steps:
+@lemma(le(lam(P, m) ** 2, T * scaled(T, m)), HALVING, context=halving)
+def lower(proof: Proof, goal: Goal) -> Steps:
     """Cauchy-Schwarz, one step at a time: the steps' shares add up to what the mean has learned."""
-    proof = halving(*HALVING)
-    walk = proof.induction(
-        kernel.terms.Conj(le(0, scaled(u, m)), le(learned(u, m) ** 2, u * scaled(u, m))), u
-    )
+    walk = proof.induction(Conj(le(0, scaled(u, m)), le(learned(u, m) ** 2, u * scaled(u, m))), u)
     advance = proof.equal(
         learned(t + 1, m),
         (1 - rate(t) * mu(m)) * learned(t, m) + rate(t) * mu(m),
@@ -165,49 +155,42 @@ def lower() -> Steps:
     )
     yield "Cauchy-Schwarz", spread
 
-    proof.note(proof.by(le(P, T), proof.times(le(1, H), P), STEP_DECAY[2]))
+    proof.note(proof.by(le(P, T), proof.times(le(1, H), P), WHOLE_PHASES))
     proof.note(mean_path_shrinks["left"])
     walk = proof.induction(eq(learned(u, m), lam(u, m)), u, stop=P)
-    step = walk.here.equal(
-        *walk.following.args, advance, walk.hypothesis, learning["step"], _in_phase(walk.here, 0, t)
-    )
     first = proof.at(
-        walk.conclude(proof.equal(*walk.first.args, learned.initial_value, learning["start"]), step), {u: P}
+        walk.by_rewriting(
+            base=[learned.initial_value, learning["start"]],
+            step=[advance, learning["step"], _in_phase(walk.here, 0, t)],
+        ),
+        {u: P},
     )
     walk = proof.induction(le(lam(P, m), learned(u, m)), u, start=P)
-    step = walk.here.by(
-        walk.following,
-        walk.hypothesis,
-        learned.definition,
-        walk.here.nonnegative(rate(t) * mu(m) * decay(t, 0, m)),
-    )
-    kept = proof.at(walk.conclude(proof.by(walk.first, first), step), {u: T})
-    yield "first phase", kept
-    yield (
-        "end",
-        proof.by(
-            le(lam(P, m) ** 2, T * scaled(T, m)),
-            kept,
-            proof.at(spread, {u: T}),
-            le(0, lam(P, m)),
-            theory="real",
+    kept = proof.at(
+        walk.by(
+            base=[first], step=[learned.definition, walk.here.nonnegative(rate(t) * mu(m) * decay(t, 0, m))]
         ),
+        {u: T},
     )
+    yield "first phase", kept
+    yield "end", (proof.by(goal, kept, proof.at(spread, {u: T}), le(0, lam(P, m)), theory="real"))
 
 
-@Derivation
-def step_decay() -> Steps:
-    proof = halving(*HALVING)
+@lemma(le(_LEAST, noise_gain(m), _MOST / (mu(m) * B)), HALVING, context=halving)
+def step_decay(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(eq(over((s, 0, u - 1), q(s, m)), G(u - 1, m) ** 2 * scaled(u, m) / (mu(m) * B)), u)
-    rules = walk.hypothesis, walk.here.at(q.definition, {s: t}), scaled, walk.here.at(G_step()), LAST[0]
+    rules = (
+        walk.hypothesis,
+        walk.here.at(q.definition, {s: t}),
+        scaled,
+        walk.here.at(G_step()),
+        EARLIER_WEIGHTS_ZERO,
+    )
     step = walk.here.equal(walk.here.split(walk.following.lhs, t - 1), walk.following.rhs, *rules)
     whole = proof.at(walk.conclude(proof.equal(*walk.first.args, scaled.initial_value), step), {u: T})
-    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, LAST[1])
+    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, LAST_WEIGHT_ONE)
     yield "recursion", whole
     yield "upper", upper()
     yield "lower", lower()
     sides = proof.times(upper(), 1 / (mu(m) * B)), proof.times(lower(), 1 / (mu(m) * B * T))
-    yield (
-        "noise gain",
-        proof.by(le(STEP_GAIN[0], noise_gain(m), STEP_GAIN[1]), noise_gain.definition, whole, *sides),
-    )
+    yield ("noise gain", proof.by(goal, noise_gain.definition, whole, *sides))

@@ -6,10 +6,10 @@ N bits have L = 2^N patterns. The proofs hold for any whole L, or any even one. 
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Delta, Floor, Term, rebuild
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.quantity import Quantity, define
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne, over
 
@@ -67,10 +67,9 @@ def _shared_out(proof: Proof, goal: Term, size: Term, *facts: Term) -> Theorem:
     return proof.by(divided, proof.by(goal, *facts), le(1, size), theory="real")
 
 
-@Derivation
-def carries() -> Steps:
+@lemma(eq(_carries(y), Floor(y)), some_patterns=le(1, L), nonnegative=le(0, y), small=lt(y, L + 1))
+def carries(proof: Proof, goal: Goal) -> Steps:
     """Just ⌊y⌋ of the L patterns carry y past L."""
-    proof = Proof(le(1, L), le(0, y), lt(y, L + 1))
     body, cut = Floor((y + w) / L), L - Floor(y) - 1
     sums = []
     for label, value, span in (("stay", 0, (w, 0, cut)), ("carry", 1, (w, cut + 1, L - 1))):
@@ -79,38 +78,45 @@ def carries() -> Steps:
         each = here.by(eq(body, value), *(_shared_out(here, end, L) for end in ends))
         yield label, each
         sums.append(proof.total(each, span))
-    yield "count", proof.by(eq(_carries(y), Floor(y)), proof.split(_carries(y), cut), *sums)
+    yield "count", proof.by(goal, proof.split(_carries(y), cut), *sums)
 
 
-def _chance(scheme: Quantity, value: Term, claim: Claim, *definitions: Theorem) -> Steps:
-    proof = Proof(*_POSITION)
+def _chance(proof: Proof, goal: Goal, scheme: Quantity, value: Term, *definitions: Theorem) -> Steps:
     ends = proof.times(le(0, x), L), proof.times(proof.by(le(x, 1)), L)
-    within = [proof.by(goal, *ends, *definitions) for goal in (le(0, value), lt(value, L + 1))]
+    within = [proof.by(end, *ends, *definitions) for end in (le(0, value), lt(value, L + 1))]
     yield "definition", proof.at(scheme.definition)
     count = proof.given(*(fact.conclusion for fact in within)).at(carries(), {y: value})
     proof.facts += within
     count = proof.settle(count)
     yield "count", count
     scaled = [proof.times(fact, 1 / L) for fact in (count, *definitions)]
-    yield "chance", proof.by(claim.statement, scheme.definition, *scaled)
+    yield "chance", proof.by(goal, scheme.definition, *scaled)
 
 
-@Derivation
-def fastest_chance() -> Steps:
-    yield from _chance(fastest, L * x, FASTEST)
+_AT_A_TIE, _GRID = {L: 4, x: sp.Rational(5, 8)}, {L: 4, R: 4}
 
 
-@Derivation
-def fast_chance() -> Steps:
-    yield from _chance(fast, L * x + HALF, FAST)
+@claim("fastest-chance", "Adding few random bits cuts the position down to as many bits")
+@lemma(eq(fastest(L, x), Floor(L * x) / L), _POSITION)
+@witness(_AT_A_TIE, false_variant=eq(fastest(L, x), x), mistake="any stochastic rounding is unbiased")
+def fastest_chance(proof: Proof, goal: Goal) -> Steps:
+    yield from _chance(proof, goal, fastest, L * x)
 
 
-@Derivation
-def corrected_chance() -> Steps:
-    proof = Proof()
+@claim("fast-chance", "Centring few random bits rounds the position to nearest, ties up")
+@lemma(eq(fast(L, x), Floor(L * x + HALF) / L), _POSITION)
+@witness(_AT_A_TIE, false_variant=eq(fast(L, x), x), mistake="centred bits are unbiased at every position")
+def fast_chance(proof: Proof, goal: Goal) -> Steps:
+    yield from _chance(proof, goal, fast, L * x + HALF)
+
+
+@claim("corrected-chance", "The corrected scheme rounds the position to nearest, ties to even")
+@lemma(eq(corrected(L, x), even(L * x) / L), _POSITION)
+@witness(_AT_A_TIE, false_variant=eq(corrected(L, x), fast(L, x)), mistake="the correction changes nothing")
+def corrected_chance(proof: Proof, goal: Goal) -> Steps:
     unfolded = proof.at(even.definition, {y: L * x})
     whole = proof.by(eq(Floor(even(L * x)), unfolded.conclusion.args[1]), unfolded)
-    yield from _chance(corrected, even(L * x), CORRECTED, unfolded, whole)
+    yield from _chance(proof, goal, corrected, even(L * x), unfolded, whole)
 
 
 def _one_position(proof: Proof) -> Proof:
@@ -129,19 +135,24 @@ def _bias(here: Proof, scheme: Quantity, chance: Theorem, step: Term, *facts: Th
     return here.by(goal, known, here.times(cell, 1 / L))
 
 
-def _averaged(proof: Proof, claim: Claim, bias: Theorem, *sums: Theorem) -> Theorem:
+def _averaged(proof: Proof, goal: Goal, bias: Theorem, *sums: Theorem) -> Theorem:
     """The claim, from the bias at each position and the sums that are left of it."""
     total = proof.times(proof.total(bias, _CELLS, _RESTS), 1 / (L * R))
     rests = proof.times(proof.closed_sum(r, r, R), 1 / (L * R**2))
-    return proof.by(claim.statement, total, rests, *sums)
+    return proof.by(goal, total, rests, *sums)
 
 
-@Derivation
-def fastest_bias() -> Steps:
-    proof = Proof(*_SIZES)
+@claim("fastest-bias", "With N random bits the fastest scheme loses up to 2⁻⁽ᴺ⁺¹⁾ of a spacing")
+@lemma(eq(mean_bias(fastest), 1 / (2 * L * R) - 1 / (2 * L)), _SIZES)
+@witness(
+    _GRID,
+    false_variant=eq(mean_bias(fastest), -1 / (2 * L)),
+    mistake="the input's own precision does not matter",
+)
+def fastest_bias(proof: Proof, goal: Goal) -> Steps:
     bias = _bias(_one_position(proof), fastest, fastest_chance(), sp.S.Zero)
     yield "position", bias
-    yield "mean", _averaged(proof, FASTEST_BIAS, bias)
+    yield "mean", _averaged(proof, goal, bias)
 
 
 _UPPER_HALF = Floor((R / 2 + r) / R)
@@ -153,30 +164,36 @@ def _upper_halves(proof: Proof) -> Theorem:
     return proof.by(eq(over(_RESTS, _UPPER_HALF), R / 2), count, _EVEN_R)
 
 
-@Derivation
-def fast_bias() -> Steps:
-    proof = Proof(*_SIZES, _EVEN_R)
+@claim("fast-bias", "On inputs with D extra bits the fast scheme gains 2⁻⁽ᴰ⁺¹⁾ of a spacing")
+@lemma(eq(mean_bias(fast), 1 / (2 * L * R)), _SIZES, _EVEN_R)
+@witness(_GRID, false_variant=eq(mean_bias(fast), 0), mistake="ties are too rare to matter")
+def fast_bias(proof: Proof, goal: Goal) -> Steps:
     bias = _bias(_one_position(proof), fast, fast_chance(), _UPPER_HALF)
     yield "position", bias
     yield "halves", (halves := _upper_halves(proof))
-    yield "mean", _averaged(proof, FAST_BIAS, bias, proof.times(halves, 1 / (L * R)))
+    yield "mean", _averaged(proof, goal, bias, proof.times(halves, 1 / (L * R)))
 
 
-@Derivation
-def corrected_bias() -> Steps:
-    proof = Proof(*_SIZES, _EVEN_L, _EVEN_R)
+@claim("corrected-bias", "The corrected scheme is unbiased on average over positions")
+@lemma(eq(mean_bias(corrected), 0), _SIZES, _EVEN_L, _EVEN_R)
+@witness(
+    _GRID,
+    false_variant=eq(mean_bias(corrected), 1 / (2 * L * R)),
+    mistake="ties go up, as in the fast scheme",
+)
+def corrected_bias(proof: Proof, goal: Goal) -> Steps:
     here = _one_position(proof)
     is_even, is_middle = 1 - c + 2 * Floor(c / 2), Delta(r, Floor(R / 2))
     middle, off = here.given(eq(r, Floor(R / 2))), here.given(ne(r, Floor(R / 2)))
     parity = here.by(le(0, is_even, 1))
     pair = here.by(eq(Floor(_FINE / 2), Floor(c / 2)), parity, le(0, r / R), lt(r / R, 1))
-    goal = eq(_tie(_FINE), is_middle * is_even)
+    aim = eq(_tie(_FINE), is_middle * is_even)
     half = middle.times(middle.by(eq(2 * r, R), _EVEN_R, eq(r, Floor(R / 2))), 1 / R)
-    at_middle = middle.by(goal, half, pair, parity, middle.times(middle.by(eq(is_middle, 1)), is_even))
+    at_middle = middle.by(aim, half, pair, parity, middle.times(middle.by(eq(is_middle, 1)), is_even))
     apart = off.by(
         ne(r / R, HALF), off.by(ne(2 * r, R), _EVEN_R, ne(r, Floor(R / 2))), le(1, R), theory="real"
     )
-    elsewhere = off.by(goal, apart, pair, parity, off.times(off.by(eq(is_middle, 0)), is_even), *here.facts)
+    elsewhere = off.by(aim, apart, pair, parity, off.times(off.by(eq(is_middle, 0)), is_even), *here.facts)
     tie = here.cases(at_middle, elsewhere, eq(r, Floor(R / 2)), ne(r, Floor(R / 2)))
     yield "tie", tie
     unfolded = here.at(even.definition, {y: _FINE})
@@ -191,82 +208,13 @@ def corrected_bias() -> Steps:
     )
     parities = (proof.by(le(0, n - 2 * Floor(n / 2), 1)) for n in (done, done + 1))
     halves = proof.by(eq(Floor(done / 2) + Floor((done + 1) / 2), done), *parities)
-    onward = walk.here.by(
-        walk.following, walk.hypothesis, halves, walk.here.split(walk.following.args[0], done - 1)
-    )
-    evens = proof.at(walk.conclude(proof.by(walk.first), onward), {count: L})
+    evens = proof.at(walk.by(step=[halves, walk.last_term(walk.following.lhs)]), {count: L})
     evens = proof.by(eq(over(_CELLS, is_even), L / 2), evens, _EVEN_L)
     yield "evens", evens
     sums = proof.times(_upper_halves(proof), 1 / (L * R)), proof.times(evens, 1 / (L**2 * R))
-    yield "mean", _averaged(proof, CORRECTED_BIAS, bias, *sums)
+    yield "mean", _averaged(proof, goal, bias, *sums)
 
 
-_AT_A_TIE, _GRID = {L: 4, x: sp.Rational(5, 8)}, {L: 4, R: 4}
-
-FASTEST = Claim(
-    "fastest-chance",
-    "Adding few random bits cuts the position down to as many bits",
-    _POSITION,
-    eq(fastest(L, x), Floor(L * x) / L),
-    fastest_chance,
-    _AT_A_TIE,
-    eq(fastest(L, x), x),
-    "any stochastic rounding is unbiased",
-    topic="few bits",
+CLAIMS = claims_on(
+    "few bits", fastest_chance, fast_chance, corrected_chance, fastest_bias, fast_bias, corrected_bias
 )
-FAST = Claim(
-    "fast-chance",
-    "Centring few random bits rounds the position to nearest, ties up",
-    _POSITION,
-    eq(fast(L, x), Floor(L * x + HALF) / L),
-    fast_chance,
-    _AT_A_TIE,
-    eq(fast(L, x), x),
-    "centred bits are unbiased at every position",
-    topic="few bits",
-)
-CORRECTED = Claim(
-    "corrected-chance",
-    "The corrected scheme rounds the position to nearest, ties to even",
-    _POSITION,
-    eq(corrected(L, x), even(L * x) / L),
-    corrected_chance,
-    _AT_A_TIE,
-    eq(corrected(L, x), fast(L, x)),
-    "the correction changes nothing",
-    topic="few bits",
-)
-FASTEST_BIAS = Claim(
-    "fastest-bias",
-    "With N random bits the fastest scheme loses up to 2⁻⁽ᴺ⁺¹⁾ of a spacing",
-    _SIZES,
-    eq(mean_bias(fastest), 1 / (2 * L * R) - 1 / (2 * L)),
-    fastest_bias,
-    _GRID,
-    eq(mean_bias(fastest), -1 / (2 * L)),
-    "the input's own precision does not matter",
-    topic="few bits",
-)
-FAST_BIAS = Claim(
-    "fast-bias",
-    "On inputs with D extra bits the fast scheme gains 2⁻⁽ᴰ⁺¹⁾ of a spacing",
-    (*_SIZES, _EVEN_R),
-    eq(mean_bias(fast), 1 / (2 * L * R)),
-    fast_bias,
-    _GRID,
-    eq(mean_bias(fast), 0),
-    "ties are too rare to matter",
-    topic="few bits",
-)
-CORRECTED_BIAS = Claim(
-    "corrected-bias",
-    "The corrected scheme is unbiased on average over positions",
-    (*_SIZES, _EVEN_L, _EVEN_R),
-    eq(mean_bias(corrected), 0),
-    corrected_bias,
-    _GRID,
-    eq(mean_bias(corrected), 1 / (2 * L * R)),
-    "ties go up, as in the fast scheme",
-    topic="few bits",
-)
-CLAIMS = (FASTEST, FAST, CORRECTED, FASTEST_BIAS, FAST_BIAS, CORRECTED_BIAS)

@@ -1,8 +1,8 @@
 """The two moments of Gaussian features that every recursion needs."""
 
-from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.kernel import Mean as E
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import NO_DEAD_FEATURE
 from sgdlaws.derivations.model.expectation import OVER_DATA
 from sgdlaws.derivations.model.grid import p
@@ -17,39 +17,28 @@ _WEIGHTED = E(z(t, i, k) * z(t, i, k2) * saw(p, z(t, i, j)))
 _POINT = {**TILTED, p: 2, j2: 1, k2: 2}
 
 
-@Derivation
-def fourth_moment() -> Steps:
-    yield "pairings", Proof().equal(*FOURTH.statement.args, OVER_DATA)
+@claim("gaussian-fourth-moment", "The fourth moment of the features")
+@lemma(eq(_FOURTH, K(j, k) * K(j2, k2) + K(j, j2) * K(k, k2) + K(j, k2) * K(k, j2)))
+@witness(
+    _POINT,
+    false_variant=eq(_FOURTH, K(j, k) * K(j2, k2) + K(j, j2) * K(k, k2)),
+    mistake="one of the three pairings is left out",
+)
+def fourth_moment(proof: Proof, goal: Goal) -> Steps:
+    yield "pairings", proof.by_rewriting(goal, OVER_DATA)
 
 
-@Derivation
-def weighted_covariance() -> Steps:
-    proof = Proof(NO_DEAD_FEATURE)
+@claim("gaussian-sawtooth", "The features' covariance, weighted by a rounding variance")
+@lemma(eq(_WEIGHTED, alpha(p, j) * K(k, k2) + beta(p, j) * K(k, j) * K(j, k2)), NO_DEAD_FEATURE)
+@witness(
+    _POINT,
+    false_variant=eq(_WEIGHTED, alpha(p, j) * K(k, k2)),
+    mistake="the rounding variance is independent of the features",
+)
+def weighted_covariance(proof: Proof, goal: Goal) -> Steps:
     regressed = proof.simplify(_WEIGHTED, OVER_DATA)
     yield "regress", regressed
-    yield "name", proof.equal(regressed, WEIGHTED.statement.rhs, beta, flip(alpha.definition))
+    yield "name", proof.equal(regressed, goal.rhs, beta, flip(alpha.definition))
 
 
-FOURTH = Claim(
-    "gaussian-fourth-moment",
-    "The fourth moment of the features",
-    (),
-    eq(_FOURTH, K(j, k) * K(j2, k2) + K(j, j2) * K(k, k2) + K(j, k2) * K(k, j2)),
-    fourth_moment,
-    _POINT,
-    eq(_FOURTH, K(j, k) * K(j2, k2) + K(j, j2) * K(k, k2)),
-    "one of the three pairings is left out",
-    topic="gaussian",
-)
-WEIGHTED = Claim(
-    "gaussian-sawtooth",
-    "The features' covariance, weighted by a rounding variance",
-    (NO_DEAD_FEATURE,),
-    eq(_WEIGHTED, alpha(p, j) * K(k, k2) + beta(p, j) * K(k, j) * K(j, k2)),
-    weighted_covariance,
-    _POINT,
-    eq(_WEIGHTED, alpha(p, j) * K(k, k2)),
-    "the rounding variance is independent of the features",
-    topic="gaussian",
-)
-CLAIMS = (FOURTH, WEIGHTED)
+CLAIMS = claims_on("gaussian", fourth_moment, weighted_covariance)

@@ -1,12 +1,12 @@
 """From the moments of single iterates to the risk of any weighted average of them."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.moments.diagonal import eigenvector, mode_step
 from sgdlaws.derivations.claims.moments.mean import error_step, gradient_in_errors
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Mean as E
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
 from sgdlaws.derivations.model.assumptions import AVERAGED, COMPLETE, EIGENBASIS, SPECTRAL, WEIGHTS_SUM_TO_ONE
 from sgdlaws.derivations.model.expectation import expectations
 from sgdlaws.derivations.model.modes import G, G_back, N, c, decay, mean_part, mode, mu, norm, q, theta
@@ -25,59 +25,83 @@ def averaged(run: Run = RUN) -> Term:
     return over(u, weight(u) * mode(u, m, run=run))
 
 
-def _against(proof: Proof, past: Term) -> Theorem:
+def _contracts(past: Term) -> Term:
     """Against anything already known, a step acts as its mean does."""
-    rules = (mode, error_step(), gradient_in_errors(), *expectations(t), eigenvector())
-    return proof.equal(E(mode(t + 1, m) * past), KEEPS * E(mode(t, m) * past), *rules)
+    return eq(E(mode(t + 1, m) * past), KEEPS * E(mode(t, m) * past))
 
 
-@Derivation
-def start() -> Steps:
-    yield "start", Proof(*EIGENBASIS).equal(mode(0, m), -theta(m), mode, error, v.initial_value, theta)
+def _over_one_step(proof: Proof, goal: Goal) -> Theorem:
+    return proof.by_rewriting(goal, mode, error_step(), gradient_in_errors(), *expectations(t), eigenvector())
 
 
-@Derivation
-def mean_path() -> Steps:
-    proof = Proof(*EIGENBASIS)
-    yield "step", (step := _against(proof, 1))
-    walk = proof.induction(MEAN_PATH.statement, u)
-    base = proof.equal(*walk.first.args, start(), decay.initial_value)
-    yield "path", walk.conclude(base, walk.here.equal(*walk.following.args, step, walk.hypothesis, decay))
+@lemma(eq(mode(0, m), -theta(m)), EIGENBASIS)
+def start(proof: Proof, goal: Goal) -> Steps:
+    yield "start", proof.by_rewriting(goal, mode, error, v.initial_value, theta)
 
 
-@Derivation
-def squared_norm() -> Steps:
-    proof = Proof(*EIGENBASIS)
+_LEFT = theta(m) * decay(u, 0, m)
+
+
+@claim("mean-path", "The mean iterate follows gradient descent")
+@lemma(eq(E(mode(u, m)), -_LEFT), EIGENBASIS)
+@witness(TILTED, false_variant=eq(E(mode(u, m)), -theta(m) * decay(u - 1, 0, m)), mistake="one step fewer")
+def mean_path(proof: Proof, goal: Goal) -> Steps:
+    yield "step", (step := _over_one_step(proof, _contracts(1)))
+    walk = proof.induction(goal, u)
+    yield "path", walk.by_rewriting(base=[start(), decay.initial_value], step=[step, decay])
+
+
+@claim("squared-norm", "The squared norm is what has been learned, plus the fluctuation")
+@lemma(eq(norm(u), over(m, (theta(m) - _LEFT) ** 2 + (c(u, m) - _LEFT**2))), EIGENBASIS)
+@witness(
+    TILTED, false_variant=eq(norm(u), over(m, (theta(m) - _LEFT) ** 2)), mistake="the fluctuation is left out"
+)
+def squared_norm(proof: Proof, goal: Goal) -> Steps:
     turned = over(m, E((mode(u, m) + theta(m)) ** 2))
     yield "turn", (total := proof.equal(norm(u), turned, norm, V, mode, theta, error, COMPLETE))
-    yield "split", proof.equal(total, NORM.statement.rhs, c, mean_path())
+    yield "split", proof.equal(total, goal.rhs, c, mean_path())
 
 
-@Derivation
-def memory() -> Steps:
-    proof = Proof(*MEMORY.given)
-    step = _against(Proof(*EIGENBASIS, le(u2, t)), mode(u2, n, run=OTHER))
-    yield "step", step
-    walk = proof.induction(MEMORY.statement, u, start=u2)
-    base = proof.equal(*walk.first.args, decay.initial_value)
-    following = walk.here.equal(*walk.following.args, step, walk.hypothesis, decay)
-    yield "memory", proof.settle(walk.conclude(base, following))
+_SAME_TIME = E(mode(u2, m) * mode(u2, n, run=OTHER))
 
 
-@Derivation
-def G_step() -> Steps:
+@claim("two-times", "Two iterates are correlated through the mean contraction")
+@lemma(
+    {
+        "step": provided(_contracts(mode(u2, n, run=OTHER)), le(u2, t)),
+        "memory": eq(E(mode(u, m) * mode(u2, n, run=OTHER)), decay(u, u2, m) * _SAME_TIME),
+    },
+    EIGENBASIS,
+    later=le(u2, u),
+)
+@witness(
+    {**TILTED, n: 1},
+    false_variant=eq(E(mode(u, m) * mode(u2, n, run=OTHER)), decay(u, u2, m) ** 2 * _SAME_TIME),
+    mistake="the contraction is squared",
+)
+def memory(proof: Proof, goal: Goals) -> Steps:
+    yield "step", (step := _over_one_step(Proof(*EIGENBASIS, le(u2, t)), goal["step"]))
+    walk = proof.induction(goal["memory"], u, start=u2)
+    yield "memory", proof.settle(walk.by_rewriting(base=[decay.initial_value], step=[step, decay]))
+
+
+@lemma(eq(G(t - 1, m), weight(t) + KEEPS * G(t, m)), EIGENBASIS)
+def G_step(proof: Proof, goal: Goal) -> Steps:
     """The noise of step t − 1 enters iterate t directly, and all later ones after one more contraction."""
-    proof = Proof(*EIGENBASIS)
     back = proof.at(G_back.definition, {t: T - 1 - t})
-    yield "step", proof.equal(G(t - 1, m), weight(t) + KEEPS * G(t, m), G, back)
+    yield "step", proof.by_rewriting(goal, G, back)
 
 
-@Derivation
-def G_as_a_sum() -> Steps:
-    proof = Proof(*EIGENBASIS)
+@claim("reach", "How much of one step's noise reaches the output")
+@lemma(eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s + 1, m))), EIGENBASIS)
+@witness(
+    TILTED,
+    false_variant=eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s, m))),
+    mistake="a step contracts its own noise",
+)
+def G_as_a_sum(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(eq(decay(u, s, m), (1 - rate(s) * mu(m)) * decay(u, s + 1, m)), u, start=s + 1)
-    base = proof.equal(*walk.first.args, decay.initial_value, decay)
-    front = walk.conclude(base, walk.here.equal(*walk.following.args, decay, walk.hypothesis))
+    front = walk.by_rewriting(base=[decay.initial_value, decay], step=[decay])
     yield "first factor", front
 
     def tail(first: Term) -> Term:
@@ -97,22 +121,30 @@ def G_as_a_sum() -> Steps:
         walk.here.times(walk.here.at(decay.initial_value, {s: now}), weight(now)),
     )
     base = proof.equal(*walk.first.args, G_back.initial_value, decay.initial_value)
-    yield "sum", proof.by(REACH.statement, G.definition, proof.at(walk.conclude(base, step), {u: T - 1 - s}))
+    yield "sum", proof.by(goal, G.definition, proof.at(walk.conclude(base, step), {u: T - 1 - s}))
 
 
-@Derivation
-def excess_in_modes() -> Steps:
-    proof = Proof(*AVERAGED)
-    mixed = proof.equal(
-        output_error(j), over(u, weight(u) * error(u, j)), output_error, error, WEIGHTS_SUM_TO_ONE
-    )
+@lemma(
+    {
+        "output": eq(output_error(j), over(u, weight(u) * error(u, j))),
+        "modes": eq(excess(), over(m, mu(m) * E(averaged() ** 2))),
+    },
+    AVERAGED,
+)
+def excess_in_modes(proof: Proof, goal: Goals) -> Steps:
+    mixed = proof.by_rewriting(goal["output"], output_error, error, WEIGHTS_SUM_TO_ONE)
     yield "output", mixed
-    yield "modes", proof.equal(excess(), over(m, mu(m) * E(averaged() ** 2)), excess, mixed, mode, SPECTRAL)
+    yield "modes", proof.by_rewriting(goal["modes"], excess, mixed, mode, SPECTRAL)
 
 
-@Derivation
-def weighted_average() -> Steps:
-    proof = Proof(*AVERAGED)
+@claim("weighted-average", "The excess risk of any weighted average")
+@lemma(eq(excess(), mean_part() + over(s, m, q(s, m) * N(s, m))), AVERAGED)
+@witness(
+    TILTED,
+    false_variant=eq(excess(), over(u, m, weight(u) ** 2 * mu(m) * c(u, m))),
+    mistake="the iterates are uncorrelated",
+)
+def weighted_average(proof: Proof, goal: Goal) -> Steps:
     yield "modes", excess_in_modes()
     yield "G", G_step()
     # The best forecast of the output from iterate u. Each step changes it by fresh noise alone.
@@ -133,65 +165,7 @@ def weighted_average() -> Steps:
     final = proof.at(forecasts, {u: T})
     whole = proof.equal(E(averaged() ** 2), final.conclusion.lhs, proof.peel(T), G, G_back.initial_value)
     whole = proof.by(eq(E(averaged() ** 2), final.conclusion.rhs), whole, final)
-    yield "formula", proof.equal(proof.rewrite(excess_in_modes(), whole), FORMULA.statement.rhs, mean_part, q)
+    yield "formula", proof.equal(proof.rewrite(excess_in_modes(), whole), goal.rhs, mean_part, q)
 
 
-_SAME_TIME = E(mode(u2, m) * mode(u2, n, run=OTHER))
-_LEFT = theta(m) * decay(u, 0, m)
-
-MEAN_PATH = Claim(
-    "mean-path",
-    "The mean iterate follows gradient descent",
-    EIGENBASIS,
-    eq(E(mode(u, m)), -_LEFT),
-    mean_path,
-    TILTED,
-    eq(E(mode(u, m)), -theta(m) * decay(u - 1, 0, m)),
-    "one step fewer",
-    topic="averaging",
-)
-NORM = Claim(
-    "squared-norm",
-    "The squared norm is what has been learned, plus the fluctuation",
-    EIGENBASIS,
-    eq(norm(u), over(m, (theta(m) - _LEFT) ** 2 + (c(u, m) - _LEFT**2))),
-    squared_norm,
-    TILTED,
-    eq(norm(u), over(m, (theta(m) - _LEFT) ** 2)),
-    "the fluctuation is left out",
-    topic="averaging",
-)
-MEMORY = Claim(
-    "two-times",
-    "Two iterates are correlated through the mean contraction",
-    (*EIGENBASIS, le(u2, u)),
-    eq(E(mode(u, m) * mode(u2, n, run=OTHER)), decay(u, u2, m) * _SAME_TIME),
-    memory,
-    {**TILTED, n: 1},
-    eq(E(mode(u, m) * mode(u2, n, run=OTHER)), decay(u, u2, m) ** 2 * _SAME_TIME),
-    "the contraction is squared",
-    topic="averaging",
-)
-REACH = Claim(
-    "reach",
-    "How much of one step's noise reaches the output",
-    EIGENBASIS,
-    eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s + 1, m))),
-    G_as_a_sum,
-    TILTED,
-    eq(G(s, m), over((u2, s + 1, T), weight(u2) * decay(u2, s, m))),
-    "a step contracts its own noise",
-    topic="averaging",
-)
-FORMULA = Claim(
-    "weighted-average",
-    "The excess risk of any weighted average",
-    AVERAGED,
-    eq(excess(), mean_part() + over(s, m, q(s, m) * N(s, m))),
-    weighted_average,
-    TILTED,
-    eq(excess(), over(u, m, weight(u) ** 2 * mu(m) * c(u, m))),
-    "the iterates are uncorrelated",
-    topic="averaging",
-)
-CLAIMS = (MEAN_PATH, NORM, MEMORY, REACH, FORMULA)
+CLAIMS = claims_on("averaging", mean_path, squared_norm, memory, G_as_a_sum, weighted_average)

@@ -1,15 +1,13 @@
 """Two runs on the same data: the noisier one averages to the quieter, so their risks differ by a square."""
 
-from collections.abc import Callable
-
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.foundations.gaussian import weighted_covariance
 from sgdlaws.derivations.claims.moments.averaging import averaged, excess_in_modes, memory
 from sgdlaws.derivations.claims.moments.mean import error_step, gradient_in_errors
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Mean as E
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
 from sgdlaws.derivations.model.assumptions import AVERAGED, BASIC, EIGENBASIS, QUIETER, SPECTRAL
 from sgdlaws.derivations.model.expectation import expectations
 from sgdlaws.derivations.model.modes import c, mode, mu
@@ -31,27 +29,26 @@ def _weights_from_errors(proof: Proof) -> Theorem:
     return proof.equal(v(t, j), error(t, j) + optimum(j), error)
 
 
-@Derivation
-def same_mean() -> Steps:
-    proof = Proof(*BASIC)
-    walk = proof.induction(eq(E(error(u, j)), E(error(u, j, run=OTHER))), u, j)
-    step = walk.here.equal(
-        *walk.following.args, error_step(), gradient_in_errors(), *expectations(t), walk.hypothesis
+@lemma(eq(E(error(u, j)), E(error(u, j, run=OTHER))), BASIC)
+def same_mean(proof: Proof, goal: Goal) -> Steps:
+    walk = proof.induction(goal, u, j)
+    yield (
+        "mean",
+        walk.by_rewriting(
+            base=[error, v.initial_value], step=[error_step(), gradient_in_errors(), *expectations(t)]
+        ),
     )
-    yield "mean", walk.conclude(proof.equal(*walk.first.args, error, v.initial_value), step)
 
 
-@Derivation
-def orthogonal() -> Steps:
+@lemma(
+    eq(E(error(u, j) * error(u, k, run=OTHER)), E(error(u, j, run=OTHER) * error(u, k, run=OTHER))),
+    BASIC,
+    QUIETER,
+)
+def orthogonal(proof: Proof, goal: Goal) -> Steps:
     """What the extra noise has done to the iterate is uncorrelated with the quieter iterate."""
-    proof = Proof(*BASIC, *QUIETER)
     yield "mean", same_mean()
-    walk = proof.induction(
-        eq(E(error(u, j) * error(u, k, run=OTHER)), E(error(u, j, run=OTHER) * error(u, k, run=OTHER))),
-        u,
-        j,
-        k,
-    )
+    walk = proof.induction(goal, u, j, k)
     here, (mixed, quiet) = walk.here, walk.following.args
     gap = here.simplify(
         mixed - quiet, error_step(), gradient_in_errors(), weighted_covariance(), *expectations(t), *QUIETER
@@ -63,43 +60,43 @@ def orthogonal() -> Steps:
     )
 
 
-def no_smaller(
-    proof: Proof, moment: Callable[[Run], Term], root: Callable[[Run], Term], *rules: Term
-) -> Theorem:
+def no_smaller(proof: Proof, goal: Goal, root: Term, *rules: Term) -> Theorem:
     """A second moment, E root², of the noisier run is the quieter run's plus a square."""
-    gap = E((root(RUN) - root(OTHER)) ** 2)
-    pythagoras = proof.equal(moment(RUN), moment(OTHER) + gap, *rules, orthogonal(), same_mean())
-    return proof.by(le(moment(OTHER), moment(RUN)), pythagoras, proof.nonnegative(gap))
+    gap = E((root - substitute(root, switched(OTHER))) ** 2)
+    pythagoras = proof.equal(goal.rhs, goal.lhs + gap, *rules, orthogonal(), same_mean())
+    return proof.by(goal, pythagoras, proof.nonnegative(gap))
 
 
-@Derivation
-def noise_never_helps() -> Steps:
+@lemma(
+    {
+        "V": le(V(u, j, run=OTHER), V(u, j)),
+        "KCK": le(KCK(u, j, j, run=OTHER), KCK(u, j, j)),
+        "c": le(c(u, m, run=OTHER), c(u, m)),
+    },
+    EIGENBASIS,
+    QUIETER,
+)
+def noise_never_helps(proof: Proof, goal: Goals) -> Steps:
     """Each second moment that feeds the gradient noise is larger in the noisier run."""
-    proof = Proof(*EIGENBASIS, *QUIETER)
-    yield (
-        "V",
-        no_smaller(
-            proof, lambda run: V(u, j, run=run), lambda run: v(u, j, run=run), V, _weights_from_errors(proof)
-        ),
-    )
-    yield (
-        "KCK",
-        no_smaller(
-            proof,
-            lambda run: KCK(u, j, j, run=run),
-            lambda run: over(k, K(j, k) * error(u, k, run=run)),
-            KCK,
-            C,
-        ),
-    )
-    yield "c", no_smaller(proof, lambda run: c(u, m, run=run), lambda run: mode(u, m, run=run), c, mode)
+    yield "V", no_smaller(proof, goal["V"], v(u, j), V, _weights_from_errors(proof))
+    yield "KCK", no_smaller(proof, goal["KCK"], over(k, K(j, k) * error(u, k)), KCK, C)
+    yield "c", no_smaller(proof, goal["c"], mode(u, m), c, mode)
 
 
-@Derivation
-def pythagoras() -> Steps:
-    proof = Proof(*AVERAGED, *QUIETER)
+@claim("coupling", "Extra noise adds its own squared distance to the risk")
+@lemma(
+    {"sign": le(excess(run=OTHER), excess()), "distance": eq(excess() - excess(run=OTHER), distance(OTHER))},
+    AVERAGED,
+    QUIETER,
+)
+@witness(
+    {**TILTED, **switched(Run(0, 0, 0), OTHER)},
+    false_variant=eq(excess() + excess(run=OTHER), distance(OTHER)),
+    mistake="the two runs are uncorrelated",
+)
+def pythagoras(proof: Proof, goal: Goals) -> Steps:
     yield "one time", orthogonal()
-    goal = eq(E(mode(u, m) * mode(u2, m, run=OTHER)), E(mode(u, m, run=OTHER) * mode(u2, m, run=OTHER)))
+    same = eq(E(mode(u, m) * mode(u2, m, run=OTHER)), E(mode(u, m, run=OTHER) * mode(u2, m, run=OTHER)))
     proofs = []
     for early, late, first in ((u2, u, RUN), (u, u2, OTHER)):
         here = proof.given(le(early, late))
@@ -109,43 +106,26 @@ def pythagoras() -> Steps:
         )
         quiet = here.at(memory(), {**order, **switched(OTHER)})
         sides = here.equal(mixed, quiet.conclusion.rhs, mode, orthogonal())
-        proofs.append(here.by(goal, sides, quiet))
+        proofs.append(here.by(same, sides, quiet))
     yield "two times", (times := proof.cases(proofs[0], proofs[1], le(u2, u), le(u, u2)))
     squares = over(m, mu(m) * E((averaged() - averaged(OTHER)) ** 2))
     yield "squares", (gap := proof.equal(excess() - excess(run=OTHER), squares, excess_in_modes(), times))
-    yield "sign", proof.by(le(excess(run=OTHER), excess()), gap, proof.nonnegative(squares))
+    yield "sign", proof.by(goal["sign"], gap, proof.nonnegative(squares))
     yield "distance", proof.equal(gap, distance(OTHER), excess_in_modes["output"], mode, SPECTRAL)
 
 
-@Derivation
-def rounding_is_a_distance() -> Steps:
-    proof = Proof(*AVERAGED)
+@claim("rounding-distance", "The rounding variance is the distance to the unrounded run")
+@lemma(eq(rounding(), distance(UNROUNDED)), AVERAGED)
+@witness(
+    TILTED,
+    false_variant=eq(2 * rounding(), distance(UNROUNDED)),
+    mistake="the distance counts the noise twice",
+)
+def rounding_is_a_distance(proof: Proof, goal: Goal) -> Steps:
     yield (
         "identity",
-        proof.by(IDENTITY.statement, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER))),
+        proof.by(goal, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER))),
     )
 
 
-PYTHAGORAS = Claim(
-    "coupling",
-    "Extra noise adds its own squared distance to the risk",
-    (*AVERAGED, *QUIETER),
-    eq(excess() - excess(run=OTHER), distance(OTHER)),
-    pythagoras,
-    {**TILTED, **switched(Run(0, 0, 0), OTHER)},
-    eq(excess() + excess(run=OTHER), distance(OTHER)),
-    "the two runs are uncorrelated",
-    topic="coupling",
-)
-IDENTITY = Claim(
-    "rounding-distance",
-    "The rounding variance is the distance to the unrounded run",
-    AVERAGED,
-    eq(rounding(), distance(UNROUNDED)),
-    rounding_is_a_distance,
-    TILTED,
-    eq(2 * rounding(), distance(UNROUNDED)),
-    "the distance counts the noise twice",
-    topic="coupling",
-)
-CLAIMS = (PYTHAGORAS, IDENTITY)
+CLAIMS = claims_on("coupling", pythagoras, rounding_is_a_distance)

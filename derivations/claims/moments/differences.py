@@ -11,8 +11,8 @@ from sgdlaws.derivations.claims.moments.diagonal import (
     noise_in_modes,
     risk_in_modes,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma
 from sgdlaws.derivations.model.assumptions import AVERAGED
 from sgdlaws.derivations.model.modes import N, R, c, mu, q
 from sgdlaws.derivations.model.moments import loss, rounding, variance
@@ -28,7 +28,7 @@ from sgdlaws.derivations.quantity import (
     sigma,
     switched,
 )
-from sgdlaws.derivations.tactics import Proof, le, over, rhs
+from sgdlaws.derivations.tactics import Proof, eq, le, over, rhs
 from sgdlaws.derivations.tactics.writing import B, m, n, s, t, u
 
 
@@ -37,7 +37,7 @@ class Difference(NamedTuple):
 
     moment: Quantity
     L: Term  # twice what it adds to r at step t
-    facts: Derivation
+    facts: Lemma
 
 
 def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Difference:
@@ -52,34 +52,45 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
     L = over(n, 2 * mu(n) * moment(t, n))
     noise = N(t, m, run=noisy) - N(t, m, run=quiet)
 
-    def facts() -> Steps:
-        proof = Proof(*AVERAGED)
-        yield "start", (zero := proof.equal(moment(0, m), 0, moment, c, start()))
-        silent = [proof.equal(R(t, m, run=run), 0, R, *PASSES) for run in (noisy, quiet) if run[:2] == (0, 0)]
-        own = mu(m) ** 2 * moment(t, m)
-        parts = proof.equal(
-            noise, own + mu(m) * L / 2 + source, noise_in_modes(), *silent, loss, risk_in_modes(), moment
-        )
+    own, most = mu(m) ** 2 * moment(t, m), mu(m) * L + source
+
+    def felt(each_step: Term) -> Term:
+        return over(s, m, q(s, m) * substitute(each_step, {t: s}))
+
+    @lemma(
+        {
+            "start": eq(moment(0, m), 0),
+            "noise": eq(noise, own + mu(m) * L / 2 + source),
+            "sign": le(0, moment(u, m)),
+            "step": le(moment(t + 1, m), next_moment(moment(t, m), most)),
+            "formula": eq(term(), felt(noise)),
+            "lower": le(felt(source), term()),
+            "upper": le(term(), felt(most)),
+        },
+        AVERAGED,
+    )
+    def facts(proof: Proof, goal: Goals) -> Steps:
+        yield "start", (zero := proof.by_rewriting(goal["start"], moment, c, start()))
+        silent = [proof.equal(R(t, m, run=run), 0, R, *PASSES) for run in (noisy, quiet) if run != RUN]
+        parts = proof.by_rewriting(goal["noise"], noise_in_modes(), *silent, loss, risk_in_modes(), moment)
         yield "noise", parts
         step = proof.equal(moment(t + 1, m), next_moment(moment(t, m), noise), moment, mode_step())
         if noisy == UNROUNDED:  # the diagonal recursion alone keeps the sign
-            walk = proof.induction(le(0, moment(u, m)), u, m)
+            walk = proof.induction(goal["sign"], u, m)
             following = walk.here.nonnegative(next_moment(moment(t, m), rhs(parts)))
-            kept = walk.here.by(walk.following, step, proof.times(parts, rate(t) ** 2 / B), following)
-            sign = walk.conclude(proof.by(walk.first, zero), kept)
+            sign = walk.by(base=[zero], step=[step, proof.times(parts, rate(t) ** 2 / B), following])
         else:  # the sign of R needs the range of β, which the coupling does not
             larger = proof.at(noise_never_helps["c"], {**switched(noisy), **switched(quiet, OTHER)})
-            sign = proof.by(le(0, moment(u, m)), larger, proof.at(moment.definition, {t: u}))
+            sign = proof.by(goal["sign"], larger, proof.at(moment.definition, {t: u}))
         yield "sign", proof.note(sign)
-        most = proof.by(le(noise, mu(m) * L + source), parts, proof.times(proof.one_term(L, m), mu(m)))
-        least = proof.by(le(source, noise), parts, proof.nonnegative(own + mu(m) * L / 2))
-        yield "step", proof.upper(step, most)
-        formula = proof.equal(term(), over(s, m, q(s, m) * noise.subs(t, s)), term, weighted_average())
-        yield "formula", formula
-        yield "lower", proof.lower(formula, least)
-        yield "upper", proof.upper(formula, most)
+        above = proof.by(le(noise, most), parts, proof.times(proof.one_term(L, m), mu(m)))
+        below = proof.by(le(source, noise), parts, proof.nonnegative(own + mu(m) * L / 2))
+        yield "step", proof.upper(step, above)
+        yield "formula", (formula := proof.by_rewriting(goal["formula"], term, weighted_average()))
+        yield "lower", proof.lower(formula, below)
+        yield "upper", proof.upper(formula, above)
 
-    return Difference(moment, L, Derivation(facts))
+    return Difference(moment, L, facts)
 
 
 LABEL_NOISE = _difference(variance, UNROUNDED, NOISELESS, mu(m) * sigma**2)

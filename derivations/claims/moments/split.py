@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.foundations.sawtooth_signs import knowing_signs
 from sgdlaws.derivations.claims.moments.averaging import excess_in_modes, start, weighted_average
 from sgdlaws.derivations.claims.moments.coupling import noise_never_helps, pythagoras
@@ -13,9 +13,9 @@ from sgdlaws.derivations.claims.moments.diagonal import (
     noise_in_modes,
     risk_in_modes,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Conj, Term
-from sgdlaws.derivations.model.assumptions import AVERAGED, SAWTOOTH_RANGES
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
+from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.modes import N, R, U, c, mu, q
 from sgdlaws.derivations.model.moments import (
     KCK,
@@ -43,10 +43,9 @@ from sgdlaws.derivations.quantity import (
     OTHER,
     RUN,
     UNROUNDED,
-    Run,
     switched,
 )
-from sgdlaws.derivations.tactics import Proof, eq, le, over
+from sgdlaws.derivations.tactics import Proof, eq, le, over, rhs
 from sgdlaws.derivations.tactics.writing import B, j, k, m, n, s, t, u
 
 TERMS = (bias, variance, forward, backward, cross, rounding)
@@ -58,52 +57,60 @@ def interaction(quantity: Callable[..., Term], *indices: Term) -> Term:
     return sum(sign * quantity(*indices, run=run) for run, sign in signs.items())
 
 
-@Derivation
-def cross_sign() -> Steps:
-    proof = knowing_signs(Proof(*SPLIT.given))
+MORE_V = V(t, j) - V(t, j, run=FORWARD_ONLY)
+MORE_KCK = KCK(t, j, j) - KCK(t, j, j, run=BACKWARD_ONLY)
+_MORE_C = c(t, m) - c(t, m, run=BACKWARD_ONLY)
 
-    def gain(quantity: Callable[..., Term], run: Run, label: str, *indices: Term) -> Term:
-        difference = quantity(t, *indices) - quantity(t, *indices, run=run)
-        larger = proof.at(noise_never_helps[label], {u: t, **switched(run, OTHER)})
-        proof.note(proof.by(le(0, difference), larger))
-        return difference
 
-    # Each pass enlarges the moments that the other pass turns into noise.
-    weights = gain(V, FORWARD_ONLY, "V", j)
-    more_loss = over(m, mu(m) * gain(c, BACKWARD_ONLY, "c", m))
-    by_feature = (
-        alpha_b(t, j) * more_loss
-        + beta_b(t, j) * gain(KCK, BACKWARD_ONLY, "KCK", j, j)
-        + over(k, X(t, j, k) * V(t, k))
-    )
-    source = mu(m) * over(j, alpha_f(t, j) * weights) + over(
-        j, U(j, m) ** 2 * (mu(m) ** 2 * beta_f(t, j) * weights + by_feature)
-    )
-    noise = mu(m) ** 2 * interaction(c, t, m) + mu(m) * over(n, mu(n) * interaction(c, t, n)) + source
-    noise = proof.equal(interaction(N, t, m), noise, noise_in_modes(), R, loss, risk_in_modes(), *PASSES)
+@lemma({"V": le(0, MORE_V), "KCK": le(0, MORE_KCK), "c": le(0, _MORE_C)}, EIGENBASIS)
+def each_pass_adds(proof: Proof, goal: Goals) -> Steps:
+    """Each pass enlarges the moments that the other pass turns into noise."""
+    for label, run in (("V", FORWARD_ONLY), ("KCK", BACKWARD_ONLY), ("c", BACKWARD_ONLY)):
+        yield label, proof.by(goal[label], proof.at(noise_never_helps[label], {u: t, **switched(run, OTHER)}))
+
+
+_BACKWARD = alpha_b(t, j) * over(m, mu(m) * _MORE_C) + beta_b(t, j) * MORE_KCK + over(k, X(t, j, k) * V(t, k))
+_BY_FEATURE = mu(m) ** 2 * beta_f(t, j) * MORE_V + _BACKWARD
+_SOURCE = mu(m) * over(j, alpha_f(t, j) * MORE_V) + over(j, U(j, m) ** 2 * _BY_FEATURE)
+_SAMPLING = mu(m) ** 2 * interaction(c, t, m) + mu(m) * over(n, mu(n) * interaction(c, t, n))
+
+
+@lemma(
+    {
+        "noise": eq(interaction(N, t, m), _SAMPLING + _SOURCE),
+        "moments": le(0, interaction(c, u, m)),
+        "formula": eq(cross(), over(s, m, q(s, m) * interaction(N, s, m))),
+        "sign": le(0, cross()),
+    },
+    AVERAGED,
+    SAWTOOTH_RANGES,
+)
+def cross_sign(proof: Proof, goal: Goals) -> Steps:
+    knowing_signs(proof).noting(*each_pass_adds.steps.values())
+    noise = proof.by_rewriting(goal["noise"], noise_in_modes(), R, loss, risk_in_modes(), *PASSES)
     yield "noise", noise
-    proof.nonnegative(source)
+    proof.nonnegative(_SOURCE)
 
-    walk = proof.induction(le(0, interaction(c, u, m)), u, m)
+    walk = proof.induction(goal["moments"], u, m)
     following = next_moment(interaction(c, t, m), noise.conclusion.rhs)
     step = walk.here.equal(
         walk.following.rhs, next_moment(interaction(c, t, m), interaction(N, t, m)), mode_step()
     )
-    step = walk.here.by(
-        walk.following, step, walk.here.times(noise, rate(t) ** 2 / B), walk.here.nonnegative(following)
-    )
-    base = proof.by(walk.first, proof.equal(walk.first.rhs, 0, c, start()))
-    yield "moments", proof.note(walk.conclude(base, step))
+    known = step, walk.here.times(noise, rate(t) ** 2 / B), walk.here.nonnegative(following)
+    yield "moments", proof.note(walk.by(base=[proof.equal(walk.first.rhs, 0, c, start())], step=known))
     proof.note(proof.by(le(0, interaction(N, t, m)), noise, proof.nonnegative(noise.conclusion.rhs)))
-    total = over(s, m, q(s, m) * interaction(N, s, m))
-    yield "formula", (formula := proof.equal(cross(), total, *TERMS, weighted_average()))
-    yield "sign", proof.by(le(0, cross()), formula, proof.nonnegative(total))
+    yield "formula", (formula := proof.by_rewriting(goal["formula"], *TERMS, weighted_average()))
+    yield "sign", proof.by(goal["sign"], formula, proof.nonnegative(rhs(formula)))
 
 
-@Derivation
-def split() -> Steps:
-    proof = Proof(*SPLIT.given)
-    yield "sum", (total := proof.equal(*SPLIT.statement.args[0].args, *TERMS))
+_FIVE = [term() for term in TERMS[:5]]
+
+
+@claim("split", "The excess is a sum of five non-negative terms")
+@lemma(Conj(eq(excess(), sum(_FIVE)), *(le(0, term) for term in _FIVE)), AVERAGED, SAWTOOTH_RANGES)
+@witness(TILTED, false_variant=eq(cross(), 0), mistake="the two passes do not interact")
+def split(proof: Proof, goal: Goal) -> Steps:
+    yield "sum", (total := proof.by_rewriting(goal.args[0], *TERMS))
     noiseless = proof.at(excess_in_modes(), switched(NOISELESS))
     signs = [proof.by(le(0, bias()), bias.definition, noiseless, proof.nonnegative(noiseless.conclusion.rhs))]
     pairs = (
@@ -116,19 +123,7 @@ def split() -> Steps:
         signs.append(proof.by(le(0, term()), term.definition, larger))
         yield term.function.__name__, signs[-1]
     yield "cross", cross_sign()
-    yield "split", proof.by(SPLIT.statement, total, cross_sign(), *signs)
+    yield "split", proof.by(goal, total, cross_sign(), *signs)
 
 
-_FIVE = [term() for term in TERMS[:5]]
-SPLIT = Claim(
-    "split",
-    "The excess is a sum of five non-negative terms",
-    (*AVERAGED, *SAWTOOTH_RANGES),
-    Conj(eq(excess(), sum(_FIVE)), *(le(0, term) for term in _FIVE)),
-    split,
-    TILTED,
-    eq(cross(), 0),
-    "the two passes do not interact",
-    topic="split",
-)
-CLAIMS = (SPLIT,)
+CLAIMS = claims_on("split", split)

@@ -1,16 +1,17 @@
 """The exact threshold between bounded and growing second moments, at a constant rate without rounding."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.moments.averaging import start
 from sgdlaws.derivations.claims.moments.diagonal import unrounded
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, EIGENBASIS
+from sgdlaws.derivations.model.closed_forms import POSITIVE_RATE
 from sgdlaws.derivations.model.modes import c, mu, theta
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.scenes import LINE, TURN, last_weights, scene
 from sgdlaws.derivations.quantity import UNROUNDED, define, sigma
-from sgdlaws.derivations.tactics import Proof, every, le, lt, over
+from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, over
 from sgdlaws.derivations.tactics.writing import B, m, n, t, u
 
 margin = define(
@@ -31,7 +32,7 @@ moment_bound = define(
     "bound on δ c",
 )
 
-STEADY = (*EIGENBASIS, CONSTANT_RATE, lt(0, eta))
+STEADY = (*EIGENBASIS, CONSTANT_RATE, POSITIVE_RATE)
 MARGINS = every(m, lt(0, margin(m)))
 
 
@@ -42,18 +43,22 @@ def _c(time: Term, index: Term = m) -> Term:
 _LOSS = sigma**2 + over(n, mu(n) * _c(t, n))
 
 
-@Derivation
-def balance() -> Steps:
+@lemma(eq(_c(t + 1), _c(t) + eta * mu(m) / B * (eta * _LOSS - margin(m) * _c(t))), STEADY)
+def balance(proof: Proof, goal: Goal) -> Steps:
     """Each step, a mode loses a share of itself set by its margin, and gains a share of the loss."""
-    change = eta * mu(m) / B * (eta * _LOSS - margin(m) * _c(t))
-    yield "balance", Proof(*STEADY).equal(unrounded(), _c(t) + change, CONSTANT_RATE, margin)
+    yield "balance", proof.equal(unrounded(), goal.rhs, CONSTANT_RATE, margin)
 
 
-@Derivation
-def bounded() -> Steps:
-    proof = Proof(*BOUNDED.given)
+@claim("stable", "Below the threshold the second moments stay bounded")
+@lemma(le(_c(u), moment_bound() / margin(m)), STEADY, MARGINS, below_threshold=lt(kernel_norm(), 1))
+@witness(
+    scene(LINE, [1], [0], weights=last_weights(4), lr="1/2", batch=2),
+    false_variant=le(_c(u), eta * sigma**2 / (2 * B)),
+    mistake="the noise that the iterate feeds back can be ignored",
+)
+def bounded(proof: Proof, goal: Goal) -> Steps:
     yield "balance", balance()
-    walk = proof.induction(BOUNDED.statement, u, m)
+    walk = proof.induction(goal, u, m)
     here = walk.here
     fed = here.upper(eta * _LOSS, walk.hypothesis)
     fed = here.equal(fed, eta * sigma**2 + kernel_norm() * moment_bound(), kernel_norm)
@@ -86,61 +91,38 @@ def bounded() -> Steps:
     yield "bounded", walk.conclude(base, step)
 
 
-@Derivation
-def unstable_together() -> Steps:
-    proof = Proof(*UNSTABLE_TOGETHER.given)
-    walk = proof.induction(UNSTABLE_TOGETHER.statement, u)
+_WEIGHTED = over(m, _c(u) / margin(m))
+
+
+@claim("unstable-together", "At or past the threshold the second moments grow without bound")
+@lemma(le(u * eta * sigma**2 / B, _WEIGHTED), STEADY, MARGINS, past_threshold=le(1, kernel_norm()))
+@witness(
+    scene(TURN, [1, 1], [0, 0], weights=last_weights(2), lr="1/2"),
+    false_variant=le(_WEIGHTED, eta * sigma**2 / B),
+    mistake="they stay bounded while each mode is stable alone",
+)
+def unstable_together(proof: Proof, goal: Goal) -> Steps:
+    walk = proof.induction(goal, u)
     before = walk.hypothesis.conclusion.rhs
     gain = eta / B * (sigma**2 + (kernel_norm() - 1) * _LOSS)
     step = walk.here.equal(walk.following.rhs, before + gain, balance(), kernel_norm)
     yield "weighted sum", step
     surplus = walk.here.nonnegative(eta / B * (kernel_norm() - 1) * _LOSS)
-    base = proof.by(walk.first, proof.nonnegative(walk.first.rhs))
-    yield "grows", walk.conclude(base, walk.here.by(walk.following, step, walk.hypothesis, surplus))
+    yield "grows", walk.by(base=[proof.nonnegative(walk.first.rhs)], step=[step, surplus])
 
 
-@Derivation
-def overshooting() -> Steps:
-    proof = Proof(*OVERSHOOTING.given)
-    walk = proof.induction(OVERSHOOTING.statement, u)
-    kept = walk.here.times(le(margin(m), 0), eta * mu(m) / B * _c(t))
-    fed = walk.here.nonnegative(eta**2 * mu(m) / B * over(n, mu(n) * _c(t, n)))
-    step = walk.here.by(walk.following, balance(), walk.hypothesis, kept, fed)
-    yield "grows", walk.conclude(proof.by(walk.first, proof.nonnegative(_c(0))), step)
-
-
-_WEIGHTED = over(m, _c(u) / margin(m))
-BOUNDED = Claim(
-    "stable",
-    "Below the threshold the second moments stay bounded",
-    (*STEADY, MARGINS, lt(kernel_norm(), 1)),
-    le(_c(u), moment_bound() / margin(m)),
-    bounded,
-    scene(LINE, [1], [0], weights=last_weights(4), lr="1/2", batch=2),
-    le(_c(u), eta * sigma**2 / (2 * B)),
-    "the noise that the iterate feeds back can be ignored",
-    topic="stability",
-)
-UNSTABLE_TOGETHER = Claim(
-    "unstable-together",
-    "At or past the threshold the second moments grow without bound",
-    (*STEADY, MARGINS, le(1, kernel_norm())),
-    le(u * eta * sigma**2 / B, _WEIGHTED),
-    unstable_together,
-    scene(TURN, [1, 1], [0, 0], weights=last_weights(2), lr="1/2"),
-    le(_WEIGHTED, eta * sigma**2 / B),
-    "they stay bounded while each mode is stable alone",
-    topic="stability",
-)
-OVERSHOOTING = Claim(
-    "unstable-alone",
-    "A mode with no margin grows without bound",
-    (*STEADY, le(margin(m), 0)),
-    le(u * eta**2 * mu(m) * sigma**2 / B, _c(u)),
-    overshooting,
+@claim("unstable-alone", "A mode with no margin grows without bound")
+@lemma(le(u * eta**2 * mu(m) * sigma**2 / B, _c(u)), STEADY, no_margin=le(margin(m), 0))
+@witness(
     scene(LINE, [1], [0], weights=last_weights(2), lr="4/3", batch=2),
-    le(_c(u), eta * sigma**2 / (B * (2 - eta * mu(m)))),
-    "ημ < 2 is enough, as for gradient descent",
-    topic="stability",
+    false_variant=le(_c(u), eta * sigma**2 / (B * (2 - eta * mu(m)))),
+    mistake="ημ < 2 is enough, as for gradient descent",
 )
-CLAIMS = (BOUNDED, UNSTABLE_TOGETHER, OVERSHOOTING)
+def overshooting(proof: Proof, goal: Goal, no_margin: Term) -> Steps:
+    walk = proof.induction(goal, u)
+    kept = walk.here.times(no_margin, eta * mu(m) / B * _c(t))
+    fed = walk.here.nonnegative(eta**2 * mu(m) / B * over(n, mu(n) * _c(t, n)))
+    yield "grows", walk.by(base=[proof.nonnegative(_c(0))], step=[balance(), kept, fed])
+
+
+CLAIMS = claims_on("stability", bounded, unstable_together, overshooting)

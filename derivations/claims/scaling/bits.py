@@ -2,23 +2,14 @@
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
 from sgdlaws.derivations.claims.scaling.plans import Plan, plan_claim
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel.terms import Conj, Log, Max, Min, Power, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.exponents import loop_cost, optimum
-from sgdlaws.derivations.model.power_law import (
-    a,
-    b,
-    compute,
-    delta,
-    omega,
-    rho_b,
-    rho_f,
-    shortfall,
-)
+from sgdlaws.derivations.model.power_law import a, b, compute, delta, omega, rho_b, rho_f, shortfall
 from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import LAST_OUTPUT
@@ -42,7 +33,6 @@ ENOUGH = (
         ),
         (8, 16),
         two_modes(),
-        topic="bits",
     ),
     plan_claim(
         "bits-last",
@@ -52,7 +42,6 @@ ENOUGH = (
         ),
         (7, 14),
         two_modes(LAST_OUTPUT),
-        topic="bits",
     ),
 )
 
@@ -60,47 +49,41 @@ ENOUGH = (
 EXCESS_FACTOR = shortfall() * Power(compute(), (b - 1) / EXACT_COST)
 
 
-def _needed(limit: Claim, size: Term, cost: Term) -> Term:
+def _needed(limit: str, size: Term, cost: Term) -> Term:
     """The limit, solved for the precision."""
-    slack = Power(omega ** limits.POWERS[limit.id] * EXCESS_FACTOR, cost / (b - 1))
+    slack = Power(omega ** limits.POWERS[limit] * EXCESS_FACTOR, cost / (b - 1))
     return le(size, slack * Power(compute(), 1 - cost / EXACT_COST))
 
 
 _NEEDS = (
-    (limits.BACKWARD, rho_b(), BACKWARD_COST),
-    (limits.BOTH, rho_f() * rho_b() / Log(limits.EFFECTIVE), loop_cost()),
+    ("limit-backward", rho_b(), BACKWARD_COST),
+    ("limit-both", rho_f() * rho_b() / Log(limits.EFFECTIVE), loop_cost()),
 )
 
 
-@Derivation
-def bits_needed() -> Steps:
+@claim("bits-needed", "The bits without which the average loses the law of exact arithmetic")
+@lemma(Conj(*(_needed(*need) for need in _NEEDS)), limits.assumed(RUN))
+@witness(
+    two_modes(bits=(113, 113)),
+    false_variant=le(
+        Power(EXCESS_FACTOR, BACKWARD_COST / (b - 1)) * Power(compute(), 1 - BACKWARD_COST / EXACT_COST),
+        rho_b(),
+    ),
+    mistake="enough backward bits make any plan optimal",
+)
+def bits_needed(goal: Goal) -> Steps:
     start = limits.any_plan(RUN)
     proof, found = start.proof, []
     yield "logarithm", proof.positive(Log(limits.EFFECTIVE))
     yield "error", proof.positive(shortfall())
-    for limit, size, cost in _NEEDS:
-        assert limit.proof is not None
-        yield limit.id, limit.proof()
-        known, goal = start.knowing(limit.proof()), _needed(limit, size, cost)
+    for (name, _, cost), limit, need in zip(_NEEDS, (limits.BACKWARD, limits.BOTH), goal.args, strict=True):
+        yield name, limit()
+        known = start.knowing(limit())
         solved = proof.times(known.known[-1], cost / (b - 1))
-        sides = [log_form(formal(side)) for side in goal.args]
+        sides = [log_form(formal(side)) for side in need.args]
         logged = proof.by(le(sides[0].form, sides[1].form), solved, lt(1, a), lt(1, b), theory="real")
-        found.append(known.noting(logged).at_most(goal.lhs, goal.rhs, power=0))
-    yield "both", proof.by(NEEDED.statement, *found)
+        found.append(known.noting(logged).at_most(need.lhs, need.rhs, power=0))
+    yield "both", proof.by(goal, *found)
 
 
-NEEDED = Claim(
-    "bits-needed",
-    "The bits without which the average loses the law of exact arithmetic",
-    limits.assumed(RUN),
-    Conj(*(_needed(*need) for need in _NEEDS)),
-    bits_needed,
-    two_modes(bits=(113, 113)),
-    le(
-        Power(EXCESS_FACTOR, BACKWARD_COST / (b - 1)) * Power(compute(), 1 - BACKWARD_COST / EXACT_COST),
-        rho_b(),
-    ),
-    "enough backward bits make any plan optimal",
-    topic="bits",
-)
-CLAIMS = (*ENOUGH, NEEDED)
+CLAIMS = claims_on("bits", *ENOUGH, bits_needed)

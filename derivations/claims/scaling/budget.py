@@ -1,21 +1,14 @@
 """How many bits a budget should buy, when each one is charged for."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA, EXACT_COST
 from sgdlaws.derivations.claims.scaling.phases import logarithm_below, with_logarithm
 from sgdlaws.derivations.claims.scaling.plans import Plan, plan_claim
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import formal
-from sgdlaws.derivations.kernel.terms import Disj, Log, Power
-from sgdlaws.derivations.model.power_law import (
-    a,
-    b,
-    bit_cost,
-    omega,
-    rho_b,
-    shortfall,
-)
+from sgdlaws.derivations.kernel.terms import Disj, Log, Power, Term
+from sgdlaws.derivations.lemma import Steps, lemma
+from sgdlaws.derivations.model.power_law import a, b, bit_cost, omega, rho_b, shortfall
 from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import backward_bits, forward_bits
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN
@@ -35,10 +28,17 @@ def _budgeted(known: Orders) -> Orders:
     return with_logarithm(known.knowing(bit_cost.definition), bit_cost())
 
 
-@Derivation
-def budget_limit() -> Steps:
+@claim("budget-limit", "Charged by the bit, the average's error is at least of order (𝓑/log 𝓑)^−r")
+@lemma(
+    le(Power(WORTH, (1 - b) / EXACT_COST) / omega**_BUDGET_POWER, shortfall()),
+    limits.assumed(BACKWARD_ONLY),
+    one_bit=le(1, forward_bits(0)),
+    budgeted=_BUDGETED,
+)
+@witness(two_modes(), false_variant=le(shortfall(), 1 / bit_cost()), mistake="the error falls like 1/budget")
+def budget_limit(one_bit: Term) -> Steps:
     """Either the backward pass has about log 𝓑 bits, and they must be paid for, or its noise dominates."""
-    known = _budgeted(limits.every_plan(BACKWARD_ONLY).given(*BUDGET.given))
+    known = _budgeted(limits.every_plan(BACKWARD_ONLY).given(one_bit, _BUDGETED))
     proof, size, gap, whole = known.proof, Log(bit_cost()), BACKWARD_EXTRA / 2, log_form(formal(WORTH))
     log_x = formal(Log(WORTH) / EXACT_COST)
     half = proof.by(le(size, 2 * Log(WORTH)), whole.equation, known.known[-1])
@@ -80,17 +80,6 @@ def budget_limit() -> Steps:
     yield "limit", limits.no_better(known, WORTH, EXACT_COST, _BUDGET_POWER)
 
 
-BUDGET = Claim(
-    "budget-limit",
-    "Charged by the bit, the average's error is at least of order (𝓑/log 𝓑)^−r",
-    (*limits.assumed(BACKWARD_ONLY), le(1, forward_bits(0)), _BUDGETED),
-    le(Power(WORTH, (1 - b) / EXACT_COST) / omega**_BUDGET_POWER, shortfall()),
-    budget_limit,
-    two_modes(),
-    le(shortfall(), 1 / bit_cost()),
-    "the error falls like 1/budget",
-    topic="budget",
-)
 _PLAN = Plan(RUN, WORTH, EXACT_COST).features(1, 1)
 BUDGET_PLAN = plan_claim(
     "budget-plan",
@@ -99,6 +88,5 @@ BUDGET_PLAN = plan_claim(
     (8, 17),
     two_modes(bits=(1, 2), share="1/3"),
     _budgeted,
-    topic="budget",
 )
-CLAIMS = (BUDGET, BUDGET_PLAN)
+CLAIMS = claims_on("budget", budget_limit, BUDGET_PLAN)

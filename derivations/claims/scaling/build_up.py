@@ -9,9 +9,9 @@ from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.steady import X, learning, steady
 from sgdlaws.derivations.claims.moments.averaging import squared_norm
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, provided
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, CONSTANT_RATE, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import lam, learned_norm, noise_gain, saturation
 from sgdlaws.derivations.model.feedback import d, fluctuation
@@ -34,12 +34,10 @@ late_noise_gain = define(
 )
 
 
-@Derivation
-def slow_saturation() -> Steps:
-    proof = steady(*CONSTANT)
+@lemma(le(saturation(m) * (1 + 2 * T * X), 3 * T * eta**2 / B), CONSTANT, context=steady)
+def slow_saturation(proof: Proof, goal: Goal) -> Steps:
     early, late = (proof.at(learning[name], {u: T}) for name in ("at most", "range"))
     known = proof.times(early, eta / (B * mu(m))), proof.times(proof.part(late, 1), 2 * T * eta**2 / B)
-    goal = le(saturation(m) * (1 + 2 * T * X), 3 * T * eta**2 / B)
     yield "slow", proof.by(goal, proof.times(saturation.definition, 1 + 2 * T * X), *known)
 
 
@@ -67,23 +65,29 @@ def builds_up(proof: Proof, step: Theorem, lowest: Theorem, start: Term, later: 
     )
 
 
-@Derivation
-def least_norm() -> Steps:
+@lemma(
+    le(learned_norm() / 49 + sigma**2 / 21 * over(m, (mu(m) + d(0, m)) * saturation(m)), norm(t)),
+    CONSTANT,
+    SAWTOOTH_RANGES,
+    CONSTANT_BITS,
+    LONG_ENOUGH,
+    after_a_quarter=le(QUARTER, t),
+)
+def least_norm(goal: Goal, after_a_quarter: Term) -> Steps:
     """After a quarter of the run, the squared norm has a fixed share of all that it will gain."""
-    proof = steady(*CONSTANT, *SAWTOOTH_RANGES, *CONSTANT_BITS, LONG_ENOUGH)
-    proof.note(fluctuation_step["sign"])
+    proof = steady(*CONSTANT, *SAWTOOTH_RANGES, *CONSTANT_BITS, LONG_ENOUGH).noting(fluctuation_step["sign"])
     spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
     known = proof.times(loss.definition, mu(m) + d(t, m)), proof.times(eq(d(t, m), d(0, m)), sigma**2)
     lowest = proof.by(le(sigma**2 * (mu(m) + d(0, m)), N(t, m)), sandwich["lower"], spare, *known)
     yield "fluctuation", (spread := builds_up(proof, fluctuation_step(), lowest, 0, QUARTER))
-    late = proof.given(le(QUARTER, t))
+    late = proof.given(after_a_quarter)
     concave = late.times(late.at(learning["concave"], {u2: t, u: T}), 1 / T)
     learned = late.by(le(lam(T, m) / 7, lam(t, m)), concave, late.times(le(T / 7, t), lam(T, m) / T))
     parts = over(m, theta(m) ** 2 * lam(t, m) ** 2 + fluctuation(t, m))
     parts = late.equal(norm(t), parts, squared_norm(), fluctuation, constant_rate_path["left"])
     least = late.lower(parts, learned, spread)
-    lowest = learned_norm() / 49 + sigma**2 / 21 * over(m, (mu(m) + d(0, m)) * saturation(m))
-    yield "norm", late.by(le(lowest, norm(t)), least, learned_norm.definition)
+    lowest = goal.lhs
+    yield "norm", late.by(goal, least, learned_norm.definition)
 
 
 def _counted_back(
@@ -92,11 +96,10 @@ def _counted_back(
     """⊢ bound(u) ≤ the noise gain of the last u steps, for the late ones."""
     walk = proof.induction(le(bound(u), over((s, T - u, T - 1), q(s, m))), u)
     first = walk.here.split(over((s, T - 1 - t, T - 1), q(s, m)), T - 1 - t)
-    step = walk.here.by(walk.following, walk.hypothesis, first, *gained(walk.here))
-    return proof.at(walk.conclude(proof.by(walk.first, *start), step), {u: T - HALF})
+    return proof.at(walk.by(base=start, step=[first, *gained(walk.here)]), {u: T - HALF})
 
 
-def _late_average(proof: Proof) -> Theorem:
+def _late_average(proof: Proof, goal: Goal) -> Theorem:
     facts, shape, count = window_average(T), UNIFORM_OUTPUT.noise_gain, T - HALF
 
     def squares(size: Term) -> Term:
@@ -107,15 +110,10 @@ def _late_average(proof: Proof) -> Theorem:
 
     least = _counted_back(proof, lambda size: shape * squares(size) / T**3, gained)
     enough = proof.by(le(T**3 / 64, squares(count)), le(2, count), le(T / 2, count), le(0, T), theory="real")
-    return proof.by(
-        le(shape / 64, late_noise_gain(m)),
-        least,
-        proof.times(enough, shape / T**3),
-        late_noise_gain.definition,
-    )
+    return proof.by(goal, least, proof.times(enough, shape / T**3), late_noise_gain.definition)
 
 
-def _late_last(proof: Proof) -> Theorem:
+def _late_last(proof: Proof, goal: Goal) -> Theorem:
     count = T - HALF
 
     def learned(size: Term) -> Term:
@@ -133,21 +131,28 @@ def _late_last(proof: Proof) -> Theorem:
     concave = proof.at(learning["concave"], {u2: count, u: T})
     known = concave, le(T / 2, count), le(1, T), le(0, lam(count, m), 1), le(0, lam(T, m))
     enough = proof.by(le(lam(T, m) / 4, learned(count)), *known, theory="real")
-    goal = le(LAST_OUTPUT.noise_gain / 4, late_noise_gain(m))
     return proof.by(goal, least, proof.times(enough, eta / B), late_noise_gain.definition)
 
 
 @cache
-def noise_gains(output: Output) -> Derivation:
+def noise_gains(output: Output) -> Lemma:
     """The noise gain is at most its simple form, and its late part at least a share of that."""
+    last = output == LAST_OUTPUT
 
-    def steps() -> Steps:
-        proof = steady(*CONSTANT, *output.weights)
-        facts = last_iterate if output == LAST_OUTPUT else window_average(T)
-        yield "upper", proof.by(le(noise_gain(m), output.noise_gain), facts["noise gain"])
-        yield "lower", (_late_last if output == LAST_OUTPUT else _late_average)(proof.given(LONG_ENOUGH))
+    @lemma(
+        {
+            "upper": le(noise_gain(m), output.noise_gain),
+            "lower": provided(le(output.noise_gain / (4 if last else 64), late_noise_gain(m)), LONG_ENOUGH),
+        },
+        CONSTANT,
+        output.weights,
+        context=steady,
+    )
+    def both_sides(proof: Proof, goal: Goals) -> Steps:
+        yield "upper", proof.by(goal["upper"], (last_iterate if last else window_average(T))["noise gain"])
+        yield "lower", (_late_last if last else _late_average)(proof.given(LONG_ENOUGH), goal["lower"])
 
-    return Derivation(steps)
+    return both_sides
 
 
 def felt_late(proof: Proof, total: Theorem, lowest: Theorem) -> Theorem:

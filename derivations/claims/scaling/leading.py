@@ -12,7 +12,7 @@ from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.kernel.terms import Abs, Power, Term
 from sgdlaws.derivations.model import mode_sums as sums
 from sgdlaws.derivations.model.mode_sums import LEARNED, LEFT, ModeSum
-from sgdlaws.derivations.model.power_law import EXPONENTS, a, b, learned_modes
+from sgdlaws.derivations.model.power_law import EXPONENTS, FINITE_TRACE, a, b, learned_modes
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.tactics import le, lt, over
 from sgdlaws.derivations.tactics.writing import M, T, m
@@ -44,19 +44,17 @@ def _near(modes: ModeSum, constant: Term, first_modes: Term = 0) -> Term:
 
 
 def _claim(name: str, title: str, modes: ModeSum, wrong: Term, mistake: str, first_modes: Term = 0) -> Claim:
-    exponents = EXPONENTS if sp.S(modes.power).has(b) else EXPONENTS[:1]
-    statement, variant = (_near(modes, constant, first_modes) for constant in (modes.constant, wrong))
-    given = (*exponents, *_RUN)
+    exponents = EXPONENTS if sp.S(modes.power).has(b) else (FINITE_TRACE,)
     return Claim(
-        name,
-        title,
-        given,
-        statement,
-        None,
-        INSTANCES[0],
-        variant,
-        mistake,
+        id=name,
+        title=title,
+        statement=_near(modes, modes.constant, first_modes),
+        given=(*exponents, *_RUN),
+        proof=None,
         instances=INSTANCES,
+        witness=INSTANCES[0],
+        false_variant=_near(modes, wrong, first_modes),
+        mistake=mistake,
         topic="leading",
     )
 

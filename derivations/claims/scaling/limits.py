@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.noise_gains import window_average
 from sgdlaws.derivations.claims.moments.split import split
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH
@@ -21,18 +21,21 @@ from sgdlaws.derivations.claims.scaling.power_law_facts import (
     with_approximation,
 )
 from sgdlaws.derivations.claims.scaling.runaway import GROWTH, OUTRUNS, runaway
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Exp, Log, Power, Term
+from sgdlaws.derivations.lemma import Lemma, Steps, lemma, provided
 from sgdlaws.derivations.model.assumptions import JOINT_LOWER
 from sgdlaws.derivations.model.exponents import loop_cost, optimum
 from sgdlaws.derivations.model.modes import mean_part
 from sgdlaws.derivations.model.power_law import (
     APPROXIMATION,
+    ENOUGH_NOISE,
     NOISY,
+    a,
     approximation,
     b,
     compute,
+    lesssim,
     omega,
     rho_b,
     rho_f,
@@ -63,6 +66,9 @@ def _within_the_error(proof: Proof, least: Theorem) -> Theorem:
     return proof.by(le(lhs(least), shortfall()), *known)
 
 
+EFFECTIVE = compute() / (rho_f() * rho_b())  # what the compute is worth when both passes are rounded
+
+
 @cache
 def any_plan(run: Run) -> Orders:
     known = any_run().given(*assumed(run))
@@ -71,7 +77,7 @@ def any_plan(run: Run) -> Orders:
     sizes = [size["small"] for size, on in zip((forward_size, backward_size), run, strict=False) if on != 0]
     whole = proof.by(le(approximation, shortfall()), shortfall.definition, split())
     proof.note(proof.by(lt(0, shortfall()), whole, lt(0, approximation)))
-    known = known.knowing(NOISY[1], whole, *sizes)
+    known = known.knowing(ENOUGH_NOISE, whole, *sizes)
     if run == RUN:
         proof.note(proof.by(lt(0, Log(EFFECTIVE)), at_least_one(known, EFFECTIVE)))
         return known.knowing(at_least_one(known, EFFECTIVE))
@@ -85,12 +91,18 @@ def _long(run: Run) -> Orders:
     return known
 
 
-@Derivation
+@lemma(
+    {
+        "short run": provided(lesssim(1, shortfall()), SHORT),
+        "bias": provided(lesssim(Power(k, 1 + 2 * a - b) / (eta * T) ** 2, shortfall()), LONG),
+        "variance": provided(lesssim(UNIFORM_OUTPUT.rates["variance"], shortfall()), LONG),
+    },
+    assumed(UNROUNDED),
+)
 def lower_bounds() -> Steps:
     """A short run has not learned the first mode, and a long one has every lower bound of the table."""
-    here = (
-        at_a_mode(any_plan(UNROUNDED).given(SHORT, le(m, 1))).knowing(SHORT).knowing(le(1, m, 1), raised=True)
-    )
+    here = at_a_mode(any_plan(UNROUNDED).given(SHORT, le(m, 1)))
+    here = here.knowing(SHORT).knowing(le(1, m, 1), raised=True)
     proof, mean = here.proof, window_average(T)["mean"]
     term = proof.one_term(rhs(mean), m)
     first = here.at_least(
@@ -114,9 +126,6 @@ def every_plan(run: Run) -> Orders:
     if run == RUN:
         long = _with_the_loop(long)
     return known.supposing(SHORT, short).supposing(LONG, long)
-
-
-EFFECTIVE = compute() / (rho_f() * rho_b())  # what the compute is worth when both passes are rounded
 
 
 def _with_the_loop(known: Orders) -> Orders:
@@ -146,30 +155,21 @@ def no_better(known: Orders, base: Term, cost: Term, power: int) -> Theorem:
     return known.at_least(shortfall(), Power(base, (1 - b) / cost), power)
 
 
-def _limit(name: str, words: str, run: Run, base: Term, cost: Term, witness: Point, mistake: str) -> Claim:
-    power = POWERS[f"limit-{name}"]
+def _limit(name: str, words: str, run: Run, base: Term, cost: Term, point: Point, mistake: str) -> Lemma:
+    law, power = Power(base, (1 - b) / cost), POWERS[f"limit-{name}"]
+    hoped = 1 / compute() if run == UNROUNDED else omega**power * law
 
-    def steps() -> Steps:
+    @claim(f"limit-{name}", f"A lower bound on the average's error at any width and constant rate, {words}")
+    @lemma(le(law / omega**power, shortfall()), assumed(run))
+    @witness(point, false_variant=le(shortfall(), hoped), mistake=mistake)
+    def limit() -> Steps:
         yield from lower_bounds.steps.items()
         if run == RUN:
             yield "logarithm", any_plan(run).proof.positive(Log(EFFECTIVE))
             yield "runaway", runaway()
         yield "limit", no_better(every_plan(run), base, cost, power)
 
-    law = Power(base, (1 - b) / cost)
-    wrong = le(shortfall(), 1 / compute() if run == UNROUNDED else omega**power * law)
-    title = f"A lower bound on the average's error at any width and constant rate, {words}"
-    return Claim(
-        f"limit-{name}",
-        title,
-        assumed(run),
-        le(law / omega**power, shortfall()),
-        Derivation(steps),
-        witness,
-        wrong,
-        mistake,
-        topic="limits",
-    )
+    return limit
 
 
 _ENDLESS = "more bits lower the error without end"
@@ -200,4 +200,4 @@ BOTH = _limit(
     two_modes(bits=(113, 113)),
     _ENDLESS,
 )
-CLAIMS = (ANY, BACKWARD, BOTH)
+CLAIMS = claims_on("limits", ANY, BACKWARD, BOTH)

@@ -2,27 +2,30 @@
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growing_L, growing_saturation
 from sgdlaws.derivations.claims.scaling.lower_rates import UNSATURATED
 from sgdlaws.derivations.claims.scaling.mode_sums import sums_upper
 from sgdlaws.derivations.claims.scaling.phases import at_least_one, logarithm_below, with_logarithm
 from sgdlaws.derivations.claims.scaling.plans import Plan, attained
-from sgdlaws.derivations.claims.scaling.power_law_facts import at_a_mode, backward_size, forward_size, noisy
-from sgdlaws.derivations.claims.scaling.upper_rates import (
-    L_path_upper,
-    mean_upper,
-    responses,
-    sized,
+from sgdlaws.derivations.claims.scaling.power_law_facts import (
+    LAW,
+    STARTED,
+    at_a_mode,
+    backward_size,
+    forward_size,
+    noisy,
+    rounds,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claims.scaling.upper_rates import L_path_upper, mean_upper, responses, sized
 from sgdlaws.derivations.kernel import formal
-from sgdlaws.derivations.kernel.terms import Log
+from sgdlaws.derivations.kernel.terms import Log, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.closed_forms import saturation
 from sgdlaws.derivations.model.exponents import loop_cost
 from sgdlaws.derivations.model.feedback import gain, nu
 from sgdlaws.derivations.model.modes import mu
-from sgdlaws.derivations.model.power_law import a, b, compute, omega, shortfall
+from sgdlaws.derivations.model.power_law import NOISY, a, b, compute, lesssim, omega, shortfall
 from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT, loop_gain
@@ -42,13 +45,21 @@ allowed_folds = define(
     r"\Theta^*",
     "the e-folds of growth that the best plan allows",
 )
-_GIVEN, _POWERS = (*PLAN.given, le(2, omega * (a - b)), le(4, compute())), (14, 18)
+_POWERS = 14, 18  # of ω
 
 
-@Derivation
-def growing_gain() -> Steps:
+@lemma(
+    lesssim(growing_gamma(folds), eta / B + loop_gain() / folds),
+    LAW,
+    STARTED,
+    rounds(RUN),
+    NOISY,
+    UNSATURATED,
+    one_fold=le(1, folds),
+)
+def growing_gain(goal: Goal, one_fold: Term) -> Steps:
     """Allowing Θ e-folds divides the gain of the loop by Θ."""
-    known = noisy(RUN).given(le(1, folds), UNSATURATED).knowing(le(1, folds), UNSATURATED)
+    known = noisy(RUN).given(one_fold, UNSATURATED).knowing(one_fold, UNSATURATED)
     proof, here = known.proof, at_a_mode(known)
     here = here.knowing(saturation.definition)
     each = proof.rewrite(gain(0, m) * nu(0, m) * growing_saturation(folds, m), gain, nu, growing_saturation)
@@ -56,16 +67,24 @@ def growing_gain() -> Steps:
     each = here.at_most(each, (mu(m) + 1 / M) * mu(m) * saturation(m) + loop_gain() / (folds * M))
     total = proof.total(each, m)
     total = proof.by(le(growing_gamma(folds), total.conclusion.rhs), total, growing_gamma.definition)
-    yield (
-        "gain",
-        known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), eta / B + loop_gain() / folds),
-    )
+    yield ("gain", known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), goal.rhs))
 
 
-@Derivation
-def gains_a_logarithm() -> Steps:
+@claim("plan-both-log", "With both passes rounded and b < a, a plan gains the logarithm")
+@lemma(
+    PLAN.promise(growing_gamma(allowed_folds()), _POWERS),
+    PLAN.given,
+    apart=le(2, omega * (a - b)),
+    some_compute=le(4, compute()),
+)
+@witness(
+    {**two_modes(share="1/5"), b: sp.Rational(7, 4), omega: 8},
+    false_variant=le(shortfall(), 1 / compute()),
+    mistake="the error falls like 1/compute",
+)
+def gains_a_logarithm(apart: Term, some_compute: Term) -> Steps:
     known = PLAN.known(
-        lambda known: with_logarithm(known.given(*_GIVEN).knowing(le(4, compute())), compute())
+        lambda known: with_logarithm(known.given(apart, some_compute).knowing(some_compute), compute())
     )
     proof, size, allowed = known.proof, Log(compute()), allowed_folds()
     yield "logarithm", proof.positive(size)
@@ -78,7 +97,7 @@ def gains_a_logarithm() -> Steps:
         at_least_one(known, compute()),
     )
     proof.note(proof.by(le(0, Log(BASE)), longer, proof.positive(size)))
-    proof.note(proof.by(le(0, a - b), le(2, omega * (a - b)), le(4, omega), theory="real"))
+    proof.note(proof.by(le(0, a - b), apart, le(4, omega), theory="real"))
     signs = proof.nonnegative(log_x), le(0, a - b)
     yield "folds", proof.note(proof.by(le(1, allowed), allowed_folds.definition, *signs, theory="real"))
     spare, bias = (logarithm_below(proof, compute(), log_x, PLAN.cost, gap, longer) for gap in (SPARE, b - 1))
@@ -111,15 +130,4 @@ def gains_a_logarithm() -> Steps:
     )
 
 
-LOG_PLAN = Claim(
-    "plan-both-log",
-    "With both passes rounded and b < a, a plan gains the logarithm",
-    _GIVEN,
-    PLAN.promise(growing_gamma(allowed_folds()), _POWERS),
-    gains_a_logarithm,
-    {**two_modes(share="1/5"), b: sp.Rational(7, 4), omega: 8},
-    le(shortfall(), 1 / compute()),
-    "the error falls like 1/compute",
-    topic="log plan",
-)
-CLAIMS = (LOG_PLAN,)
+CLAIMS = claims_on("log plan", gains_a_logarithm)

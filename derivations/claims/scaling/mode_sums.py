@@ -5,13 +5,20 @@ from functools import cache
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.scaling.power_law_facts import at_a_mode, modes_learned, one_mode, started
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claims.scaling.power_law_facts import (
+    LAW,
+    STARTED,
+    at_a_mode,
+    modes_learned,
+    one_mode,
+    started,
+)
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Power, Term
+from sgdlaws.derivations.lemma import Goals, Steps, UpToConstants, lemma
 from sgdlaws.derivations.model.closed_forms import lam, saturation
 from sgdlaws.derivations.model.modes import mu, theta
-from sgdlaws.derivations.model.power_law import a, b, omega
+from sgdlaws.derivations.model.power_law import a, b, lesssim, omega
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import k
 from sgdlaws.derivations.tactics import le, lhs, over, power_sums, rhs
@@ -67,12 +74,12 @@ def _unfolded(known: Orders, body: Term, side: str) -> Theorem:
     return (known.upper if side == "upper" else known.lower)(written, one_mode[f"target {side}"])
 
 
-def sum_at_most(body: Term, size: Term, rise: Term, fall: Term, cut: Term = k) -> Theorem:
+def sum_at_most(bound: UpToConstants, rise: Term, fall: Term, cut: Term = k) -> Theorem:
     """⊢ Σ body ≲ size, where partial sums rise like m^rise up to `cut`, and tails fall like m^−fall."""
-    rise, cut = sp.S(rise), sp.S(cut)
+    body, size, rise, cut = bound.lhs.args[0], bound.rhs, sp.S(rise), sp.S(cut)
     known, end = _around(cut), _whole(cut)
     proof, parts = known.proof, []
-    for here, power, span, lemma in (
+    for here, power, span, known_sum in (
         (_head(cut), rise, (m, 1, end), power_sums.head(end, rise)),
         (_tail(cut), -fall, (m, end + 1, M), power_sums.tail(end, M, fall)),
     ):
@@ -83,7 +90,7 @@ def sum_at_most(body: Term, size: Term, rise: Term, fall: Term, cut: Term = k) -
         slack = proof.by(le(1 + gap, omega * gap), le(2, omega * gap), proof.times(le(4, omega), gap))
         scaled = proof.by(
             le(plain * gap, omega * gap * Power(end, power)),
-            lemma,
+            known_sum,
             proof.times(slack, Power(end, power)),
             proof.nonnegative(gap * Power(end, power)),
         )
@@ -92,19 +99,17 @@ def sum_at_most(body: Term, size: Term, rise: Term, fall: Term, cut: Term = k) -
             proof.times(scaled, 1 / gap),
             proof.times(proof.inverse(gap), plain - omega * Power(end, power)),
         )
-        parts.append(
-            proof.by(
-                le(over(span, body), scale * rhs(summed)), proof.total(each, span), proof.times(summed, scale)
-            )
-        )
+        facts = proof.total(each, span), proof.times(summed, scale)
+        parts.append(proof.by(le(over(span, body), scale * rhs(summed)), *facts))
     whole = proof.by(le(over(m, body), sum(map(rhs, parts))), proof.split(over(m, body), end), *parts)
     return known.at_most(whole, size)
 
 
 def sum_at_least(
-    body: Term, size: Term, cut: Term = k, each: Theorem | None = None, given: tuple[Term, ...] = ()
+    bound: UpToConstants, cut: Term = k, each: Theorem | None = None, given: tuple[Term, ...] = ()
 ) -> Theorem:
-    """⊢ Σ body ≳ size, from the modes between half of `cut` and `cut`, where `each` may bound it below."""
+    """⊢ size ≲ Σ body, from the modes between half of `cut` and `cut`, where `each` may bound it below."""
+    size, body = bound.lhs, bound.rhs.args[0]
     known, here, span = _around(cut).given(*given), block(cut).given(*given), block_range(cut)
     each = here.at_least(each or _unfolded(here, body, "lower"), size / cut)
     proof, first, last = known.proof, *span[1:]
@@ -121,24 +126,39 @@ def sum_at_least(
 LEARNED, H = lam(T, m), saturation(m)
 
 
-@Derivation
-def sums_upper() -> Steps:
-    yield "signal", sum_at_most(mu(m) * theta(m) ** 2, 1, 1, b - 1, cut=1)
-    norm = Power(k, 1 + a - b)
-    yield "path", sum_at_most(theta(m) ** 2 * LEARNED, norm, 1 + a - b, b - 1)
-    yield "norm", sum_at_most(theta(m) ** 2 * LEARNED**2, norm, 1 + a - b, b - 1)
-    yield "sampling", sum_at_most(mu(m) ** 2 * H, STEP, 1, a - 1, cut=1)
-    yield "fluctuation", sum_at_most(mu(m) * H, STEP * k, 1, a - 1)
-    walk = STEP * Power(k, a)
-    here = at_a_mode(started())
-    here = here.knowing(le(m, M), raised=True)
-    each = here.at_most(_unfolded(here, H, "upper"), walk)
+@lemma(
+    {
+        "signal": lesssim(over(m, mu(m) * theta(m) ** 2), 1),
+        "path": lesssim(over(m, theta(m) ** 2 * LEARNED), Power(k, 1 + a - b)),
+        "norm": lesssim(over(m, theta(m) ** 2 * LEARNED**2), Power(k, 1 + a - b)),
+        "sampling": lesssim(over(m, mu(m) ** 2 * H), STEP),
+        "fluctuation": lesssim(over(m, mu(m) * H), STEP * k),
+        "walk": lesssim(over(m, H), STEP * M * Power(k, a)),
+    },
+    LAW,
+    STARTED,
+)
+def sums_upper(goal: Goals) -> Steps:
+    yield "signal", sum_at_most(goal["signal"], 1, b - 1, cut=1)
+    yield "path", sum_at_most(goal["path"], 1 + a - b, b - 1)
+    yield "norm", sum_at_most(goal["norm"], 1 + a - b, b - 1)
+    yield "sampling", sum_at_most(goal["sampling"], 1, a - 1, cut=1)
+    yield "fluctuation", sum_at_most(goal["fluctuation"], 1, a - 1)
+    here = at_a_mode(started()).knowing(le(m, M), raised=True)
+    each = here.at_most(_unfolded(here, H, "upper"), STEP * Power(k, a))
     yield "walk", here.proof.equal(here.proof.total(each, m), M * rhs(each))
 
 
-@Derivation
-def sums_lower() -> Steps:
-    yield "norm", sum_at_least(theta(m) ** 2 * LEARNED**2, Power(k, 1 + a - b))
-    yield "sampling", sum_at_least(mu(m) ** 2 * H, STEP, cut=sp.S.One)
-    yield "fluctuation", sum_at_least(mu(m) * H, STEP * k)
-    yield "walk", sum_at_least(H, STEP * M * Power(k, a), cut=M)
+@lemma(
+    {
+        "norm": lesssim(Power(k, 1 + a - b), over(m, theta(m) ** 2 * LEARNED**2)),
+        "sampling": lesssim(STEP, over(m, mu(m) ** 2 * H)),
+        "fluctuation": lesssim(STEP * k, over(m, mu(m) * H)),
+        "walk": lesssim(STEP * M * Power(k, a), over(m, H)),
+    },
+    LAW,
+    STARTED,
+)
+def sums_lower(goal: Goals) -> Steps:
+    for label, cut in (("norm", k), ("sampling", sp.S.One), ("fluctuation", k), ("walk", M)):
+        yield label, sum_at_least(goal[label], cut)

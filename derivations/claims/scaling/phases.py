@@ -1,12 +1,11 @@
 """Products of a logarithm with a, b and their extremes, case by case, for linear arithmetic to use."""
 
-from functools import cache
-
 import sympy as sp
 
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Conj, Disj, Log, Max, Min, Term
-from sgdlaws.derivations.model.power_law import EXPONENTS, GAPS, LARGE_OMEGA, a, b, omega
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
+from sgdlaws.derivations.model.power_law import EXPONENTS, GAPS, LARGE_OMEGA, OMEGA_BOUNDS_A, a, b, omega
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, specialise
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.log_forms import log_form
@@ -15,19 +14,16 @@ from sgdlaws.derivations.tactics.orders import Orders
 _size = sp.Symbol("size_1", real=True)
 
 
-@cache
-def _cases() -> Theorem:
-    cases = [
-        Conj(
-            le(small, large),
-            eq(Min(a, b) * _size, small * _size),
-            eq(Max(a, b) * _size, large * _size),
-            *(le(0, sign * gap * _size) for gap in (1, large - small, *GAPS)),
-        )
-        for sign in (1, -1)
-        for small, large in ((a, b), (b, a))
-    ]
-    return Proof(*EXPONENTS).by(Disj(*cases), *EXPONENTS, theory="real")
+def _case(sign: int, small: Term, large: Term) -> Term:
+    extremes = eq(Min(a, b) * _size, small * _size), eq(Max(a, b) * _size, large * _size)
+    return Conj(
+        le(small, large), *extremes, *(le(0, sign * gap * _size) for gap in (1, large - small, *GAPS))
+    )
+
+
+@lemma(Disj(_case(1, a, b), _case(1, b, a), _case(-1, a, b), _case(-1, b, a)), EXPONENTS)
+def _cases(proof: Proof, goal: Goal) -> Steps:
+    yield "cases", proof.by(goal, *EXPONENTS, theory="real")
 
 
 def by_phase(size: Term) -> Theorem:
@@ -50,12 +46,10 @@ def root_of(known: Orders, base: Term, cost: Term) -> tuple[Orders, Term]:
     return known.noting(*whole.side, undone, proof.times(begun, 1 / cost), proof.at(by_phase(size))), size
 
 
-@cache
-def modest_exponent() -> Theorem:
-    """⊢ a ≤ 2ω, since 2^a ≤ ω."""
-    proof = Proof(*EXPONENTS, *LARGE_OMEGA)
+@lemma(le(a, 2 * omega), EXPONENTS, LARGE_OMEGA)
+def modest_exponent(proof: Proof, goal: Goal) -> Steps:
     half = proof.times(proof.by(le(1, 2 * Log(2)), logs.log_chord(2)), a)
-    return proof.by(le(a, 2 * omega), logs.log_below_power(2, a), half, LARGE_OMEGA[1])
+    yield "bound", proof.by(goal, logs.log_below_power(2, a), half, OMEGA_BOUNDS_A)
 
 
 def at_least_one(known: Orders, size: Term) -> Theorem:

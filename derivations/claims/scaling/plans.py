@@ -8,16 +8,13 @@ from typing import NamedTuple
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling.phases import by_phase, root_of
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, STARTED, noisy, rounds, with_approximation
-from sgdlaws.derivations.claims.scaling.upper_rates import (
-    excess_upper,
-    gain_upper,
-)
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.claims.scaling.upper_rates import excess_upper, gain_upper
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Imp, Log, Power, Term
+from sgdlaws.derivations.lemma import Lemma, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS
 from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.exponents import optimum
@@ -64,17 +61,14 @@ class Plan(NamedTuple):
 
     @property
     def tuning(self) -> tuple[Term, ...]:
-        return (
-            lt(0, delta),
-            le(delta, 1),
-            le(delta * self.x(a) / 2, eta * T, delta * self.x(a)),
-            *self.conditions,
-        )
+        """The rates add up to the share δ of what it takes to learn x modes."""
+        return le(delta, 1), le(delta * self.x(a) / 2, eta * T, delta * self.x(a))
 
     @property
     def given(self) -> tuple[Term, ...]:
         problem = *LAW, *self.output.weights, STARTED, *CONSTANT_BITS, *rounds(self.run), *NOISY
-        return tuple(dict.fromkeys((*problem, BOUNDED_NOISE, APPROXIMATION, *self.tuning)))
+        plan = lt(0, delta), *self.tuning, *self.conditions
+        return tuple(dict.fromkeys((*problem, BOUNDED_NOISE, APPROXIMATION, *plan)))
 
     def promise(self, gain: Term, powers: tuple[int, int]) -> Term:
         """A small δ meets the step-size condition, and under that the error is x^(1−b)."""
@@ -85,7 +79,7 @@ class Plan(NamedTuple):
         """`prepare` adds what must be known first, such as the sign of a logarithm in the base."""
         known = with_approximation(noisy(self.run).given(*self.given))
         known, size = root_of(prepare(known) if prepare else known, self.base, self.cost)
-        known = known.knowing(BOUNDED_NOISE, *self.tuning[1:3]).knowing(*self.conditions, raised=True)
+        known = known.knowing(BOUNDED_NOISE, *self.tuning).knowing(*self.conditions, raised=True)
         return known.noting(known.proof.at(by_phase(size - Log(k))))
 
 
@@ -106,48 +100,37 @@ def plan_claim(
     title: str,
     plan: Plan,
     powers: tuple[int, int],
-    witness: Point,
+    point: Point,
     prepare: Preparation | None = None,
-    *,
-    topic: str,
-) -> Claim:
-    def steps() -> Steps:
+) -> Lemma:
+    @claim(name, title)
+    @lemma(plan.promise(plain_gamma(run=plan.run), powers), plan.given)
+    @witness(
+        point,
+        false_variant=le(shortfall(run=plan.run), 1 / compute()),
+        mistake="the error falls like 1/compute",
+    )
+    def promise_kept() -> Steps:
         known = plan.known(prepare)
         for size in plan.base.atoms(Log):
             yield "logarithm", known.proof.positive(size)
         yield from attained(known, plan, gain_upper(plan.run), excess_upper(plan.output, plan.run), powers)
 
-    return Claim(
-        name,
-        title,
-        plan.given,
-        plan.promise(plain_gamma(run=plan.run), powers),
-        Derivation(steps),
-        witness,
-        le(shortfall(run=plan.run), 1 / compute()),
-        "the error falls like 1/compute",
-        topic=topic,
-    )
+    return promise_kept
 
 
-def best_plan(run: Run) -> Plan:
+def _best_plan(name: str, words: str, run: Run, powers: tuple[int, int], share: str) -> Lemma:
     best = optimum(run.forward != 0, run.backward != 0)
-    return Plan(run, compute(), best.cost).features(best.fewest, best.most)
+    plan = Plan(run, compute(), best.cost).features(best.fewest, best.most)
+    return plan_claim(
+        f"plan-{name}", f"The compute-optimal plan with {words}", plan, powers, two_modes(share=share)
+    )
 
 
-CLAIMS = tuple(
-    plan_claim(
-        f"plan-{name}",
-        f"The compute-optimal plan with {words}",
-        best_plan(run),
-        powers,
-        two_modes(share=share),
-        topic="plans",
-    )
-    for name, words, run, powers, share in (
-        ("unrounded", "no rounding", UNROUNDED, (5, 12), "1/4"),
-        ("forward", "forward rounding", FORWARD_ONLY, (6, 14), "1/4"),
-        ("backward", "backward rounding", BACKWARD_ONLY, (6, 12), "1/3"),
-        ("both", "both passes rounded and a bounded loop", RUN, (8, 15), "1/3"),
-    )
+CLAIMS = claims_on(
+    "plans",
+    _best_plan("unrounded", "no rounding", UNROUNDED, (5, 12), "1/4"),
+    _best_plan("forward", "forward rounding", FORWARD_ONLY, (6, 14), "1/4"),
+    _best_plan("backward", "backward rounding", BACKWARD_ONLY, (6, 12), "1/3"),
+    _best_plan("both", "both passes rounded and a bounded loop", RUN, (8, 15), "1/3"),
 )

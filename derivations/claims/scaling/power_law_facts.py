@@ -7,11 +7,16 @@ import sympy as sp
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT
 from sgdlaws.derivations.claims.bounds.steady import learning, steady, with_constant_bits
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Disj, Log, Power, Term
-from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, ORTHONORMAL, SAWTOOTH_RANGES
-from sgdlaws.derivations.model.closed_forms import NO_OVERSHOOT, lam
+from sgdlaws.derivations.kernel.terms import Disj, Imp, Log, Power, Term
+from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma
+from sgdlaws.derivations.model.assumptions import (
+    CONSTANT_BITS,
+    CONSTANT_FORWARD_BITS,
+    ORTHONORMAL,
+    SAWTOOTH_RANGES,
+)
+from sgdlaws.derivations.model.closed_forms import NO_MODE_OVERSHOOTS, lam
 from sgdlaws.derivations.model.feedback import A, d, largest_alpha
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.modes import mu, theta
@@ -28,6 +33,7 @@ from sgdlaws.derivations.model.moments import (
 from sgdlaws.derivations.model.power_law import (
     APPROXIMATION,
     BACKWARD_ALPHA,
+    ENOUGH_NOISE,
     EXPONENTS,
     FORWARD_ALPHA,
     GAPS,
@@ -37,11 +43,13 @@ from sgdlaws.derivations.model.power_law import (
     POWER_LAW,
     SPECTRUM,
     TARGET,
+    AlphaRange,
     a,
     approximation,
     b,
     compute,
     learned_modes,
+    lesssim,
     omega,
     rho_b,
     rho_f,
@@ -109,31 +117,29 @@ def any_run() -> Orders:
     """A power law and a constant rate that does not overshoot, however short the run."""
     proof = steady(*LAW)
     known = Orders(proof, omega, GAPS, _exponents().known)
-    first = [proof.at(law, 1) for law in (SPECTRUM, NO_OVERSHOOT[1])]
+    first = [proof.at(law, 1) for law in (SPECTRUM, NO_MODE_OVERSHOOTS)]
     return known.knowing(*first, le(1, B), le(1, T), compute.definition).knowing(le(1, M), raised=True)
 
 
-@Derivation
-def modes_learned() -> Steps:
+@lemma(
+    {
+        "at least 1": le(1, k),
+        "at most M": le(k, M),
+        "power": le(Power(k, a), eta * T),
+        "unsaturated": Imp(lt(k, M), le(eta * T, Power(k, a))),
+    },
+    LAW,
+    STARTED,
+)
+def modes_learned(goal: Goals) -> Steps:
     """k is (ηT)^(1/a) until it reaches M."""
     proof, root = any_run().proof.given(STARTED), Power(eta * T, 1 / a)
     logged = logs.log_power(eta * T, 1 / a)
     undone = proof.by(eq(a * Log(root), Log(eta * T)), proof.times(logged, a))
     begun = proof.by(le(0, Log(eta * T)), logs.log_order(1, eta * T), logs.log_one())
-    yield (
-        "at least 1",
-        proof.note(
-            proof.by(
-                le(1, k),
-                learned_modes.definition,
-                logs.log_order(1, root),
-                logs.log_one(),
-                logged,
-                proof.times(begun, 1 / a),
-            )
-        ),
-    )
-    yield "at most M", proof.by(le(k, M), learned_modes.definition)
+    above = logs.log_order(1, root), logs.log_one(), logged, proof.times(begun, 1 / a)
+    yield "at least 1", proof.note(proof.by(goal["at least 1"], learned_modes.definition, *above))
+    yield "at most M", proof.by(goal["at most M"], learned_modes.definition)
 
     def raised(here: Proof, small: Term, large: Term) -> Theorem:
         order = here.by(le(Log(small), Log(large)), logs.log_order(small, large), learned_modes.definition)
@@ -141,10 +147,7 @@ def modes_learned() -> Steps:
 
     power = Power(k, a)
     known = logs.log_power(k, a), undone
-    yield (
-        "power",
-        proof.by(le(power, eta * T), logs.log_order(power, eta * T), raised(proof, k, root), *known),
-    )
+    yield "power", proof.by(goal["power"], logs.log_order(power, eta * T), raised(proof, k, root), *known)
     below = proof.given(lt(k, M))
     exact = below.by(le(eta * T, power), logs.log_order(eta * T, power), raised(below, root, k), *known)
     yield "unsaturated", kernel.discharge(lt(k, M), exact)
@@ -167,19 +170,23 @@ def started() -> Orders:
     return known.noting(proof.by(either, saturated, modes_learned["unsaturated"], *logged))
 
 
-@Derivation
-def one_mode() -> Steps:
+@lemma(
+    {
+        "target lower": le(Power(m, -b) / (omega * mu(m)), theta(m) ** 2),
+        "target upper": le(theta(m) ** 2, omega * Power(m, -b) / mu(m)),
+        "positive": lt(0, lam(T, m)),
+    },
+    LAW,
+)
+def one_mode(goal: Goals) -> Steps:
     """The size of θ², and that λ is ημT until that is 1."""
     proof = any_run().proof
     target = proof.at(TARGET, m)
-    scaled = [proof.times(proof.part(target, side), 1 / mu(m)) for side in (0, 1)]
-    least = proof.by(le(Power(m, -b) / (omega * mu(m)), theta(m) ** 2), scaled[0])
-    most = proof.by(le(theta(m) ** 2, omega * Power(m, -b) / mu(m)), scaled[1])
-    yield "target lower", least
-    yield "target upper", most
+    for side, label in enumerate(("target lower", "target upper")):
+        yield label, proof.by(goal[label], proof.times(proof.part(target, side), 1 / mu(m)))
     rate = T * eta * mu(m)
     slow = proof.at(learning["at least"], {u: T})
-    yield "positive", proof.by(lt(0, lam(T, m)), slow, proof.positive(rate), theory="real")
+    yield "positive", proof.by(goal["positive"], slow, proof.positive(rate), theory="real")
 
 
 def at_a_mode(known: Orders) -> Orders:
@@ -190,13 +197,23 @@ def at_a_mode(known: Orders) -> Orders:
     return known.knowing(proof.at(SPECTRUM, m), *shares, le(lam(T, m), 1))
 
 
-@Derivation
+@lemma(
+    {
+        "lower": lesssim(rho_f() / M, alpha_f(t, j)),
+        "upper": lesssim(A(0), rho_f() / M),
+        "small": le(4 * rho_f(), 1),
+        "largest": lesssim(rho_f() / M, A(0)),
+    },
+    LAW,
+    RANGES,
+    FORWARD_ROUNDS,
+)
 def forward_size() -> Steps:
     known = any_run().given(*RANGES, *FORWARD_ROUNDS)
     proof, bits = known.proof, forward_bits(0)
     least, most = _alpha_size(known, FORWARD_ALPHA, rho_f)
     on = proof.by(eq(phi**2, 1), eq(phi, 1), theory="real")
-    each = proof.equal(alpha_f(t, j), alpha(bits, j), alpha_f, CONSTANT_BITS[0], on)
+    each = proof.equal(alpha_f(t, j), alpha(bits, j), alpha_f, CONSTANT_FORWARD_BITS, on)
     yield "lower", proof.by(le(least.conclusion.lhs, alpha_f(t, j)), least, each)
     largest = largest_alpha.at_most(proof, most, at=(bits,))
     yield "upper", proof.upper(proof.rewrite(A(0), A, on), largest)
@@ -209,7 +226,16 @@ def forward_size() -> Steps:
     yield "largest", proof.lower(proof.rewrite(A(0), A, on), smallest)
 
 
-@Derivation
+@lemma(
+    {
+        "lower": lesssim(rho_b() / M, d(0, m)),
+        "upper": lesssim(d(0, m), rho_b() / M),
+        "small": le(4 * rho_b(), 1),
+    },
+    LAW,
+    RANGES,
+    BACKWARD_ROUNDS,
+)
 def backward_size() -> Steps:
     known = any_run().given(*RANGES, *BACKWARD_ROUNDS)
     proof = known.proof
@@ -222,9 +248,9 @@ def backward_size() -> Steps:
     yield "small", _fraction(proof, rho_b, backward_bits(0))
 
 
-def _alpha_size(known: Orders, assumed: tuple[Term, Term], rho: Quantity) -> tuple[Theorem, Theorem]:
+def _alpha_size(known: Orders, assumed: AlphaRange, rho: Quantity) -> tuple[Theorem, Theorem]:
     proof = known.proof
-    known, each = known.knowing(proof.at(MIXING, j)), proof.at(assumed[1], j)
+    known, each = known.knowing(proof.at(MIXING, j)), proof.at(assumed.each_feature, j)
     return known.at_least(proof.part(each, 0), rho() / M), known.at_most(proof.part(each, 1), rho() / M)
 
 
@@ -234,7 +260,7 @@ def _fraction(proof: Proof, rho: Quantity, bits: Term) -> Theorem:
     return proof.by(le(4 * rho(), 1), rho.definition, *logged, proof.times(le(1, bits), Log(2)))
 
 
-def pass_sizes(run: Run) -> list[Derivation]:
+def pass_sizes(run: Run) -> list[Lemma]:
     return [size for on, size in zip(run, (forward_size, backward_size), strict=False) if on != 0]
 
 
@@ -249,7 +275,7 @@ def rounding_in(run: Run) -> Orders:
 
 @cache
 def noisy(run: Run) -> Orders:
-    return rounding_in(run).given(*NOISY).knowing(NOISY[1], norm_rate.definition)
+    return rounding_in(run).given(*NOISY).knowing(ENOUGH_NOISE, norm_rate.definition)
 
 
 def with_approximation(known: Orders) -> Orders:

@@ -1,17 +1,13 @@
 """The table of rates, each entry as two inequalities whose constants depend on ω alone."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim, Point
-from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH, QUARTER
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
+from sgdlaws.derivations.claims.scaling.build_up import QUARTER
 from sgdlaws.derivations.claims.scaling.lower_rates import (
-    GENTLE_RATE,
-    LAST_LEFT,
-    UNSATURATED,
+    least_rate,
+    long_run,
+    lower_conditions,
     lower_rate,
     norm_lower,
 )
@@ -27,22 +23,14 @@ from sgdlaws.derivations.claims.scaling.upper_rates import (
     responses,
     upper_rate,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.model.assumptions import JOINT_LOWER
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
 from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.modes import norm
-from sgdlaws.derivations.model.power_law import NOISY, a, b, omega, rho_b, rho_f, roughly
+from sgdlaws.derivations.model.power_law import a, b, omega, rho_b, rho_f, roughly
 from sgdlaws.derivations.model.power_scenes import two_modes
-from sgdlaws.derivations.model.rates import (
-    GAIN_RATE,
-    LAST_OUTPUT,
-    NORM_RATE,
-    OUTPUTS,
-    Output,
-    k,
-    loop_gain,
-)
+from sgdlaws.derivations.model.rates import GAIN_RATE, NORM_RATE, OUTPUTS, Output, k, loop_gain
 from sgdlaws.derivations.quantity import RUN, sigma
 from sgdlaws.derivations.tactics import Proof, le
 from sgdlaws.derivations.tactics.writing import t
@@ -62,20 +50,10 @@ _NAMES = {"forward": "forward term", "backward": "backward term", "cross": "cros
 FINE = 53  # bits
 
 
-def _both_sides(
-    given: tuple[Term, ...],
-    statement: Term,
-    lower: Callable[[], Any],
-    upper: Callable[[], Any],
-    before: Callable[[], Any] = tuple,
-) -> Derivation:
-    def steps() -> Steps:
-        yield from before()
-        yield "lower", lower()
-        yield "upper", upper()
-        yield "both", Proof(*given).by(statement, lower(), upper())
-
-    return Derivation(steps)
+def _both_sides(proof: Proof, goal: Goal, lower: Theorem, upper: Theorem) -> Steps:
+    yield "lower", lower
+    yield "upper", upper
+    yield "both", proof.by(goal, lower, upper)
 
 
 def _ingredients(output: Output, term: str) -> Steps:
@@ -99,60 +77,48 @@ def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
     return le(rate / (sp.sqrt(rho) * omega**below), value), "a bit halves it", two_modes(output, (FINE, FINE))
 
 
-def _assumed(output: Output, term: str) -> tuple[Term, ...]:
-    own: tuple[Term, ...]
-    if term == "bias":
-        own = (UNSATURATED, GENTLE_RATE) if output == LAST_OUTPUT else (UNSATURATED,)
-    else:
-        own = (*NOISY, LONG_ENOUGH, JOINT_LOWER) if term == "cross" else (*NOISY, LONG_ENOUGH)
-    run = RUN_OF[term]
-    return *LAW, *output.weights, STARTED, *rounds(run), *own, comfortably_small_steps(run)
-
-
-def _entry(output: Output, term: str) -> Claim:
-    given, rate, (below, above) = _assumed(output, term), output.rates[term], _POWERS[output.name][term]
-    left = LAST_LEFT if (output, term) == (LAST_OUTPUT, "bias") else 1
-    statement = le(left * rate / omega**below, TERMS[term](), omega**above * rate)
-    parts = (partial(part, output, term) for part in (lower_rate, upper_rate, _ingredients))
+def _entry(output: Output, term: str) -> Lemma:
+    below, above = _POWERS[output.name][term]
     wrong, mistake, point = _mistake(output, term)
-    return Claim(
-        f"rate-{output.name}-{term}",
-        f"The rate of the {_NAMES.get(term, term)} of {output.title}",
-        given,
-        statement,
-        _both_sides(given, statement, *parts),
-        point,
-        wrong,
-        mistake,
-        topic="rates",
+
+    @claim(f"rate-{output.name}-{term}", f"The rate of the {_NAMES.get(term, term)} of {output.title}")
+    @lemma(
+        le(least_rate(output, term) / omega**below, TERMS[term](), omega**above * output.rates[term]),
+        lower_conditions(output, term),
+        comfortably_small_steps(RUN_OF[term]),
     )
+    @witness(point, false_variant=wrong, mistake=mistake)
+    def rate(proof: Proof, goal: Goal) -> Steps:
+        yield from _ingredients(output, term)
+        yield from _both_sides(proof, goal, lower_rate(output, term), upper_rate(output, term))
+
+    return rate
 
 
-_BOTH = (*LAW, STARTED, *rounds(RUN))
-_GAIN = roughly(plain_gamma(), GAIN_RATE, 8, 6)
-_NORM = roughly(norm(t), NORM_RATE, 9, 20)
-_NORM_GIVEN = (*_BOTH, *NOISY, LONG_ENOUGH, le(QUARTER, t), comfortably_small_steps())
-
-GAIN = Claim(
-    "rate-gain",
-    "The step-size condition asks for a small η/B and a small g",
-    _BOTH,
-    _GAIN,
-    _both_sides(_BOTH, _GAIN, gain_lower, lambda: gain_upper(RUN)),
+@claim("rate-gain", "The step-size condition asks for a small η/B and a small g")
+@lemma(roughly(plain_gamma(), GAIN_RATE, 8, 6), LAW, STARTED, rounds(RUN))
+@witness(
     two_modes(bits=(FINE, FINE)),
-    le(plain_gamma(), omega**6 * loop_gain()),
-    "only rounding feeds back",
-    topic="rates",
+    false_variant=le(plain_gamma(), omega**6 * loop_gain()),
+    mistake="only rounding feeds back",
 )
-NORM = Claim(
-    "rate-norm",
-    "The rate of the squared norm of the weights",
-    _NORM_GIVEN,
-    _NORM,
-    _both_sides(_NORM_GIVEN, _NORM, lambda: norm_lower(RUN), norm_upper),
+def rate_of_gain(proof: Proof, goal: Goal) -> Steps:
+    yield from _both_sides(proof, goal, gain_lower(), gain_upper(RUN))
+
+
+@claim("rate-norm", "The rate of the squared norm of the weights")
+@lemma(
+    roughly(norm(t), NORM_RATE, 9, 20), long_run(RUN), late=le(QUARTER, t), stable=comfortably_small_steps()
+)
+@witness(
     two_modes(noise=2**24),
-    le(norm(t), omega**20 * Power(k, 1 + a - b)),
-    "the norm is only what the mean has learned",
-    topic="rates",
+    false_variant=le(norm(t), omega**20 * Power(k, 1 + a - b)),
+    mistake="the norm is only what the mean has learned",
 )
-CLAIMS = (GAIN, NORM, *(_entry(output, term) for output in OUTPUTS for term in TERMS))
+def rate_of_norm(proof: Proof, goal: Goal) -> Steps:
+    yield from _both_sides(proof, goal, norm_lower(RUN), norm_upper())
+
+
+CLAIMS = claims_on(
+    "rates", rate_of_gain, rate_of_norm, *(_entry(output, term) for output in OUTPUTS for term in TERMS)
+)

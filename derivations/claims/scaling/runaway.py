@@ -6,34 +6,39 @@ from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_n
 from sgdlaws.derivations.claims.moments.averaging import squared_norm, weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import noise_in_modes
 from sgdlaws.derivations.claims.scaling.build_up import HALF, LONG_ENOUGH, felt_late
-from sgdlaws.derivations.claims.scaling.lower_rates import late_responses
+from sgdlaws.derivations.claims.scaling.lower_rates import late_responses, long_run
 from sgdlaws.derivations.claims.scaling.mode_sums import block, block_range
 from sgdlaws.derivations.claims.scaling.power_law_facts import backward_size, forward_size, noisy
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Exp, Power
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_LOWER
 from sgdlaws.derivations.model.feedback import d, fluctuation
-from sgdlaws.derivations.model.modes import N, R, U, decay, mean_part, mu, norm, theta
-from sgdlaws.derivations.model.moments import F, V, X, alpha_b, excess, loss, r
-from sgdlaws.derivations.model.power_law import a, omega, rho_b, rho_f
+from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, decay, mean_part, mu, norm, theta
+from sgdlaws.derivations.model.moments import F, alpha_b, excess, loss, r
+from sgdlaws.derivations.model.power_law import a, lesssim, omega, rho_b, rho_f
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import RUN, sigma
 from sgdlaws.derivations.tactics import eq, le, lhs, over, rhs
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.orders import EXPAND
-from sgdlaws.derivations.tactics.writing import B, M, T, j, k, m, t, u
+from sgdlaws.derivations.tactics.writing import B, M, T, m, t, u
 
 GROWTH = rho_f() * rho_b() * eta**2 / (8 * omega**4 * B * M)  # e-folds a step; T of them are g/(8ω⁴)
 OUTRUNS = le(omega**2 * eta * Power(M, -a), GROWTH)  # the slower half of the modes contracts by less
 
 
-@Derivation
-def runaway() -> Steps:
+@lemma(
+    lesssim(UNIFORM_OUTPUT.rates["backward"] * Exp(GROWTH * T / 3), excess()),
+    long_run(RUN),
+    UNIFORM_OUTPUT.weights,
+    JOINT_LOWER,
+    OUTRUNS,
+)
+def runaway(goal: Goal) -> Steps:
     known = noisy(RUN).given(*UNIFORM_OUTPUT.weights, LONG_ENOUGH, JOINT_LOWER, OUTRUNS)
     proof, span = known.proof, block_range(M)
-    for sign in (fluctuation_step["sign"], sandwich["sign"]):
-        proof.note(sign)
+    proof.noting(fluctuation_step["sign"], sandwich["sign"])
     read, written = (lhs(size["lower"]) for size in (forward_size, backward_size))
 
     def L(time: sp.Expr) -> sp.Expr:
@@ -53,16 +58,9 @@ def runaway() -> Steps:
     )
     yield "forward", (forward := proof.by(le(L(t), sigma**2 + F(t)), *reads))
 
-    both = over(j, k, U(j, m) ** 2 * X(t, j, k) * V(t, k))
-    least = proof.lower(both, JOINT_LOWER)
-    rest = (
-        rhs(noise_in_modes())
-        - R(t, m)
-        + rhs(rounding_noise["parts"])
-        - both
-        - d(t, m) * loss(t)
-        + d(t, m) * r(t)
-    )
+    least = proof.lower(BOTH_PASSES, JOINT_LOWER)
+    whole_noise = rhs(noise_in_modes()) - R(t, m) + rhs(rounding_noise["parts"])
+    rest = whole_noise - BOTH_PASSES - d(t, m) * loss(t) + d(t, m) * r(t)
     pieces = (
         noise_in_modes(),
         rounding_noise["parts"],
@@ -110,4 +108,4 @@ def runaway() -> Steps:
         proof.nonnegative(mean_part()),
     )
     least = known.lower(felt_late(proof, total, source), EXPAND, late_responses(UNIFORM_OUTPUT)["flat"])
-    yield "excess", known.at_least(least, UNIFORM_OUTPUT.rates["backward"] * reached)
+    yield "excess", known.at_least(least, goal.lhs)

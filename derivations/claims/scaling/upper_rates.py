@@ -4,7 +4,7 @@ from functools import cache
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, window_bias
+from sgdlaws.derivations.claims.bounds.closed_form import WINDOW_BIAS, constant_rate_path, fed_bias
 from sgdlaws.derivations.claims.bounds.interaction import (
     Y_cross,
     cross_upper,
@@ -14,7 +14,7 @@ from sgdlaws.derivations.claims.bounds.interaction import (
 )
 from sgdlaws.derivations.claims.bounds.last_bias import last_bias
 from sgdlaws.derivations.claims.bounds.matched import unit_response_sign
-from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average, window_mean
+from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.steady import (
     X,
     by_the_end,
@@ -29,25 +29,29 @@ from sgdlaws.derivations.claims.moments.averaging import squared_norm
 from sgdlaws.derivations.claims.scaling.build_up import noise_gains
 from sgdlaws.derivations.claims.scaling.mode_sums import STEP, sum_at_most, sums_lower, sums_upper
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
+    LAW,
     RUN_OF,
+    STARTED,
+    TERMS,
     backward_size,
     forward_size,
     noisy,
     one_pass,
     pass_sizes,
     rounding_in,
+    rounds,
     started,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS
-from sgdlaws.derivations.model.closed_forms import lam, plain_gamma, saturation
+from sgdlaws.derivations.model.closed_forms import lam, noise_gain, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import A, d, fluctuation, gain, nu
 from sgdlaws.derivations.model.modes import mean_part, mu, norm, theta
-from sgdlaws.derivations.model.moments import bias
-from sgdlaws.derivations.model.power_law import a, b, rho_f
+from sgdlaws.derivations.model.moments import bias, excess
+from sgdlaws.derivations.model.power_law import NOISY, a, b, lesssim, rho_f
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import (
     BACKWARD_NOISE,
@@ -66,11 +70,17 @@ from sgdlaws.derivations.tactics.orders import EXPAND, Orders
 from sgdlaws.derivations.tactics.writing import M, T, m, t, u
 
 MEAN_FORWARD = rho_f() * Power(k, 1 + a - b) / M  # f on the mean path
+_LOOP_NOISE = loop_gain() * sigma**2
 
 
 def comfortably_small_steps(run: Run = RUN) -> Term:
     """The step-size condition with room to spare, so that the constants do not depend on the rate."""
     return le(plain_gamma(run=run), sp.S.Half)
+
+
+def stable_run(run: Run) -> tuple[Term, ...]:
+    """What `stable` assumes."""
+    return *LAW, STARTED, *rounds(run), *NOISY, comfortably_small_steps(run)
 
 
 def sized(known: Orders, source: Term, *facts: Term, run: Run, unfold: tuple[Term, ...] = ()) -> Theorem:
@@ -89,12 +99,18 @@ def _slack(known: Orders, run: Run) -> Theorem:
 
 @cache
 def gain_upper(run: Run) -> Theorem:
-    known = rounding_in(run)
-    size = GAIN_RATE if run == RUN else STEP
-    return known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), size)
+    @lemma(lesssim(plain_gamma(run=run), GAIN_RATE if run == RUN else STEP), LAW, STARTED, rounds(run))
+    def at_most(goal: Goal) -> Steps:
+        known = rounding_in(run)
+        yield (
+            "upper",
+            known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), goal.rhs),
+        )
+
+    return at_most()
 
 
-@Derivation
+@lemma(lesssim(GAIN_RATE, plain_gamma()), LAW, STARTED, rounds(RUN))
 def gain_lower() -> Steps:
     known = rounding_in(RUN)
     whole = known.proof.simplify(plain_gamma(), plain_gamma, gain, nu)
@@ -119,62 +135,74 @@ def L_rate(run: Run) -> Term:
 
 @cache
 def L_path_upper(run: Run) -> Theorem:
-    known = noisy(run)
-    most = sized(known, cf.L_path(run=run), run=run, unfold=(cf.L_path, cf.learned_norm))
-    return known.at_most(most, L_rate(run))
+    @lemma(lesssim(cf.L_path(run=run), L_rate(run)), LAW, STARTED, rounds(run), NOISY)
+    def at_most(goal: Goal) -> Steps:
+        known = noisy(run)
+        most = sized(known, cf.L_path(run=run), run=run, unfold=(cf.L_path, cf.learned_norm))
+        yield "upper", known.at_most(most, goal.rhs)
+
+    return at_most()
 
 
 @cache
-def noise_sizes(run: Run) -> Derivation:
+def noise_sizes(run: Run) -> Lemma:
     """The sizes of the effective noise and of the two noises that rounding makes."""
+    sizes = {"effective noise": lesssim(cf.L_worst(run=run), L_rate(run))}
+    if run.forward != 0:
+        sizes["f"] = lesssim(cf.worst_F(run=run), FORWARD_NOISE + (_LOOP_NOISE if run == RUN else 0))
+    if run in (FORWARD_ONLY, BACKWARD_ONLY):
+        size = FORWARD_NOISE if run == FORWARD_ONLY else sigma**2 * BACKWARD_NOISE * STEP * k
+        sizes["shaped noise"] = lesssim(cf.worst_forward(run=run), size)
 
-    def steps() -> Steps:
+    @lemma(sizes, stable_run(run))
+    def at_most(goal: Goals) -> Steps:
         known = stable(run)
         slack = _slack(known, run)
 
-        def most(quantity: Term, size: Term, *facts: Term) -> Theorem:
+        def most(label: str, quantity: Term, *facts: Term) -> Theorem:
             unfold = quantity, cf.learned_norm, cf.worst_backward
-            return known.at_most(sized(known, quantity(run=run), *facts, run=run, unfold=unfold), size)
+            return known.at_most(
+                sized(known, goal[label].lhs, *facts, run=run, unfold=unfold), goal[label].rhs
+            )
 
-        yield "effective noise", (L := most(cf.L_worst, L_rate(run), slack, L_path_upper(run)))
-        if run == UNROUNDED:
-            return
-        if run.forward == 0:
-            off = known.proof.equal(cf.worst_F(run=run), 0, cf.worst_F, A)
-            f, size = off, sigma**2 * BACKWARD_NOISE * STEP * k
+        yield "effective noise", (L := most("effective noise", cf.L_worst, slack, L_path_upper(run)))
+        if "f" in goal:
+            yield "f", (f := most("f", cf.worst_F, L))
         else:
-            size = FORWARD_NOISE + (loop_gain() * sigma**2 if run == RUN else 0)
-            yield "f", (f := most(cf.worst_F, size, L))
-        if run != RUN:
-            yield "shaped noise", most(cf.worst_forward, size, slack, f, L)
+            f = known.proof.equal(cf.worst_F(run=run), 0, cf.worst_F, A)
+        if "shaped noise" in goal:
+            yield "shaped noise", most("shaped noise", cf.worst_forward, slack, f, L)
 
-    return Derivation(steps)
+    return at_most
 
 
 @cache
-def responses(output: Output) -> Derivation:
+def responses(output: Output) -> Lemma:
     """What the output makes of noise with the spectrum of the data, and of flat noise."""
 
-    def steps() -> Steps:
-        proof, shape = started().proof.given(*output.weights), output.noise_gain
-        if output == LAST_OUTPUT:
-            sums = (
-                sum_at_most(mu(m) * shape, output.shaped, 1, a - 1, cut=1),
-                sum_at_most(shape, output.flat, 1, a - 1),
-            )
-        else:
-            sums = (
-                sum_at_most(mu(m) * shape, output.shaped, 1, a - 1),
-                sum_at_most(shape, output.flat, 1 + a, a - 1),
-            )
-        for name, weight, most in zip(("shaped", "flat"), (mu(m), 1), sums, strict=True):
+    @lemma(
+        {
+            "shaped": lesssim(over(m, mu(m) * noise_gain(m)), output.shaped),
+            "flat": lesssim(over(m, noise_gain(m)), output.flat),
+        },
+        LAW,
+        STARTED,
+        output.weights,
+    )
+    def at_most(goal: Goals) -> Steps:
+        proof, last = started().proof.given(*output.weights), output == LAST_OUTPUT
+        for name, weight, rise, cut in (
+            ("shaped", mu(m), 1, 1 if last else k),
+            ("flat", 1, 1 if last else 1 + a, k),
+        ):
+            most = sum_at_most(lesssim(over(m, weight * output.noise_gain), goal[name].rhs), rise, a - 1, cut)
             total = proof.total(proof.times(noise_gains(output)["upper"], weight), m)
             yield name, proof.by(le(lhs(total), rhs(most)), total, most)
 
-    return Derivation(steps)
+    return at_most
 
 
-@Derivation
+@lemma(lesssim(cf.path_risk(), BIAS_RATE), LAW, STARTED)
 def path_upper() -> Steps:
     """The time average of r on the mean path, which bounds the mean part of either output."""
     known = started()
@@ -183,55 +211,76 @@ def path_upper() -> Steps:
 
 @cache
 def mean_upper(output: Output) -> Theorem:
-    proof, share = started().proof.given(*output.weights), lam(T, m)
-    fast, slow = (proof.at(learning[name], {u: T}) for name in ("at most", "at least"))
-    if output == LAST_OUTPUT:
-        left = proof.nonnegative(T * X * share * (1 - share))
-        each = proof.by(le(T * X * (1 - share) ** 2, share), slow, left)
-        mean = last_iterate["mean"]
-    else:
-        each, mean = proof.times(fast, share / (T * X)), window_average(T)["mean"]
-    total = proof.total(proof.times(each, theta(m) ** 2 / (eta * T)), m)
-    return proof.by(le(mean_part(), rhs(path_upper())), mean, total, cf.path_risk.definition, path_upper())
+    @lemma(lesssim(mean_part(), BIAS_RATE), LAW, STARTED, output.weights)
+    def at_most() -> Steps:
+        proof, share = started().proof.given(*output.weights), lam(T, m)
+        fast, slow = (proof.at(learning[name], {u: T}) for name in ("at most", "at least"))
+        if output == LAST_OUTPUT:
+            left = proof.nonnegative(T * X * share * (1 - share))
+            each = proof.by(le(T * X * (1 - share) ** 2, share), slow, left)
+            mean = last_iterate["mean"]
+        else:
+            each, mean = proof.times(fast, share / (T * X)), window_average(T)["mean"]
+        total = proof.total(proof.times(each, theta(m) ** 2 / (eta * T)), m)
+        yield (
+            "upper",
+            proof.by(le(mean_part(), rhs(path_upper())), mean, total, cf.path_risk.definition, path_upper()),
+        )
+
+    return at_most()
 
 
 @cache
 def upper_rate(output: Output, term: str) -> Theorem:
-    """⊢ the term ≲ its rate."""
-    run = RUN_OF[term]
-    known = (rounding_in(run).given(comfortably_small_steps(run)) if term == "bias" else stable(run)).given(
-        *output.weights
+    run, noise = RUN_OF[term], () if term == "bias" else NOISY
+
+    @lemma(
+        lesssim(TERMS[term](), output.rates[term]),
+        LAW,
+        STARTED,
+        output.weights,
+        rounds(run),
+        noise,
+        comfortably_small_steps(run),
     )
-    proof, felt = known.proof, responses(output).steps.values()
-    if term == "bias" and output == LAST_OUTPUT:
-        most = known.upper(proof.part(last_bias(), 1), _slack(known, run), path_upper())
-    elif term == "bias":
-        start = proof.by(
-            le(bias(), rhs(proof.part(window_bias(T)(), 1)) - window_mean(T) + mean_part()),
-            window_bias(T)(),
-            window_average(T)["mean"],
-        )
-        learned = sum_at_most(lam(T, m) ** 2, k, 1, a - 1)
-        most = known.upper(
-            proof.rewrite(start, cf.dimension),
-            _slack(known, run),
-            path_upper(),
-            mean_upper(output),
-            learned,
-        )
-    elif term == "variance":
-        most = known.upper(steady_variance["upper"], _slack(known, run), *felt)
-    elif term == "cross":
-        most = known.upper(sized(known, cross_upper(), *cross_noise_sizes.steps.values(), run=run), *felt)
-    else:
-        start = proof.upper(one_pass(proof, term), proof.at(steady_rounding["upper"], switched(run)))
-        facts = noise_sizes(run)["shaped noise"], noise_sizes(run)["effective noise"]
-        most = known.upper(sized(known, start, *facts, run=run, unfold=(cf.worst_backward,)), *felt)
-    return known.at_most(most, output.rates[term])
+    def at_most(goal: Goal) -> Steps:
+        known = rounding_in(run).given(comfortably_small_steps(run)) if term == "bias" else stable(run)
+        known = known.given(*output.weights)
+        proof, felt = known.proof, responses(output).steps.values()
+        if term == "bias" and output == LAST_OUTPUT:
+            most = known.upper(proof.part(last_bias(), 1), _slack(known, run), path_upper())
+        elif term == "bias":
+            start = proof.by(
+                le(bias(), mean_part() + fed_bias(T)), WINDOW_BIAS[T](), window_average(T)["mean"]
+            )
+            learned = sum_at_most(lesssim(over(m, lam(T, m) ** 2), k), 1, a - 1)
+            facts = _slack(known, run), path_upper(), mean_upper(output), learned
+            most = known.upper(proof.rewrite(start, cf.dimension), *facts)
+        elif term == "variance":
+            most = known.upper(steady_variance["upper"], _slack(known, run), *felt)
+        elif term == "cross":
+            sources = cross_noise_sizes.steps.values()
+            most = known.upper(sized(known, cross_upper(), *sources, run=run), *felt)
+        else:
+            start = proof.upper(one_pass(proof, term), proof.at(steady_rounding["upper"], switched(run)))
+            sizes = noise_sizes(run)["shaped noise"], noise_sizes(run)["effective noise"]
+            most = known.upper(sized(known, start, *sizes, run=run, unfold=(cf.worst_backward,)), *felt)
+        yield "upper", known.at_most(most, goal.rhs)
+
+    return at_most()
 
 
-@Derivation
-def cross_noise_sizes() -> Steps:
+@lemma(
+    {
+        "shaped source": lesssim(shaped_source(), _LOOP_NOISE),
+        "flat source": lesssim(flat_source(), FORWARD_NOISE + _LOOP_NOISE),
+        "feedback": lesssim(
+            Y_cross(), _LOOP_NOISE + (BACKWARD_NOISE * STEP * k + loop_gain()) * FORWARD_NOISE
+        ),
+    },
+    stable_run(RUN),
+)
+def cross_noise_sizes(goal: Goals) -> Steps:
     known = stable(RUN).given()
     proof = known.proof
     for smaller in one_pass_is_stable.steps.values():
@@ -242,36 +291,36 @@ def cross_noise_sizes() -> Steps:
         for name in ("shaped noise", "effective noise")
     ]
     found: list[Theorem] = []
-    for name, quantity, size in (
-        ("shaped source", shaped_source, loop_gain() * sigma**2),
-        ("flat source", flat_source, FORWARD_NOISE + loop_gain() * sigma**2),
-        (
-            "feedback",
-            Y_cross,
-            loop_gain() * sigma**2 + (BACKWARD_NOISE * STEP * k + loop_gain()) * FORWARD_NOISE,
-        ),
-    ):
+    for (name, size), quantity in zip(goal.items(), (shaped_source, flat_source, Y_cross), strict=True):
         facts = _slack(known, RUN), *alone, noise_sizes(RUN)["f"], *found
-        found.append(
-            known.at_most(
-                sized(known, quantity(), *facts, run=RUN, unfold=(quantity, cf.worst_backward)), size
-            )
-        )
+        most = sized(known, size.lhs, *facts, run=RUN, unfold=(quantity, cf.worst_backward))
+        found.append(known.at_most(most, size.rhs))
         yield name, found[-1]
 
 
 @cache
 def excess_upper(output: Output, run: Run) -> Theorem:
     """⊢ excess ≲ the bias plus the effective noise times what the output makes of each kind of noise."""
-    known = stable(run).given(*output.weights, *CONSTANT_BITS)
-    if run == UNROUNDED:
-        with_constant_bits(known.proof)
-    start = known.proof.at(steady_excess["upper"], switched(run))
-    most = sized(known, start, noise_sizes(run)["effective noise"], mean_upper(output), run=run)
-    return known.upper(most, *responses(output).steps.values())
+    flat = BACKWARD_NOISE * output.flat if run.backward != 0 else 0
+
+    @lemma(
+        lesssim(excess(run=run), BIAS_RATE + L_rate(run) * (output.shaped + flat)),
+        stable_run(run),
+        output.weights,
+        CONSTANT_BITS,
+    )
+    def at_most() -> Steps:
+        known = stable(run).given(*output.weights, *CONSTANT_BITS)
+        if run == UNROUNDED:
+            with_constant_bits(known.proof)
+        start = known.proof.at(steady_excess["upper"], switched(run))
+        most = sized(known, start, noise_sizes(run)["effective noise"], mean_upper(output), run=run)
+        yield "upper", known.upper(most, *responses(output).steps.values())
+
+    return at_most()
 
 
-@Derivation
+@lemma(lesssim(norm(t), NORM_RATE), stable_run(RUN))
 def norm_upper() -> Steps:
     known = stable(RUN).given()
     proof = known.proof

@@ -1,45 +1,40 @@
 """Which pass needs more bits: averaging changes the answer."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA
 from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH
 from sgdlaws.derivations.claims.scaling.lower_rates import lower_rate
 from sgdlaws.derivations.claims.scaling.phases import by_phase
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, RUN_OF, STARTED, TERMS, noisy, rounds
 from sgdlaws.derivations.claims.scaling.upper_rates import comfortably_small_steps, upper_rate
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Log, Power, Term
+from sgdlaws.derivations.lemma import Lemma, Steps, lemma
 from sgdlaws.derivations.model.moments import backward, forward
-from sgdlaws.derivations.model.power_law import (
-    NOISY,
-    a,
-    b,
-    omega,
-    rho_b,
-    rho_f,
-)
+from sgdlaws.derivations.model.power_law import NOISY, a, b, omega, rho_b, rho_f
 from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output, k
 from sgdlaws.derivations.quantity import RUN, sigma
 from sgdlaws.derivations.tactics import eq, le, lhs, lt, rhs
 
 
-def _where(output: Output, title: str, cheap: str, dear: str, ratio: Term, power: int) -> Claim:
+def _where(output: Output, title: str, cheap: str, dear: str, ratio: Term, power: int) -> Lemma:
     """At equal precisions, the `dear` pass costs at least `ratio` times the `cheap` one."""
     rho = {"forward": rho_f(), "backward": rho_b()}
-    given = (
-        *LAW,
-        *output.weights,
-        STARTED,
-        *rounds(RUN),
-        *NOISY,
-        LONG_ENOUGH,
-        comfortably_small_steps(RUN_OF[cheap]),
-    )
-    statement = le(ratio * TERMS[cheap]() / rho[cheap], omega**power * TERMS[dear]() / rho[dear])
+    given = *LAW, *output.weights, STARTED, *rounds(RUN), *NOISY, LONG_ENOUGH
 
-    def steps() -> Steps:
-        known = noisy(RUN).given(*given)
+    @claim(f"where-{output.name}", title)
+    @lemma(
+        le(ratio * TERMS[cheap]() / rho[cheap], omega**power * TERMS[dear]() / rho[dear]),
+        given,
+        stable=comfortably_small_steps(RUN_OF[cheap]),
+    )
+    @witness(
+        two_modes(output),
+        false_variant=eq(forward(), backward()),
+        mistake="at equal precisions the two passes cost the same",
+    )
+    def costs_more(stable: Term) -> Steps:
+        known = noisy(RUN).given(*given, stable)
         yield cheap, (most := upper_rate(output, cheap))
         yield dear, (least := lower_rate(output, dear))
         proof = known.proof
@@ -47,20 +42,11 @@ def _where(output: Output, title: str, cheap: str, dear: str, ratio: Term, power
         known = known.knowing(least).noting(proof.at(by_phase(Log(k))))
         yield "ratio", known.at_most(proof.times(most, ratio / rho[cheap]), TERMS[dear]() / rho[dear], power)
 
-    return Claim(
-        f"where-{output.name}",
-        title,
-        given,
-        statement,
-        Derivation(steps),
-        two_modes(output),
-        eq(forward(), backward()),
-        "at equal precisions the two passes cost the same",
-        topic="where",
-    )
+    return costs_more
 
 
-CLAIMS = (
+CLAIMS = claims_on(
+    "where",
     _where(
         UNIFORM_OUTPUT,
         "The average needs more bits in the backward pass",

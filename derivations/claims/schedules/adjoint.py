@@ -1,10 +1,10 @@
 """One pass backwards over the unrounded recursion weighs the rounding noise of every step."""
 
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, witness
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
 from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
 from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS
 from sgdlaws.derivations.model.modes import N, R, mu, q
 from sgdlaws.derivations.model.moments import rounding
@@ -22,18 +22,23 @@ def _extra_noise(step: Term) -> Term:
     return N(step, m) - N(step, m, run=UNROUNDED)
 
 
-@Derivation
-def sensitivity_sign() -> Steps:
-    proof = Proof(*EIGENBASIS)
-    walk = proof.induction(le(0, later(u, m)), u, m)
+@lemma({"later": le(0, later(u, m)), "sign": le(0, sensitivity(t, m))}, EIGENBASIS)
+def sensitivity_sign(proof: Proof, goal: Goals) -> Steps:
+    walk = proof.induction(goal["later"], u, m)
     step = walk.here.by(walk.following, later.definition, walk.here.nonnegative(rhs(later.definition)))
     yield "later", proof.note(walk.conclude(proof.by(walk.first, later.initial_value), step))
     yield "sign", proof.nonnegative(sensitivity(t, m))
 
 
-@Derivation
-def adjoint() -> Steps:
-    proof, facts = Proof(*AVERAGED), ROUNDING_NOISE.facts
+@claim("adjoint", "One backward pass weighs the rounding noise of every step")
+@lemma(eq(rounding(), over(t, m, sensitivity(t, m) * R(t, m))), AVERAGED)
+@witness(
+    TILTED,
+    false_variant=eq(rounding(), over(t, m, q(t, m) * R(t, m))),
+    mistake="rounding noise causes no sampling noise in later steps",
+)
+def adjoint(proof: Proof, goal: Goal) -> Steps:
+    facts = ROUNDING_NOISE.facts
     yield "formula", facts["formula"]
     yield "noise", facts["noise"]
     yield "end", (end := proof.equal(aftermath(T, m), 0, aftermath, later.initial_value))
@@ -70,17 +75,4 @@ def adjoint() -> Steps:
     lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, weighted)]
     step = walk.here.by(walk.following, walk.hypothesis, balance, *lasts)
     whole = proof.at(walk.conclude(proof.equal(*walk.first.args, facts["start"]), step), {u: T})
-    yield "sum", proof.by(ADJOINT.statement, facts["formula"], whole, proof.equal(owed(T), 0, end))
-
-
-ADJOINT = Claim(
-    "adjoint",
-    "One backward pass weighs the rounding noise of every step",
-    AVERAGED,
-    eq(rounding(), over(t, m, sensitivity(t, m) * R(t, m))),
-    adjoint,
-    TILTED,
-    eq(rounding(), over(t, m, q(t, m) * R(t, m))),
-    "rounding noise causes no sampling noise in later steps",
-    topic="bit schedules",
-)
+    yield "sum", proof.by(goal, facts["formula"], whole, proof.equal(owed(T), 0, end))

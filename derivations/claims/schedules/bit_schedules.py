@@ -3,12 +3,12 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.schedules import adjoint, sensitivities, when
 from sgdlaws.derivations.claims.schedules.sensitivities import LOW, NARROW, first_order, knowing_sensitivities
 from sgdlaws.derivations.claims.schedules.tangents import above_chord, by_logarithms
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Log, Max, Power
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import schedules as sc
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.moments import rounding
@@ -25,10 +25,15 @@ _PASSES = (
 )
 
 
-@Derivation
-def one_step() -> Steps:
+@lemma(
+    le(omega * coarseness(chosen) + 3 * multiplier * chosen, omega * coarseness(p) + 3 * multiplier * p),
+    sensitive=le(0, omega),
+    charged=lt(0, multiplier),
+    one_bit=le(1, p),
+    by_the_rule=eq(chosen, sc.whole_bits(omega)),
+)
+def one_step(proof: Proof, goal: Goal) -> Steps:
     """Charge 3ζ for a bit. No whole number of bits then costs less than the rule's."""
-    proof = Proof(le(0, omega), lt(0, multiplier), le(1, p), eq(chosen, sc.whole_bits(omega)))
     ratio, left = Max(1, omega / multiplier), omega * coarseness(chosen)
     exact, unit = Log(ratio) / Log(4), multiplier * coarseness(chosen)
     proof.note(proof.positive(Log(4)))
@@ -49,7 +54,6 @@ def one_step() -> Steps:
     fewer = chosen - p
     factor = Power(4, fewer)
     moved = proof.times(by_logarithms(proof, eq(coarseness(chosen) * factor, coarseness(p))), omega)
-    goal = le(left + 3 * multiplier * chosen, omega * coarseness(p) + 3 * multiplier * p)
     down = proof.given(le(1, fewer))
     saved = down.by(goal, moved, down.times(above_chord(fewer), left), down.times(worth, fewer))
     up = proof.given(le(fewer, 0))
@@ -58,9 +62,30 @@ def one_step() -> Steps:
     yield "cheapest", proof.cases(saved, spent, le(1, fewer), le(fewer, 0))
 
 
-@Derivation
-def best_schedule() -> Steps:
-    proof, totals = knowing_sensitivities().given(*BEST.given), []
+_CHARGED = best_cost() - 3 * multiplier * overspent()
+_EVEN = sum(over(t, weight(t)) * Power(4, -over(t, bits(t)) / T) for weight, bits, _ in _PASSES)
+
+
+@claim(
+    "best-bits", "No schedule of whole bits beats half the logarithm of the sensitivity, on the same budget"
+)
+@lemma(
+    le(LOW * _CHARGED, rounding()),
+    NARROW,
+    charged=lt(0, multiplier),
+    one_bit=[every(t, le(1, bits(t))) for bits in (forward_bits, backward_bits)],
+    context=knowing_sensitivities,
+)
+@witness(
+    {
+        **scene(TURN, [1, "1/4"], [1, -2], weights=tail_weights(2), lr="1/2", batch=2, bits=(1, [3, 1])),
+        multiplier: sp.Rational(1, 2000),
+    },
+    false_variant=le(LOW * _EVEN, rounding()),
+    mistake="bits are best spread evenly",
+)
+def best_schedule(proof: Proof, goal: Goal) -> Steps:
+    totals = []
     for weight, bits, best in _PASSES:
         rule = proof.at(one_step(), {omega: weight(t), p: bits(t), chosen: sc.whole_bits(weight(t))})
         charged = [weight(t) * coarseness(x(t)) + 3 * multiplier * x(t) for x in (best, bits)]
@@ -72,23 +97,15 @@ def best_schedule() -> Steps:
     within = proof.given(le(overspent(), 0))
     cheapest = within.by(le(best_cost(), bit_cost()), least, within.times(le(overspent(), 0), multiplier))
     yield "budget", kernel.discharge(le(overspent(), 0), cheapest)
-    yield "risk", proof.by(BEST.statement, least, first_order["lower"])
+    yield "risk", proof.by(goal, least, first_order["lower"])
 
 
-_CHARGED = best_cost() - 3 * multiplier * overspent()
-_EVEN = sum(over(t, weight(t)) * Power(4, -over(t, bits(t)) / T) for weight, bits, _ in _PASSES)
-BEST = Claim(
-    "best-bits",
-    "No schedule of whole bits beats half the logarithm of the sensitivity, on the same budget",
-    (*NARROW, lt(0, multiplier), *(every(t, le(1, bits(t))) for _, bits, _ in _PASSES)),
-    le(LOW * _CHARGED, rounding()),
+CLAIMS = claims_on(
+    "bit schedules",
+    adjoint.adjoint,
+    first_order,
+    sensitivities.closed_upper,
     best_schedule,
-    {
-        **scene(TURN, [1, "1/4"], [1, -2], weights=tail_weights(2), lr="1/2", batch=2, bits=(1, [3, 1])),
-        multiplier: sp.Rational(1, 2000),
-    },
-    le(LOW * _EVEN, rounding()),
-    "bits are best spread evenly",
-    topic="bit schedules",
+    when.rising,
+    when.fading,
 )
-CLAIMS = (adjoint.ADJOINT, sensitivities.FIRST_ORDER, sensitivities.UPPER, BEST, when.RISES, when.FADES)

@@ -5,13 +5,14 @@ from collections.abc import Callable
 import sympy as sp
 
 from sgdlaws.derivations.claims.schedules.tangents import above_tangent, by_logarithms, logarithm_of
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Imp, Log, Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
 from sgdlaws.derivations.model.assumptions import SIZES
 from sgdlaws.derivations.model.process import rate
 from sgdlaws.derivations.model.schedules import (
     RATES_NOT_NEGATIVE,
+    decays_as,
     least_cost,
     pace,
     power,
@@ -28,6 +29,7 @@ from sgdlaws.derivations.tactics.writing import T, s, t, u, u2
 # Under η ∝ (T − t)^ϰ we have τ ∝ (T − t)^(ϰ + 1), so every step leaves the same η² τ^−ϑ exactly if:
 BALANCE = eq(2 * power, steepness * (power + 1))
 _BALANCED = (*SIZES, lt(0, power), BALANCE)
+_SLACK = Power(1 + pace, 2 * power)
 
 
 def best_power(fading: Term) -> Term:
@@ -36,21 +38,23 @@ def best_power(fading: Term) -> Term:
     return sp.factor(solution)
 
 
-@Derivation
-def rates_to_come() -> Steps:
-    proof = Proof(*SIZES, RATES_NOT_NEGATIVE)
+@lemma(
+    {
+        "sign": le(0, to_come(u)),
+        "end": eq(to_come(T), 0),
+        "step": eq(to_come(t), rate(t) + to_come(t + 1)),
+        "falls": le(to_come(t + 1), to_come(0)),
+    },
+    SIZES,
+    RATES_NOT_NEGATIVE,
+)
+def rates_to_come(proof: Proof, goal: Goals) -> Steps:
     yield "sign", proof.note(proof.nonnegative(to_come(u)))
-    yield "end", proof.equal(to_come(T), 0, to_come)
+    yield "end", proof.by_rewriting(goal["end"], to_come)
     sums = [proof.at(to_come.definition, {u: time}) for time in (0, t, t + 1)]
-    yield (
-        "step",
-        proof.by(eq(to_come(t), rate(t) + to_come(t + 1)), proof.split(sums[1].conclusion.rhs, t), *sums),
-    )
+    yield ("step", proof.by(goal["step"], proof.split(sums[1].conclusion.rhs, t), *sums))
     earlier = proof.nonnegative(over((s, 0, t), rate(s)))
-    yield (
-        "falls",
-        proof.by(le(to_come(t + 1), to_come(0)), proof.split(sums[0].conclusion.rhs, t), earlier, *sums),
-    )
+    yield ("falls", proof.by(goal["falls"], proof.split(sums[0].conclusion.rhs, t), earlier, *sums))
 
 
 def _telescope(proof: Proof, height: Callable[[Term], Term], first: Term) -> Theorem:
@@ -58,8 +62,7 @@ def _telescope(proof: Proof, height: Callable[[Term], Term], first: Term) -> The
     walk = proof.induction(
         eq(over((s, first, u2 - 1), height(s) - height(s + 1)), height(first) - height(u2)), u2, start=first
     )
-    step = walk.here.by(walk.following, walk.hypothesis, walk.here.split(walk.following.lhs, t - 1))
-    return proof.at(walk.conclude(proof.by(walk.first), step), {u2: T})
+    return proof.at(walk.by(step=[walk.last_term(walk.following.lhs)]), {u2: T})
 
 
 def _root(time: Term) -> Term:
@@ -70,10 +73,9 @@ def _undone(proof: Proof, factor: Term) -> Theorem:
     return proof.times(proof.inverse(power + 1), factor)
 
 
-@Derivation
-def least() -> Steps:
+@lemma(le(least_cost(power), rate_cost(steepness)), _BALANCED, RATES_NOT_NEGATIVE)
+def least(proof: Proof, goal: Goal) -> Steps:
     """The square roots of the steps' noises have a sum that no schedule can lower."""
-    proof = Proof(*_BALANCED, RATES_NOT_NEGATIVE)
     proof.note(rates_to_come["sign"])
     ahead = 1 + to_come(t + 1)
     fade = Power(ahead, -steepness / 2)
@@ -110,7 +112,6 @@ def least() -> Steps:
     grown = logarithm_of(proof, proof.by(le(1, 1 + to_come(0))), 1 / (power + 1))
     above = proof.times(by_logarithms(proof, le(1, _root(0)), grown), power + 1)
     squares = _squared(proof, proof.by(le(0, whole), above), summed)
-    goal = le(least_cost(power), rate_cost(steepness))
     yield "least", proof.by(goal, proof.times(squares, 1 / T), schwarz, least_cost.definition)
 
 
@@ -126,13 +127,16 @@ def _left(time: Term) -> Term:
     return 1 + pace * (T - time)
 
 
-@Derivation
-def attained() -> Steps:
+@lemma(
+    {"sign": RATES_NOT_NEGATIVE, "attained": le(rate_cost(steepness), _SLACK * least_cost(power))},
+    _BALANCED,
+    power_schedule(power),
+)
+def attained(proof: Proof, goal: Goals) -> Steps:
     """Under the power schedule every step leaves nearly the same noise, so little is lost above."""
-    proof = Proof(*_BALANCED, *(schedule := power_schedule(power)))
     for time in (t, t + 1, u):
         proof.facts.append(proof.by(le(1, _left(time)), proof.times(le(time, T), pace)))
-    now = proof.at(schedule[1], t)
+    now = proof.at(decays_as(power), t)
     sign = proof.by(le(0, rate(t)), now, proof.nonnegative(now.conclusion.rhs))
     yield "sign", (signs := proof.every(sign, t))
 
@@ -154,10 +158,10 @@ def attained() -> Steps:
         logarithm_of(proof, proof.at(enough, {u: t + 1}), steepness),
         proof.times(BALANCE, Log(_left(t + 1))),
     )
-    slack, fade = Power(1 + pace, 2 * power), Power(ahead, -steepness)
-    even = by_logarithms(proof, le(Power(_left(t), power) ** 2 * fade, slack), *known)
+    fade = Power(ahead, -steepness)
+    even = by_logarithms(proof, le(Power(_left(t), power) ** 2 * fade, _SLACK), *known)
     noise = proof.once(rate(t) ** 2 * fade, now)
-    even = proof.by(le(rate(t) ** 2 * fade, slack * height**2), noise, proof.times(even, height**2))
+    even = proof.by(le(rate(t) ** 2 * fade, _SLACK * height**2), noise, proof.times(even, height**2))
     yield "even", even
 
     first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
@@ -168,5 +172,7 @@ def attained() -> Steps:
         proof.times(squares, (power + 1) ** 2 / T),
         least_cost.definition,
     )
-    goal = le(rate_cost(steepness), slack * least_cost(power))
-    yield "attained", proof.by(goal, proof.total(even, t), proof.times(lowest, slack), rate_cost.definition)
+    yield (
+        "attained",
+        proof.by(goal["attained"], proof.total(even, t), proof.times(lowest, _SLACK), rate_cost.definition),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds import matched
 from sgdlaws.derivations.claims.bounds.noise import bounding
 from sgdlaws.derivations.claims.bounds.ratios import rounding_ratio
@@ -19,9 +19,9 @@ from sgdlaws.derivations.claims.schedules.forgetting import (
     least_share,
     steepness_of,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Power, Term
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
 from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model import schedules as sc
 from sgdlaws.derivations.model.assumptions import SAWTOOTH_RANGES, SIZES, WEIGHTS_SUM_TO_ONE
@@ -74,44 +74,58 @@ def _balanced(noise: Noise, theorem: Theorem, *schedule: Term) -> Theorem:
     return proof.at(theorem, {sc.steepness: noise.steepness, sc.power: noise.power})
 
 
-def _any_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: str) -> Claim:
-    given, unit = (*SPECTRUM, WEIGHTS_SUM_TO_ONE, *noise.given), noise.lowest * least_share(noise.order)
-    statement = le(unit * least_cost(noise.power), unit * rate_cost(noise.steepness), noise.term)
+def _any_schedule(noise: Noise, point: Point) -> Lemma:
+    unit = noise.lowest * least_share(noise.order)
+    never_forgotten = le(noise.lowest * over(t, m, rate(t) ** 2 * mu(m) ** noise.order), noise.term)
 
-    def steps() -> Steps:
-        proof, direct = bounding(*given), noise.lower()
+    @claim(
+        f"least-{noise.name}-noise",
+        f"No schedule of rates with a given sum leaves less {noise.name} noise than this",
+    )
+    @lemma(
+        le(unit * least_cost(noise.power), unit * rate_cost(noise.steepness), noise.term),
+        SPECTRUM,
+        WEIGHTS_SUM_TO_ONE,
+        noise.given,
+        context=bounding,
+    )
+    @witness(point, false_variant=never_forgotten, mistake="later steps remove none of a step's noise")
+    def at_least(proof: Proof, goal: Goal) -> Steps:
+        direct = noise.lower()
         same = proof.equal(direct.conclusion.lhs, noise.lowest * noise.left, q, *noise.rules)
         yield "direct", (direct := proof.by(le(noise.lowest * noise.left, noise.term), direct, same))
         yield "forgetting", (fades := kept_at_least(noise.order))
         summed = proof.total(proof.times(fades, noise.lowest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
-        yield "cost", (cost := proof.by(statement.args[1], direct, summed, cost))
+        yield "cost", (cost := proof.by(goal.args[1], direct, summed, cost))
         yield "least", (least := _balanced(noise, equal_noise.least(), sc.RATES_NOT_NEGATIVE))
-        yield "both", proof.by(statement, cost, proof.times(least, unit))
+        yield "both", proof.by(goal, cost, proof.times(least, unit))
 
-    title = f"No schedule of rates with a given sum leaves less {noise.name} noise than this"
-    return Claim(
-        f"least-{noise.name}-noise",
-        title,
-        given,
-        statement,
-        Derivation(steps),
-        witness,
-        false_variant,
-        mistake,
-        topic="rate schedules",
-    )
+    return at_least
 
 
-def _power_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: str, shape: str) -> Claim:
-    spectrum = (assumed for assumed in SPECTRUM if assumed != sc.RATES_NOT_NEGATIVE)
+def _power_schedule(noise: Noise, point: Point, false_variant: Term, mistake: str, shape: str) -> Lemma:
+    spectrum = [assumed for assumed in SPECTRUM if assumed != sc.RATES_NOT_NEGATIVE]  # that one is derived
     schedule = sc.power_schedule(noise.power)
-    given = (*spectrum, WEIGHTS_SUM_TO_ONE, *noise.given, *schedule, bn.NO_STEP_OVERSHOOTS, *noise.tame)
     unit, slack = noise.highest * MOST, Power(1 + pace, 2 * noise.power)
-    statement = le(noise.term, unit * rate_cost(noise.steepness), unit * slack * least_cost(noise.power))
 
-    def steps() -> Steps:
-        proof = bounding(*given, sc.RATES_NOT_NEGATIVE)
+    @claim(
+        f"{noise.name}-noise-decay",
+        f"A decay with the power {shape} leaves the least {noise.name} noise, up to a constant",
+    )
+    @lemma(
+        le(noise.term, unit * rate_cost(noise.steepness), unit * slack * least_cost(noise.power)),
+        spectrum,
+        WEIGHTS_SUM_TO_ONE,
+        noise.given,
+        schedule,
+        bn.NO_STEP_OVERSHOOTS,
+        noise.tame,
+        context=bounding,
+    )
+    @witness(point, false_variant=false_variant, mistake=mistake)
+    def at_most(proof: Proof, goal: Goal) -> Steps:
+        proof = proof.given(sc.RATES_NOT_NEGATIVE)
         proof.note(proof.at(rounding_ratio.sign, switched(BACKWARD_ONLY)))
         signs = _balanced(noise, equal_noise.attained["sign"], *schedule)
         yield "sign", cut(equal_noise.rates_to_come["sign"], signs)
@@ -121,23 +135,12 @@ def _power_schedule(noise: Noise, witness: Point, false_variant: Term, mistake: 
         yield "forgetting", (fades := kept_at_most(noise.order))
         summed = proof.total(proof.times(fades, noise.highest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
-        yield "cost", (cost := proof.by(statement.args[0], direct, summed, cost))
+        yield "cost", (cost := proof.by(goal.args[0], direct, summed, cost))
         yield "attained", (near := _balanced(noise, equal_noise.attained(), *schedule))
-        both = proof.by(statement, cost, proof.times(near, unit))
+        both = proof.by(goal, cost, proof.times(near, unit))
         yield "both", cut(both, signs)
 
-    title = f"A decay with the power {shape} leaves the least {noise.name} noise, up to a constant"
-    return Claim(
-        f"{noise.name}-noise-decay",
-        title,
-        given,
-        statement,
-        Derivation(steps),
-        witness,
-        false_variant,
-        mistake,
-        topic="rate schedules",
-    )
+    return at_most
 
 
 LABEL = Noise(
@@ -159,7 +162,7 @@ BACKWARD = Noise(
     sigma**2 * fb.d(0, 1) / B,
     bn.FEEDBACK * bn.FIRST_LOSS * fb.d(0, 1) / B,
     (*SAWTOOTH_RANGES, sc.EVEN_ROUNDING),
-    bn.TAME[2:],
+    bn.STABLE_AND_NOISY,
     bn.backward_lower,
     bn.backward_upper,
     (sc.EVEN_ROUNDING,),
@@ -178,13 +181,6 @@ def _witness(noise: Noise, h: Term) -> Point:
 _STEEP, _FLAT = _witness(LABEL, Q(1, 16)), _witness(BACKWARD, Q(181, 161) ** 2 - 1)
 
 
-def _never_forgotten(noise: Noise) -> Term:
-    return le(noise.lowest * over(t, m, rate(t) ** 2 * mu(m) ** noise.order), noise.term)
-
-
-_KEPT = "later steps remove none of a step's noise"
-LEAST_LABEL = _any_schedule(LABEL, _STEEP, _never_forgotten(LABEL), _KEPT)
-LEAST_BACKWARD = _any_schedule(BACKWARD, _FLAT, _never_forgotten(BACKWARD), _KEPT)
 LABEL_DECAY = _power_schedule(
     LABEL,
     _STEEP,
@@ -199,4 +195,10 @@ BACKWARD_DECAY = _power_schedule(
     "backward noise follows the spectrum, as label noise does",
     "(a − 1)/(a + 1)",
 )
-CLAIMS = (LEAST_LABEL, LABEL_DECAY, LEAST_BACKWARD, BACKWARD_DECAY)
+CLAIMS = claims_on(
+    "rate schedules",
+    _any_schedule(LABEL, _STEEP),
+    LABEL_DECAY,
+    _any_schedule(BACKWARD, _FLAT),
+    BACKWARD_DECAY,
+)

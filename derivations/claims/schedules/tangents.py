@@ -1,13 +1,12 @@
 """Convexity of real powers, and comparing products of powers through their logarithms."""
 
-from functools import cache
-
 import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Disj, Inv, Log, Power, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, specialise
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.powers import successor
@@ -60,23 +59,26 @@ def _expanded(term: Term) -> Term:
     return sp.S.Zero if term == 1 else Log(term)
 
 
-@cache
-def _convex() -> Theorem:
-    proof, ratio = Proof(lt(0, _x), lt(0, _y)), _x / _y
+@lemma(
+    le(Power(_y, _r) + _r * Power(_y, _r - 1) * (_x - _y), Power(_x, _r)),
+    positive=(lt(0, _x), lt(0, _y)),
+    convex=Disj(le(_r, 0), le(1, _r)),
+)
+def _convex(goal: Goal, positive: Term, convex: Term) -> Steps:
+    proof, ratio = Proof(*positive), _x / _y
     gap = Log(ratio)
     near = proof.by(le(gap, ratio - 1), logs.log_tangent(ratio))
     far = proof.by(le(ratio - 1, ratio * gap), proof.times(logs.log_chord(ratio), ratio))
-    goal = le(1 + _r * (ratio - 1), Power(ratio, _r))
+    at_one = le(1 + _r * (ratio - 1), Power(ratio, _r))
     falling, rising = proof.given(le(_r, 0)), proof.given(le(1, _r))
-    down = falling.by(goal, logs.log_below_power(ratio, _r), falling.times(near, -_r))
+    down = falling.by(at_one, logs.log_below_power(ratio, _r), falling.times(near, -_r))
     steeper = rising.times(logs.log_below_power(ratio, _r - 1), ratio)
-    up = rising.by(goal, steeper, logs.power_sum(ratio, _r - 1), rising.times(far, _r - 1))
-    either = proof.given(Disj(le(_r, 0), le(1, _r)))
+    up = rising.by(at_one, steeper, logs.power_sum(ratio, _r - 1), rising.times(far, _r - 1))
+    either = proof.given(convex)
     scaled = either.times(either.cases(down, up, le(_r, 0), le(1, _r)), Power(_y, _r))
     whole = by_logarithms(proof, eq(Power(ratio, _r) * Power(_y, _r), Power(_x, _r)))
     slope = by_logarithms(proof, eq(Power(_y, _r) / _y, Power(_y, _r - 1)))
-    tangent = Power(_y, _r) + _r * Power(_y, _r - 1) * (_x - _y)
-    return either.by(le(tangent, Power(_x, _r)), scaled, whole, proof.times(slope, _r * (_x - _y)))
+    yield "tangent", either.by(goal, scaled, whole, proof.times(slope, _r * (_x - _y)))
 
 
 def above_tangent(x: Term, touching: Term, exponent: Term) -> Theorem:
@@ -84,13 +86,11 @@ def above_tangent(x: Term, touching: Term, exponent: Term) -> Theorem:
     return specialise(_convex(), {_x: formal(x), _y: formal(touching), _r: formal(exponent)})
 
 
-@cache
-def _chord() -> Theorem:
-    proof, goal = Proof(), le(1 + 3 * _n, Power(4, _n))
+@lemma(le(1 + 3 * _n, Power(4, _n)))
+def _chord(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(goal, _n, stop=_size, step=_done)
-    step = walk.here.by(walk.following, walk.hypothesis, successor(4, _done), le(0, _done))
-    upwards = proof.given(le(0, _n)).at(walk.conclude(proof.by(walk.first), step), {_size: _n})
-    return proof.by(goal, kernel.discharge(le(0, _n), upwards), proof.positive(Power(4, _n)))
+    upwards = proof.given(le(0, _n)).at(walk.by(step=[successor(4, _done), le(0, _done)]), {_size: _n})
+    yield "chord", proof.by(goal, kernel.discharge(le(0, _n), upwards), proof.positive(Power(4, _n)))
 
 
 def above_chord(count: Term) -> Theorem:

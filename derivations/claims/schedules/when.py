@@ -1,13 +1,13 @@
 """At a constant rate, late backward bits matter most to the last iterate, and least to the average."""
 
-from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claim import Point, claim, witness
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate, window_average
 from sgdlaws.derivations.claims.bounds.ratios import rounding_ratio
 from sgdlaws.derivations.claims.bounds.steady import learning, steady
 from sgdlaws.derivations.claims.schedules import backward_noise as bn
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_RATE, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import LAST, averaging
 from sgdlaws.derivations.model.feedback import d
@@ -27,22 +27,22 @@ from sgdlaws.derivations.tactics import Proof, eq, le, over
 from sgdlaws.derivations.tactics.context import cut
 from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
 
-_STEADY = (*CONSTANT, *SAWTOOTH_RANGES, BACKWARD_ALPHA, *bn.TAME[2:], le(s, t))
+_STEADY = (*CONSTANT, *SAWTOOTH_RANGES, BACKWARD_ALPHA, *bn.STABLE_AND_NOISY)
+_EARLIER = le(s, t)
 _COST = over(t, direct_sensitivity(t) * coarseness(backward_bits(t)))
 _BETWEEN = le(LEAST_ALPHA * sigma**2 * _COST, backward(), MOST_ALPHA * bn.FEEDBACK * bn.FIRST_LOSS * _COST)
 
 
-@Derivation
-def direct_sensitivities() -> Steps:
+@lemma(_BETWEEN, AVERAGED, SAWTOOTH_RANGES, BACKWARD_ALPHA, bn.TAME, context=steady)
+def direct_sensitivities(proof: Proof, goal: Goal) -> Steps:
     """Where σ² dominates the first loss, the two sides are a constant apart."""
-    proof = steady(*AVERAGED, *SAWTOOTH_RANGES, BACKWARD_ALPHA, *bn.TAME)
     proof.note(proof.at(rounding_ratio.sign, switched(BACKWARD_ONLY)))
     spread = proof.equal(bn.DIRECT, over(t, m, j, q(t, m) * U(j, m) ** 2 * alpha_b(t, j)), d, alpha_b)
     cost = proof.simplify(_COST, direct_sensitivity)
     least = proof.by(le(LEAST_ALPHA * _COST, bn.DIRECT), proof.lower(spread, BACKWARD_ALPHA), cost)
     most = proof.by(le(bn.DIRECT, MOST_ALPHA * _COST), proof.upper(spread, BACKWARD_ALPHA), cost)
     scaled = proof.times(least, sigma**2), proof.times(most, bn.FEEDBACK * bn.FIRST_LOSS)
-    yield "both", proof.by(_BETWEEN, bn.backward_lower(), bn.backward_upper(), *scaled)
+    yield "both", proof.by(goal, bn.backward_lower(), bn.backward_upper(), *scaled)
 
 
 def _at_a_constant_rate(proof: Proof) -> Theorem:
@@ -68,28 +68,6 @@ def _ordered(proof: Proof, G_back: Theorem, slope: Term, small: Term, large: Ter
     )
 
 
-@Derivation
-def rising() -> Steps:
-    proof = steady(*RISES.given)
-    yield "bounds", (bounds := _at_a_constant_rate(proof))
-    yield "G", (G_back := proof.rewrite(G(t, m), G, last_iterate["G"]))
-    yield "order", (order := _ordered(proof, G_back, 1, s, t))
-    yield "both", proof.by(RISES.statement, bounds, order)
-
-
-@Derivation
-def fading() -> Steps:
-    proof = steady(*FADES.given)
-    yield "bounds", (bounds := _at_a_constant_rate(proof))
-    yield "G", (G_back := proof.rewrite(G(t, m), G, window_average(T)["inside"]))
-    yield "order", (order := _ordered(proof, G_back, 1 / (eta * mu(m) * T), t, s))
-    yield (
-        "end",
-        (end := proof.equal(direct_sensitivity(T - 1), 0, direct_sensitivity, q, G_back, learning["start"])),
-    )
-    yield "both", proof.by(FADES.statement, bounds, order, end)
-
-
 def _witness(weights: list[Term], bits: list[int]) -> Point:
     return scene(TURN, [1, "1/4"], ["1/4", "-1/2"], weights=weights, lr="3/4", batch=8, bits=(1, bits))
 
@@ -97,25 +75,39 @@ def _witness(weights: list[Term], bits: list[int]) -> Point:
 _REVERSED = le(
     LEAST_ALPHA * sigma**2 * over(t, direct_sensitivity(T - 1 - t) * coarseness(backward_bits(t))), backward()
 )
-RISES = Claim(
-    "when-last",
-    "For the last iterate, the backward pass's sensitivity rises to the end",
-    (*_STEADY, *LAST),
+
+
+@claim("when-last", "For the last iterate, the backward pass's sensitivity rises to the end")
+@lemma(
     Conj(*_BETWEEN.args, le(direct_sensitivity(s), direct_sensitivity(t))),
-    rising,
-    _witness(last_weights(2), [1, 4]),
-    _REVERSED,
-    "the early steps matter most",
-    topic="bit schedules",
+    _STEADY,
+    _EARLIER,
+    LAST,
+    context=steady,
 )
-FADES = Claim(
-    "when-uniform",
-    "For the average, the backward pass's sensitivity fades to nothing at the end",
-    (*_STEADY, *averaging(T)),
+@witness(_witness(last_weights(2), [1, 4]), false_variant=_REVERSED, mistake="the early steps matter most")
+def rising(proof: Proof, goal: Goal) -> Steps:
+    yield "bounds", (bounds := _at_a_constant_rate(proof))
+    yield "G", (G_back := proof.rewrite(G(t, m), G, last_iterate["G"]))
+    yield "order", (order := _ordered(proof, G_back, 1, s, t))
+    yield "both", proof.by(goal, bounds, order)
+
+
+@claim("when-uniform", "For the average, the backward pass's sensitivity fades to nothing at the end")
+@lemma(
     Conj(*_BETWEEN.args, le(direct_sensitivity(t), direct_sensitivity(s)), eq(direct_sensitivity(T - 1), 0)),
-    fading,
-    _witness(tail_weights(2), [4, 1]),
-    _REVERSED,
-    "the late steps matter most",
-    topic="bit schedules",
+    _STEADY,
+    _EARLIER,
+    averaging(T),
+    context=steady,
 )
+@witness(_witness(tail_weights(2), [4, 1]), false_variant=_REVERSED, mistake="the late steps matter most")
+def fading(proof: Proof, goal: Goal) -> Steps:
+    yield "bounds", (bounds := _at_a_constant_rate(proof))
+    yield "G", (G_back := proof.rewrite(G(t, m), G, window_average(T)["inside"]))
+    yield "order", (order := _ordered(proof, G_back, 1 / (eta * mu(m) * T), t, s))
+    yield (
+        "end",
+        (end := proof.equal(direct_sensitivity(T - 1), 0, direct_sensitivity, q, G_back, learning["start"])),
+    )
+    yield "both", proof.by(goal, bounds, order, end)

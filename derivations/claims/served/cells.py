@@ -3,9 +3,9 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem, axioms
 from sgdlaws.derivations.kernel.terms import Abs, Delta, Disj, Floor, Inv, Log, Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
 from sgdlaws.derivations.model.grid import p, spacing, x
 from sgdlaws.derivations.model.served import HALF, E, nearest, place, y
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne, rhs
@@ -37,45 +37,52 @@ def discrete(integer: Term) -> Theorem:
     return kernel.arith(Disj(le(integer, -1), eq(integer, 0), le(1, integer)))
 
 
-@Derivation
-def closeness() -> Steps:
+@lemma(
+    {
+        "positive": lt(0, h),
+        "whole": whole(place(p, x)),
+        "cells": le(-HALF, x / h - place(p, x), HALF),
+        "error": le(Abs(x - nearest(p, x)), h / 2),
+    }
+)
+def closeness(proof: Proof, goal: Goals) -> Steps:
     """The nearest number is a whole number of spacings, and within half a spacing."""
-    proof = Proof()
     yield "positive", proof.note(proof.positive(h))
     hint = discrete(Floor(place(p, x)) - rhs(place.definition))
-    yield "whole", proof.by(whole(place(p, x)), place.definition, hint)
+    yield "whole", proof.by(goal["whole"], place.definition, hint)
     hint = discrete(Floor(x / h + HALF) - 2 * Floor(x / h / 2) - 1)
-    cells = proof.by(le(-HALF, x / h - place(p, x), HALF), place.definition, hint)
+    cells = proof.by(goal["cells"], place.definition, hint)
     yield "cells", cells
     sides = (proof.times(proof.part(cells, side), h) for side in (0, 1))
-    yield "error", proof.by(le(Abs(x - nearest(p, x)), h / 2), *sides, nearest.definition)
+    yield "error", proof.by(goal["error"], *sides, nearest.definition)
 
 
-@Derivation
-def own_cell() -> Steps:
+@lemma(eq(nearest(p, x), y * h), is_whole=whole(y), near=lt(Abs(x - y * h), h / 2))
+def own_cell(proof: Proof, goal: Goal, is_whole: Term, near: Term) -> Steps:
     """No other whole number y of spacings is so near."""
-    near = lt(Abs(x - y * h), h / 2)
-    proof = Proof(whole(y), near)
     known = closeness["error"], nearest.definition, closeness["positive"]
     apart = proof.by(lt(Abs(place(p, x) - y), 1), near, *known, theory="real")
     yield "apart", apart
     hint = discrete(Floor(place(p, x)) - Floor(y))
-    same = proof.by(eq(place(p, x), y), apart, whole(y), closeness["whole"], hint)
-    yield "same", proof.by(eq(nearest(p, x), y * h), nearest.definition, proof.times(same, h))
+    same = proof.by(eq(place(p, x), y), apart, is_whole, closeness["whole"], hint)
+    yield "same", proof.by(goal, nearest.definition, proof.times(same, h))
 
 
 _EXACT = Log(Abs(x) + Delta(x, 0)) * Inv(Log(2))
 
 
-@Derivation
-def binade() -> Steps:
+@lemma(
+    {"at most": le(h, two(E - p)), "exactly": provided(eq(h, two(E - p)), le(two(E - 1), Abs(x)))},
+    nonzero=ne(x, 0),
+    small=lt(Abs(x), two(E)),
+)
+def binade(proof: Proof, goal: Goals, nonzero: Term, small: Term) -> Steps:
     """Below 2^E the spacing is at most 2^(E−p), and it is just that from 2^(E−1) on."""
-    proof = Proof(ne(x, 0), lt(Abs(x), two(E)))
     inverse = proof.at(kernel.power_law("logarithm"), {axioms.x: 2, axioms.y: Abs(x) + Delta(x, 0)})
-    size = proof.by(eq(two(_EXACT), Abs(x)), inverse, ne(x, 0))
-    top = proof.by(lt(_EXACT, E), size, law(proof, "monotone", E, _EXACT), lt(Abs(x), two(E)))
+    size = proof.by(eq(two(_EXACT), Abs(x)), inverse, nonzero)
+    top = proof.by(lt(_EXACT, E), size, law(proof, "monotone", E, _EXACT), small)
     finer = law(proof, "monotone", Floor(_EXACT) + 1 - p, E - p)
-    yield "at most", proof.by(le(h, two(E - p)), top, finer, spacing.definition)
+    yield "at most", proof.by(goal["at most"], top, finer, spacing.definition)
 
     # The listed law of monotony is not strict, so the strict one comes from the tangent to exp.
     inside, gap = proof.given(le(two(E - 1), Abs(x))), E - 1 - _EXACT
@@ -90,13 +97,12 @@ def binade() -> Steps:
     yield "exactly", inside.rewrite(spacing.definition, exponent)
 
 
-@Derivation
-def whole_power() -> Steps:
-    proof, done = Proof(le(0, E)), sp.Symbol("done", integer=True)
+@lemma(whole(two(E)), natural=le(0, E))
+def whole_power(proof: Proof) -> Steps:
+    done = sp.Symbol("done", integer=True)
     walk = proof.induction(whole(two(c)), c, stop=E, step=done)
     hint = discrete(Floor(two(done + 1)) - 2 * Floor(two(done)))
-    step = walk.here.by(walk.following, walk.hypothesis, product(proof, done, 1), hint)
-    yield "whole", proof.at(walk.conclude(proof.by(walk.first), step), {c: E})
+    yield "whole", proof.at(walk.by(step=[product(proof, done, 1), hint]), {c: E})
 
 
 def rounds_to(proof: Proof, number: Term, cells: Term, gap: Theorem, *facts: Term) -> Theorem:

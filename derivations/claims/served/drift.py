@@ -5,12 +5,12 @@ The masters rise, and keep one spacing. Falling ones are their mirror image, by 
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import Claim, Point
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.served.cells import TWO_BITS, closeness, discrete, h, whole_cells
 from sgdlaws.derivations.claims.served.nearest import drops
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Abs, Conj, Delta, Disj, Floor, Imp, Max, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
 from sgdlaws.derivations.model.grid import p, spacing, x
 from sgdlaws.derivations.model.served import (
     HALF,
@@ -39,9 +39,14 @@ _ONE_SPACING = tuple(every(j, eq(spacing(p, each), h)) for each in (_BEFORE, _AF
 _SPREAD = (TWO_BITS, le(1, M), le(0, update, h), *_ONE_SPACING)
 
 
-@Derivation
-def even_spread() -> Steps:
-    proof = Proof(*_SPREAD)
+@claim("share-changed", "Of masters spread evenly over a cell, the share update/spacing change their copy")
+@lemma(le(Abs(share(p, x, update) - update / h), 1 / (2 * M)), _SPREAD)
+@witness(
+    {p: 3, x: Q(5, 4), update: Q(1, 20), M: 8},
+    false_variant=le(share(p, x, update), 1 / (2 * M)),
+    mistake="every update under half a spacing is dropped",
+)
+def even_spread(proof: Proof, goal: Goal) -> Steps:
     positive, reach = closeness["positive"], M * update / h
     offset = proof.by(eq(_BEFORE - nearest(p, x), h * ((j - HALF) / M - HALF)), spread.definition)
     known = (offset, positive, proof.at(le(1, j, M)), le(0, update, h))
@@ -64,13 +69,12 @@ def even_spread() -> Steps:
     so_far, past = over((j, 1, count), differs), count + reach - M
     done = sp.Symbol("done", integer=True)
     walk = proof.induction(le(Max(0, past - HALF), so_far, Max(0, past + HALF)), count, stop=M, step=done)
-    last = walk.here.split(over((j, 1, done + 1), differs), done)
-    step = walk.here.by(walk.following, walk.hypothesis, last, walk.here.at(each, {j: done + 1}))
-    total = proof.at(walk.conclude(proof.by(walk.first, ends), step), {count: M})
+    last = walk.last_term(over((j, 1, done + 1), differs))
+    total = proof.at(walk.by(base=[ends], step=[last, walk.here.at(each, {j: done + 1})]), {count: M})
     total = proof.by(le(reach - HALF, over(j, differs), reach + HALF), total, ends)
     yield "count", total
     shares = (proof.times(proof.part(total, side), 1 / M) for side in (0, 1))
-    yield "share", proof.by(SHARE.statement, share.definition, *shares)
+    yield "share", proof.by(goal, share.definition, *shares)
 
 
 _WIDTH = spacing(p, master(0))
@@ -82,13 +86,19 @@ _STEADY = (TWO_BITS, le(1, T), lt(1, N), _RISES, _KEEPS_SPACING)
 _JUST_CHANGED = le(phase(0, p), 1)
 
 
-@Derivation
-def one_step() -> Steps:
+@lemma(
+    {
+        "range": le(0, phase(u, p), N),
+        "moved": Disj(eq(moved(t, p), 0), eq(moved(t, p), 1)),
+        "phase": eq(phase(t + 1, p), phase(t, p) + 1 - N * moved(t, p)),
+    },
+    _STEADY,
+)
+def one_step(proof: Proof, goal: Goals) -> Steps:
     """The phase gains 1 in each step, and loses N when the copy changes."""
-    proof = Proof(*_STEADY)
     cells = proof.at(closeness["cells"], {x: master(u)})
     sides = (proof.times(proof.part(cells, side), N) for side in (0, 1))
-    yield "range", (within := proof.by(le(0, phase(u, p), N), phase.definition, *sides))
+    yield "range", (within := proof.by(goal["range"], phase.definition, *sides))
 
     positive = proof.note(proof.at(closeness["positive"], {x: master(0)}))
     jump = place(p, master(t + 1)) - place(p, master(t))
@@ -103,18 +113,14 @@ def one_step() -> Steps:
     small = proof.by(Disj(eq(jump, 0), eq(jump, 1)), small, *wholes)
     change = proof.equal(copy(t + 1, p) - copy(t, p), _WIDTH * jump, copy, nearest, *widths)
     same = proof.by(eq(moved(t, p), jump), moved.definition, change, small, positive, theory="real")
-    yield "moved", proof.by(Disj(eq(moved(t, p), 0), eq(moved(t, p), 1)), same, small)
-    yield (
-        "phase",
-        proof.by(eq(phase(t + 1, p), phase(t, p) + 1 - N * moved(t, p)), gain, proof.times(same, N)),
-    )
+    yield "moved", proof.by(goal["moved"], same, small)
+    yield ("phase", proof.by(goal["phase"], gain, proof.times(same, N)))
 
 
 def _summed(proof: Proof, body: Term, value: Term, *facts: Theorem) -> Theorem:
     """⊢ the sum of `body` over the steps is `value` at u = T, from linear facts about step t."""
     walk = proof.induction(eq(over((s, 0, u - 1), body.xreplace({t: s})), value), u)
-    last = walk.here.split(walk.following.args[0], t - 1)
-    step = walk.here.by(walk.following, walk.hypothesis, last, *facts)
+    step = walk.here.by(walk.following, walk.hypothesis, walk.last_term(walk.following.lhs), *facts)
     start = proof.by(walk.first, proof.rewrite(walk.first.args[1], age.initial_value))
     return proof.at(walk.conclude(start, step), {u: T})
 
@@ -123,30 +129,49 @@ def _ends(proof: Proof) -> list[Theorem]:
     return [proof.at(one_step["range"], {u: end}) for end in (0, T)]
 
 
-@Derivation
-def changes() -> Steps:
-    proof = Proof(*_STEADY)
+def steady(bits: int, crossing: Term, steps: int) -> Point:
+    """A master that starts just inside the cell above 1, and crosses each cell in `crossing` steps."""
+    width = Q(2) ** (1 - bits)
+    path = lambda now: 1 + width * (HALF + (now + Q(1, 3)) / Q(crossing))  # noqa: E731
+    return {p: bits, N: Q(crossing), T: steps, master.function: path}
+
+
+@claim("drift-changes", "A master that crosses a cell in N steps changes its copy T/N times, to within one")
+@lemma(
+    {"count": le(T / N - 1, over(t, moved(t, p)), T / N + 1), "share": le(Abs(changed(p) - 1 / N), 1 / T)},
+    _STEADY,
+)
+@witness(
+    steady(6, "7/2", 20),
+    false_variant=le(Abs(changed(p) - 2 / N), 1 / T),
+    mistake="the copy changes each time the master has moved half a spacing",
+)
+def changes(proof: Proof, goal: Goals) -> Steps:
     yield "step", one_step["phase"]
     step = proof.times(one_step["phase"], 1 / N)
     total = _summed(proof, moved(t, p), (u + phase(0, p) - phase(u, p)) / N, step)
     yield "sum", total
-    within = proof.by(
-        le(T / N - 1, over(t, moved(t, p)), T / N + 1), total, *_ends(proof), lt(1, N), theory="real"
-    )
+    within = proof.by(goal["count"], total, *_ends(proof), lt(1, N), theory="real")
     yield "count", within
     shares = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
-    yield "share", proof.by(CHANGES.statement, changed.definition, *shares)
+    yield "share", proof.by(goal["share"], changed.definition, *shares)
 
 
-@Derivation
-def mean_age() -> Steps:
-    proof = Proof(*_STEADY, _JUST_CHANGED)
+def _lag_near(centre: Term) -> Term:
+    return le(-(N**2 + 4) / (8 * T), lag(p) - centre, 1 / (2 * N) + (3 * N + 1) / (2 * T))
+
+
+@claim("drift-lag", "The copy of such a master is on average (N − 1)/2 steps old")
+@lemma(_lag_near((N - 1) / 2), _STEADY, _JUST_CHANGED)
+@witness(
+    steady(6, "7/2", 20), false_variant=_lag_near(N / 2), mistake="the lag is half the time between changes"
+)
+def mean_age(proof: Proof, goal: Goal) -> Steps:
     step = (one_step["phase"], one_step["moved"], proof.at(age.definition))
     ranges = [proof.at(one_step["range"], {u: now}) for now in (t, t + 1)]
     walk = proof.induction(Conj(le(0, age(u, p)), le(age(u, p), phase(u, p), age(u, p) + 1)), u)
-    start = proof.by(walk.first, age.initial_value, _JUST_CHANGED, _ends(proof)[0])
-    follows = walk.conclude(
-        start, walk.here.by(walk.following, walk.hypothesis, *step, *ranges, theory="real")
+    follows = walk.by(
+        base=[age.initial_value, _JUST_CHANGED, _ends(proof)[0]], step=[*step, *ranges], theory="real"
     )
     yield "age", follows
 
@@ -172,51 +197,7 @@ def mean_age() -> Steps:
     within = le(least, over(t, age(t + 1, p)) - T * (N - 1) / 2, most + (T / N + 1) / 2)
     within = proof.by(within, total, rest, *slack, changes["count"])
     means = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
-    yield "lag", proof.by(LAG.statement, lag.definition, *means)
+    yield "lag", proof.by(goal, lag.definition, *means)
 
 
-def steady(bits: int, crossing: Term, steps: int) -> Point:
-    """A master that starts just inside the cell above 1, and crosses each cell in `crossing` steps."""
-    width = Q(2) ** (1 - bits)
-    path = lambda now: 1 + width * (HALF + (now + Q(1, 3)) / Q(crossing))  # noqa: E731
-    return {p: bits, N: Q(crossing), T: steps, master.function: path}
-
-
-def _lag_near(centre: Term) -> Term:
-    return le(-(N**2 + 4) / (8 * T), lag(p) - centre, 1 / (2 * N) + (3 * N + 1) / (2 * T))
-
-
-SHARE = Claim(
-    "share-changed",
-    "Of masters spread evenly over a cell, the share update/spacing change their copy",
-    _SPREAD,
-    le(Abs(share(p, x, update) - update / h), 1 / (2 * M)),
-    even_spread,
-    {p: 3, x: Q(5, 4), update: Q(1, 20), M: 8},
-    le(share(p, x, update), 1 / (2 * M)),
-    "every update under half a spacing is dropped",
-    topic="served",
-)
-CHANGES = Claim(
-    "drift-changes",
-    "A master that crosses a cell in N steps changes its copy T/N times, to within one",
-    _STEADY,
-    le(Abs(changed(p) - 1 / N), 1 / T),
-    changes,
-    steady(6, "7/2", 20),
-    le(Abs(changed(p) - 2 / N), 1 / T),
-    "the copy changes each time the master has moved half a spacing",
-    topic="served",
-)
-LAG = Claim(
-    "drift-lag",
-    "The copy of such a master is on average (N − 1)/2 steps old",
-    (*_STEADY, _JUST_CHANGED),
-    _lag_near((N - 1) / 2),
-    mean_age,
-    steady(6, "7/2", 20),
-    _lag_near(N / 2),
-    "the lag is half the time between changes",
-    topic="served",
-)
-CLAIMS = (SHARE, CHANGES, LAG)
+CLAIMS = claims_on("served", even_spread, changes, mean_age)

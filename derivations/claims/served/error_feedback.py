@@ -3,26 +3,25 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.served.cells import TWO_BITS, binade, closeness, h, rounds_to, two
 from sgdlaws.derivations.claims.served.nearest import mirror, near_a_power
-from sgdlaws.derivations.derivation import Derivation, Steps
-from sgdlaws.derivations.kernel.terms import Abs
+from sgdlaws.derivations.kernel.terms import Abs, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.grid import p, spacing, x
 from sgdlaws.derivations.model.served import E, fed, master, nearest, residue, update
 from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, ne, over
 from sgdlaws.derivations.tactics.writing import T, s, t, u
 
 _HALF_GAP = two(E - p) / 2  # half of the widest spacing below 2^E
+_SOME_STEPS = le(1, T)
 _BOUNDED = every(u, le(Abs(master(u)), two(E)))
 _ACCUMULATED = over((s, 1, u), fed(s, p) - master(s))
 
 
-@Derivation
-def small_error() -> Steps:
+@lemma(le(Abs(x - nearest(p, x)), _HALF_GAP), TWO_BITS, in_range=le(Abs(x), two(E) + _HALF_GAP))
+def small_error(proof: Proof, goal: Goal, in_range: Term) -> Steps:
     """The error stays within half a spacing even a little past 2^E, where the spacing doubles."""
-    reach, goal = le(Abs(x), two(E) + _HALF_GAP), le(Abs(x - nearest(p, x)), _HALF_GAP)
-    proof = Proof(TWO_BITS, reach)
     positive = proof.positive(two(E - p))
     under, zero = proof.given(ne(x, 0), lt(Abs(x), two(E))), proof.given(eq(x, 0))
     within = under.by(goal, binade["at most"], closeness["error"])
@@ -32,26 +31,36 @@ def small_error() -> Steps:
         eq(x, 0), rounds_to(zero, x, sp.S.Zero, zero.by(eq(h, h)), eq(x, 0), closeness["positive"])
     )
     past = [proof.at(near_a_power(), {update: side * x - two(E)}) for side in (1, -1)]
-    yield "everywhere", proof.by(goal, within, at_zero, *past, mirror(), reach, positive)
+    yield "everywhere", proof.by(goal, within, at_zero, *past, mirror(), in_range, positive)
 
 
-@Derivation
-def telescopes() -> Steps:
-    proof = Proof(le(1, T))
+# The master collapses in the last step, while its earlier size is still owed.
+_PATH = tuple(map(sp.Rational, ("0", "13/10", "7/5", "1/1000")))
+COLLAPSING = {p: 2, E: 1, T: 3, u: 3, master.function: _PATH.__getitem__}
+
+
+@claim("feedback-sum", "Under error feedback the errors of all the copies sum to minus the residue")
+@lemma(eq(_ACCUMULATED, -residue(u, p)), TWO_BITS, _SOME_STEPS)
+@witness(COLLAPSING, false_variant=eq(_ACCUMULATED, 0), mistake="feedback cancels the error exactly")
+def telescopes(proof: Proof, goal: Goal) -> Steps:
     paid = proof.by(
         eq(fed(t + 1, p) - master(t + 1), residue(t, p) - residue(t + 1, p)),
         proof.at(fed.definition, {u: t + 1}),
         residue.definition,
     )
     yield "step", paid
-    walk = proof.induction(SUM.statement, u)
-    step = walk.here.by(walk.following, walk.hypothesis, paid, walk.here.split(walk.following.args[0], t))
-    yield "sum", walk.conclude(proof.by(walk.first, residue.initial_value), step)
+    walk = proof.induction(goal, u)
+    yield "sum", walk.by(base=[residue.initial_value], step=[paid, walk.last_term(walk.following.lhs)])
 
 
-@Derivation
-def stays_bounded() -> Steps:
-    proof = Proof(TWO_BITS, le(1, T), _BOUNDED)
+@claim("feedback-bound", "That sum never exceeds half the widest spacing of the master's range")
+@lemma(le(Abs(_ACCUMULATED), _HALF_GAP), TWO_BITS, _SOME_STEPS, _BOUNDED)
+@witness(
+    COLLAPSING,
+    false_variant=le(Abs(_ACCUMULATED), spacing(p, master(u)) / 2),
+    mistake="the spacing at the present master will do",
+)
+def stays_bounded(proof: Proof, goal: Goal) -> Steps:
     yield "one rounding", small_error()
     walk = proof.induction(le(Abs(residue(u, p)), _HALF_GAP), u)
     here, wanted = walk.here, master(t + 1) + residue(t, p)
@@ -60,33 +69,7 @@ def stays_bounded() -> Steps:
     step = here.by(walk.following, here.at(small_error(), {x: wanted}), residue.definition)
     start = proof.by(walk.first, residue.initial_value, proof.positive(two(E - p)))
     yield "residue", (owed := walk.conclude(start, step))
-    yield "bound", proof.by(BOUND.statement, owed, telescopes())
+    yield "bound", proof.by(goal, owed, telescopes())
 
 
-# The master collapses in the last step, while its earlier size is still owed.
-_PATH = tuple(map(sp.Rational, ("0", "13/10", "7/5", "1/1000")))
-COLLAPSING = {p: 2, E: 1, T: 3, u: 3, master.function: _PATH.__getitem__}
-
-SUM = Claim(
-    "feedback-sum",
-    "Under error feedback the errors of all the copies sum to minus the residue",
-    (TWO_BITS, le(1, T)),
-    eq(_ACCUMULATED, -residue(u, p)),
-    telescopes,
-    COLLAPSING,
-    eq(_ACCUMULATED, 0),
-    "feedback cancels the error exactly",
-    topic="served",
-)
-BOUND = Claim(
-    "feedback-bound",
-    "That sum never exceeds half the widest spacing of the master's range",
-    (TWO_BITS, le(1, T), _BOUNDED),
-    le(Abs(_ACCUMULATED), _HALF_GAP),
-    stays_bounded,
-    COLLAPSING,
-    le(Abs(_ACCUMULATED), spacing(p, master(u)) / 2),
-    "the spacing at the present master will do",
-    topic="served",
-)
-CLAIMS = (SUM, BOUND)
+CLAIMS = claims_on("served", telescopes, stays_bounded)

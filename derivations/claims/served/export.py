@@ -3,11 +3,11 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.foundations.rounding import relative_error
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import ForAll, Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import SPECTRAL
 from sgdlaws.derivations.model.grid import below, fairness, p, spacing, x
 from sgdlaws.derivations.model.modes import U, mu
@@ -53,17 +53,38 @@ def _error(entry: Term, last: Term = count) -> Term:
     return over((k, 1, last), entry * (held(k) - optimum(k)))
 
 
-@Derivation
-def fair_gradient() -> Steps:
-    proof = Proof(_SOME)
+TWO_WEIGHTS = {
+    **{key: TILTED[key] for key in (M, j, K.function, U.function, mu.function, optimum.function)},
+    p: 2,
+    held.function: lambda weight: (sp.Rational(6, 5), sp.Rational(-13, 5))[weight - 1],
+}
+
+
+@claim("export-mean", "Stochastic export is unbiased, and so is the gradient at the copy")
+@lemma(eq(served_gradient(j, p), _error(K(j, k), M)), _SOME)
+@witness(
+    TWO_WEIGHTS,
+    false_variant=eq(served_gradient(j, p), over(k, K(j, k) * (below(p, held(k)) - optimum(k)))),
+    mistake="the spare bits are cut off",
+)
+def fair_gradient(proof: Proof, goal: Goal) -> Steps:
     fair = proof.times(proof.at(fairness["mean"], {x: held(done + 1)}), K(j, done + 1))
     yield from (steps := dict(_coin_by_coin(pull, j, y + _error(K(j, k)), fair))).items()
-    yield "gradient", proof.by(MEAN.statement, served_gradient.definition, steps["all coins"])
+    yield "gradient", proof.by(goal, served_gradient.definition, steps["all coins"])
 
 
-@Derivation
-def added_risk() -> Steps:
-    proof, new = Proof(_SOME, SPECTRAL), done + 1
+@claim(
+    "export-variance",
+    "Stochastic export adds each weight's rounding variance, times its feature's variance, to the risk",
+)
+@lemma(eq(served_risk(p), held_risk() + over(j, K(j, j) * saw(p, held(j)))), _SOME, SPECTRAL)
+@witness(
+    TWO_WEIGHTS,
+    false_variant=eq(served_risk(p), held_risk() + over(j, K(j, j) * spacing(p, held(j)) ** 2) / 12),
+    mistake="the error is uniform over one spacing",
+)
+def added_risk(proof: Proof, goal: Goal) -> Steps:
+    new = done + 1
     along, at_new = U(new, m), {x: held(new)}
     so_far = y + _error(U(k, m), done) + along * (held(new) - optimum(new))
     fair = proof.times(proof.at(fairness["mean"], at_new), along * so_far)
@@ -72,56 +93,24 @@ def added_risk() -> Steps:
     yield from (steps := dict(_coin_by_coin(miss, m, value, fair, variance))).items()
     modes = proof.rewrite(served_risk.definition, steps["all coins"])
     yield "modes", modes
-    yield "risk", proof.equal(modes, RISK.statement.args[1], held_risk, SPECTRAL)
+    yield "risk", proof.equal(modes, goal.args[1], held_risk, SPECTRAL)
 
 
-@Derivation
-def added_at_most() -> Steps:
-    proof = Proof(_SOME, SPECTRAL, _VARIANCES)
+_SIZE = over(j, K(j, j) * held(j) ** 2)
+
+
+@claim("export-bound", "Stochastic export adds at most 4⁻ᵖ Σ Kⱼⱼ vⱼ² to the risk")
+@lemma(le(0, served_risk(p) - held_risk(), 4**-p * _SIZE), _SOME, SPECTRAL, _VARIANCES)
+@witness(
+    TWO_WEIGHTS,
+    false_variant=le(served_risk(p) - held_risk(), 4 ** -(p + 1) * _SIZE),
+    mistake="p leaves out the leading bit",
+)
+def added_at_most(proof: Proof, goal: Goal) -> Steps:
     each = proof.at(relative_error(), {x: held(j)})
     yield "each", each
     sums = (proof.total(proof.times(proof.part(each, side), K(j, j)), j) for side in (0, 1))
-    yield "bound", proof.by(BOUND.statement, added_risk(), *sums)
+    yield "bound", proof.by(goal, added_risk(), *sums)
 
 
-TWO_WEIGHTS = {
-    **{key: TILTED[key] for key in (M, j, K.function, U.function, mu.function, optimum.function)},
-    p: 2,
-    held.function: lambda weight: (sp.Rational(6, 5), sp.Rational(-13, 5))[weight - 1],
-}
-_SIZE = over(j, K(j, j) * held(j) ** 2)
-
-MEAN = Claim(
-    "export-mean",
-    "Stochastic export is unbiased, and so is the gradient at the copy",
-    (_SOME,),
-    eq(served_gradient(j, p), _error(K(j, k), M)),
-    fair_gradient,
-    TWO_WEIGHTS,
-    eq(served_gradient(j, p), over(k, K(j, k) * (below(p, held(k)) - optimum(k)))),
-    "the spare bits are cut off",
-    topic="served",
-)
-RISK = Claim(
-    "export-variance",
-    "Stochastic export adds each weight's rounding variance, times its feature's variance, to the risk",
-    (_SOME, SPECTRAL),
-    eq(served_risk(p), held_risk() + over(j, K(j, j) * saw(p, held(j)))),
-    added_risk,
-    TWO_WEIGHTS,
-    eq(served_risk(p), held_risk() + over(j, K(j, j) * spacing(p, held(j)) ** 2) / 12),
-    "the error is uniform over one spacing",
-    topic="served",
-)
-BOUND = Claim(
-    "export-bound",
-    "Stochastic export adds at most 4⁻ᵖ Σ Kⱼⱼ vⱼ² to the risk",
-    (_SOME, SPECTRAL, _VARIANCES),
-    le(0, served_risk(p) - held_risk(), 4**-p * _SIZE),
-    added_at_most,
-    TWO_WEIGHTS,
-    le(served_risk(p) - held_risk(), 4 ** -(p + 1) * _SIZE),
-    "p leaves out the leading bit",
-    topic="served",
-)
-CLAIMS = (MEAN, RISK, BOUND)
+CLAIMS = claims_on("served", fair_gradient, added_risk, added_at_most)

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.served.cells import (
     TWO_BITS,
     binade,
@@ -18,8 +18,8 @@ from sgdlaws.derivations.claims.served.cells import (
     whole_cells,
     whole_power,
 )
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel.terms import Abs, Conj, Delta, Floor, Imp, Inv, Log, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.grid import below, p, spacing, x
 from sgdlaws.derivations.model.served import HALF, E, nearest, place, update, y
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne
@@ -37,11 +37,20 @@ def _dropped_if_small(distance: Term) -> Term:
     )
 
 
-@Derivation
-def drops() -> Steps:
-    proof, after = Proof(_SAME_SPACING), {x: x + update}
+@claim(
+    "nearest-drops",
+    "Round-to-nearest drops an update that leaves the master within half a spacing of its copy",
+)
+@lemma(_dropped_if_small(x + update - nearest(p, x)), TWO_BITS, _SAME_SPACING)
+@witness(
+    {p: 3, x: Q(11, 10), update: Q(1, 20)},
+    false_variant=_dropped_if_small(update),
+    mistake="only the size of the update matters",
+)
+def drops(proof: Proof, goal: Goal) -> Steps:
+    after = {x: x + update}
     yield "error", closeness["error"]
-    near, far = (part.args[0] for part in DROPS.statement.args)
+    near, far = (part.args[0] for part in goal.args)
     inside, outside = proof.given(near), proof.given(far)
     kept = rounds_to(
         inside,
@@ -61,27 +70,33 @@ def drops() -> Steps:
     other = outside.by(le(1, Abs(cells)), other, *whole_cells(proof, x + update, x))
     jumps = outside.by(le(h, Abs(_CHANGE)), jump, other, closeness["positive"], theory="real")
     yield "jumps", jumps
-    yield "both", proof.by(DROPS.statement, kernel.discharge(near, stays), kernel.discharge(far, jumps))
+    yield "both", proof.by(goal, kernel.discharge(near, stays), kernel.discharge(far, jumps))
 
 
 _HALF_WAY = eq(x, (c + HALF) * h)
 
 
-@Derivation
-def ties() -> Steps:
-    proof = Proof(_HALF_WAY)
+@claim("nearest-ties", "Half-way between two copies, the even one is served")
+@lemma(eq(nearest(p, x), 2 * Floor((c + 1) / 2) * h), TWO_BITS, _HALF_WAY)
+@witness({p: 3, x: Q(13, 8), c: 6}, false_variant=eq(nearest(p, x), (c + 1) * h), mistake="ties go up")
+def ties(proof: Proof, goal: Goal) -> Steps:
     proof.note(closeness["positive"])
     cells = proof.by(eq(x / h, c + HALF), proof.times(_HALF_WAY, 1 / h))
     pairs = Floor(c / 2)
     hints = (Floor(x / h + HALF) - c, Floor(x / h / 2) - pairs, Floor((c + 1) / 2) - pairs, c - 2 * pairs)
     even = proof.by(eq(place(p, x), 2 * Floor((c + 1) / 2)), place.definition, cells, *map(discrete, hints))
     yield "even", even
-    yield "tie", proof.by(TIES.statement, nearest.definition, proof.times(even, h))
+    yield "tie", proof.by(goal, nearest.definition, proof.times(even, h))
 
 
-@Derivation
-def mirror() -> Steps:
-    proof = Proof()
+@claim("nearest-mirror", "Round-to-nearest treats both signs alike, ties included")
+@lemma(eq(nearest(p, -x), -nearest(p, x)), TWO_BITS)
+@witness(
+    {p: 3, x: Q(13, 8)},
+    false_variant=eq(nearest(p, -x), -below(p, x) - h),
+    mistake="ties go down, whatever the sign",
+)
+def mirror(proof: Proof, goal: Goal) -> Steps:
     size = proof.by(eq(Abs(-x) + Delta(-x, 0), Abs(x) + Delta(x, 0)))
     template = two(Floor(Log(y) * Inv(Log(2))) + 1 - p)
     same = kernel.congruence(template, {y: size})
@@ -96,16 +111,34 @@ def mirror() -> Steps:
     cell = proof.by(eq(place(p, -x), -place(p, x)), turned, place.definition, *hints)
     yield "cell", cell
     definitions = nearest.definition, proof.at(nearest.definition, {x: -x})
-    yield "mirror", proof.by(MIRROR.statement, same, cell, *definitions, theory="real")
+    yield "mirror", proof.by(goal, same, cell, *definitions, theory="real")
 
 
 _GAP = two(E - p)  # the spacing just below 2^E, which is half of that above
 
 
-@Derivation
-def near_a_power() -> Steps:
+def _kept_by_a_power(lowest: Term) -> Term:
+    return Imp(Conj(lt(lowest, update), lt(update, _GAP)), eq(nearest(p, two(E) + update), two(E)))
+
+
+@claim(
+    "nearest-at-power", "A power of two drops updates of half a spacing upwards, and only a quarter downwards"
+)
+@lemma(
+    Conj(
+        _kept_by_a_power(-_GAP / 2),
+        Imp(Conj(lt(-_GAP, update), lt(update, -_GAP / 2)), eq(nearest(p, two(E) + update), two(E) - _GAP)),
+    ),
+    TWO_BITS,
+)
+@witness(
+    {p: 3, E: 0, update: Q(-1, 10)},
+    false_variant=_kept_by_a_power(-_GAP),
+    mistake="the spacing is the same on both sides",
+)
+def near_a_power(proof: Proof, goal: Goal) -> Steps:
     """What 2^E + Δ rounds to, for Δ from one lower spacing down to one up."""
-    proof, number = Proof(TWO_BITS), two(E) + update
+    number = two(E) + update
     scales = [
         product(proof, a, b) for a, b in ((E - p, p), (E - p, 1), (E, 1), (E - 1, 1), (E + 1 - p, p - 1))
     ]
@@ -129,58 +162,7 @@ def near_a_power() -> Steps:
         )
         yield label, result
         found.append(kernel.discharge(region, result))
-    yield "all", proof.by(POWER.statement, *found)
+    yield "all", proof.by(goal, *found)
 
 
-def _kept_by_a_power(lowest: Term) -> Term:
-    return Imp(Conj(lt(lowest, update), lt(update, _GAP)), eq(nearest(p, two(E) + update), two(E)))
-
-
-DROPS = Claim(
-    "nearest-drops",
-    "Round-to-nearest drops an update that leaves the master within half a spacing of its copy",
-    (TWO_BITS, _SAME_SPACING),
-    _dropped_if_small(x + update - nearest(p, x)),
-    drops,
-    {p: 3, x: Q(11, 10), update: Q(1, 20)},
-    _dropped_if_small(update),
-    "only the size of the update matters",
-    topic="served",
-)
-TIES = Claim(
-    "nearest-ties",
-    "Half-way between two copies, the even one is served",
-    (TWO_BITS, _HALF_WAY),
-    eq(nearest(p, x), 2 * Floor((c + 1) / 2) * h),
-    ties,
-    {p: 3, x: Q(13, 8), c: 6},
-    eq(nearest(p, x), (c + 1) * h),
-    "ties go up",
-    topic="served",
-)
-MIRROR = Claim(
-    "nearest-mirror",
-    "Round-to-nearest treats both signs alike, ties included",
-    (TWO_BITS,),
-    eq(nearest(p, -x), -nearest(p, x)),
-    mirror,
-    {p: 3, x: Q(13, 8)},
-    eq(nearest(p, -x), -below(p, x) - h),
-    "ties go down, whatever the sign",
-    topic="served",
-)
-POWER = Claim(
-    "nearest-at-power",
-    "A power of two drops updates of half a spacing upwards, and only a quarter downwards",
-    (TWO_BITS,),
-    Conj(
-        _kept_by_a_power(-_GAP / 2),
-        Imp(Conj(lt(-_GAP, update), lt(update, -_GAP / 2)), eq(nearest(p, two(E) + update), two(E) - _GAP)),
-    ),
-    near_a_power,
-    {p: 3, E: 0, update: Q(-1, 10)},
-    _kept_by_a_power(-_GAP),
-    "the spacing is the same on both sides",
-    topic="served",
-)
-CLAIMS = (DROPS, TIES, MIRROR, POWER)
+CLAIMS = claims_on("served", drops, ties, mirror, near_a_power)

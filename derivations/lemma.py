@@ -1,0 +1,157 @@
+"""A lemma: a derivation that opens with its statement and its assumptions, and is held to them."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from sgdlaws.derivations.derivation import Derivation, Steps
+from sgdlaws.derivations.kernel import KernelError, Theorem, formal, formula
+from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.normal import normal
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.tactics import Proof
+from sgdlaws.derivations.tactics.writing import usual_ranges
+
+__all__ = ["Goal", "Goals", "Lemma", "Steps", "UpToConstants", "lemma", "provided", "sides"]
+
+Goal = Term
+Goals = Mapping[str, Goal]  # several results of one proof, by the labels of their steps
+
+
+@dataclass(frozen=True)
+class UpToConstants:
+    """lhs ≲ rhs, where each term of one side may carry a positive number and a power of `unit`."""
+
+    lhs: Term
+    rhs: Term
+    unit: Term
+
+    def __str__(self) -> str:
+        return f"{self.lhs} ≲ {self.rhs}"
+
+    def _shape(self, side: Term) -> set[tuple[bool, Term]]:
+        bare = normal(formal(side), set()).as_coefficients_dict().items()
+        units = self.unit, tm.Inv(self.unit)
+        return {
+            (bool(size > 0), sp.Mul(*(x for x in tm.factors(part) if x not in units))) for part, size in bare
+        }
+
+    def follows_from(self, conclusion: Term) -> bool:
+        if not isinstance(conclusion, sp.Le):
+            return False
+        pairs = list(zip(conclusion.args, map(formal, (self.lhs, self.rhs)), strict=True))
+        return any(a == b for a, b in pairs) and all(
+            a == b or self._shape(a) == self._shape(b) for a, b in pairs
+        )
+
+
+@dataclass(frozen=True)
+class _Result:
+    goal: Goal
+    given: tuple[Term, ...] = ()
+
+
+def provided(goal: Goal, *given: Term) -> _Result:
+    """One of several results, with the assumptions that it needs beyond the lemma's."""
+    return _Result(goal, tuple(_flattened(given)))
+
+
+def sides(chain: Term) -> dict[str, Goal]:
+    """a ≤ b ≤ c as three results, so that other proofs may cite either half."""
+    lower, upper = chain.args
+    return {"lower": lower, "upper": upper, "both": chain}
+
+
+def _flattened(assumptions: Iterable[Term]) -> Iterator[Term]:
+    for each in assumptions:
+        if isinstance(each, tuple | list):
+            yield from _flattened(each)
+        else:
+            yield each
+
+
+def _fault(theorem: Theorem, goal: Goal, given: tuple[Term, ...]) -> str | None:
+    if isinstance(goal, UpToConstants):
+        agrees = goal.follows_from(theorem.conclusion)
+    else:
+        agrees = theorem.conclusion == formula(goal)
+    if not agrees:
+        return f"states {goal}, but concludes {theorem.conclusion}"
+    allowed = *given, *usual_ranges(theorem.conclusion, *given)
+    if stray := theorem.hypotheses - set(map(formula, allowed)):
+        return f"rests on {min(stray, key=tm.ORDER)}, which it does not assume"
+    return None
+
+
+class Lemma(Derivation):
+    """What `@lemma` makes of a proof. Its last result is its `statement`, and is the last step."""
+
+    def __init__(
+        self,
+        proof: Callable[..., Steps],
+        states: Goal | Goals,
+        given: Iterable[Term],
+        named: Mapping[str, Term],
+        context: Callable[..., Proof],
+    ) -> None:
+        super().__init__(proof)
+        self.name, self.given = proof.__name__, tuple(dict.fromkeys(_flattened((*given, *named.values()))))
+        self.claimed: dict[str, Any] = dict(getattr(proof, "claimed", {}))  # see claim.py
+        several = isinstance(states, Mapping)
+        results = states.items() if several else [(None, states)]
+        self.results = {label: x if isinstance(x, _Result) else _Result(x) for label, x in results}
+        if not self.results:
+            raise TypeError(f"{self.name} states nothing")
+        goals = {label: result.goal for label, result in self.results.items()}
+        *_, self.statement = goals.values()
+        if reserved := named.keys() & {"proof", "goal"}:
+            raise TypeError(f"{self.name}: an assumption cannot be called {min(reserved)!r}")
+        self._context, self._offered = context, {**named, "goal": goals if several else self.statement}
+        self._asked = inspect.signature(proof).parameters
+        if unknown := self._asked.keys() - {"proof", *self._offered}:
+            raise TypeError(f"{self.name} takes {min(unknown)!r}, which is not one of its assumptions")
+
+    @property
+    def functions(self) -> list[Callable[..., object]]:
+        return [self._proof, *([self._context] if inspect.isfunction(self._context) else [])]
+
+    def _run(self) -> dict[str, Theorem]:
+        arguments = {x: self._context(*self.given) if x == "proof" else self._offered[x] for x in self._asked}
+        steps = dict(self._proof(**arguments))
+        if problem := self._problem(steps):
+            code = self._proof.__code__
+            raise KernelError(
+                f"{self.name} ({Path(code.co_filename).name}, line {code.co_firstlineno}) {problem}"
+            )
+        return steps
+
+    def _problem(self, steps: Mapping[str, Theorem]) -> str | None:
+        if not steps:
+            return "has no steps"
+        *_, last = steps
+        if missing := [label for label in self.results if label is not None and label not in steps]:
+            return f"states {missing[0]!r}, but has no such step"
+        if [*self.results][-1] not in (None, last):
+            return f"ends on the step {last!r}, which is not its last result"
+        for label, result in self.results.items():
+            if fault := _fault(steps[label or last], result.goal, (*self.given, *result.given)):
+                return f"in step {label or last!r} {fault}"
+        return None
+
+
+def lemma(
+    states: Goal | Goals, /, *given: Term, context: Callable[..., Proof] = Proof, **named: Term
+) -> Callable[[Callable[..., Steps]], Lemma]:
+    """State what the generator below proves, and from what.
+
+    `states` is a formula, or a dict from the labels of steps to formulas. An assumption is a formula or a
+    tuple of them: one that has a name already, or one that gets it here as a keyword. The generator takes
+    what it needs by name: `goal`, any such keyword, and `proof`, which `context` makes of the assumptions.
+    """
+    if callable(states) and not isinstance(states, sp.Basic):
+        raise TypeError("@lemma needs a statement: write @lemma(statement, *assumptions)")
+    return lambda proof: Lemma(proof, states, given, named, context)
