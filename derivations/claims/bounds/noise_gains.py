@@ -169,7 +169,7 @@ def window_average(window: Term) -> Lemma:
         weight = proof.by_rewriting(goal["weight"], q, G, CONSTANT_RATE)
         yield "weight", weight
         yield "peak", proof.by(goal["peak"], weight, proof.at(cap, {s: T - 1 - s}))
-        yield "rise", inside.times(least, scale)
+        yield "rise", inside.by(goal["rise"], inside.times(least, scale))
         scaled = [proof.times(fact, scale) for fact in facts]
         yield "noise gain", proof.by(goal["noise gain"], _counted_back(proof), *scaled)
 
