@@ -1,7 +1,7 @@
 """`calc`: a chain passes only if every link holds and the links fit together."""
 
 import pytest
-from sympy import E, Eq, Function, Le, Lt, Ne, exp, sqrt, symbols
+from sympy import E, Eq, Function, Le, Lt, Min, Ne, Symbol, exp, sqrt, symbols
 
 from sgdlaws import InputError, calc
 from sgdlaws.claims import claim, model, reals
@@ -112,3 +112,10 @@ def test_an_induction_may_start_at_a_bound_that_is_a_symbol():
     early, late = symbols("t T", positive=True, integer=True)
     chord = early / late * (1 - (1 - share) ** late)
     assert calc([chord <= 1 - (1 - share) ** early], given=[share <= 1, early <= late]).status == "proved"
+
+
+def test_links_are_put_together_where_a_denominator_cancels():
+    rate, (steps, window) = Symbol("rate", positive=True), symbols("T W", positive=True, integer=True)
+    ours = (window + Min(1, rate * (steps - window)) / rate) * Min(1, rate * window) ** 2 / window**2
+    theirs = 2 * Min(1, rate * window, rate**2 * steps * window) / window
+    assert calc([ours, ("<=", theirs)], [window <= steps]).status == "proved"

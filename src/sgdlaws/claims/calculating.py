@@ -13,6 +13,7 @@ from sgdlaws.claims.chains import Chain, Step
 from sgdlaws.claims.links import links_in, overall
 from sgdlaws.claims.posing import cited_claims, flattened, partial_point, pose, witness_from
 from sgdlaws.claims.proving import theorems_of
+from sgdlaws.derivations.checker.automatic import Automatic
 from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.checker.questions import Question
 from sgdlaws.derivations.checker.soundness import mismatch
@@ -35,7 +36,8 @@ def _following(question: Question, goal: Term, theorems: Sequence[Theorem], seco
     """A proof of `goal` from what is given and the `theorems`, which as a rule takes only transitivity."""
     with suppress(TimeoutError), time_limit(seconds):
         with suppress(KernelError):
-            if not mismatch(found := arith(goal, *theorems), goal, question.given):
+            found = Automatic(*question.given).settle(arith(goal, *theorems))
+            if not mismatch(found, goal, question.given):
                 return found
         return question.theorem(goal, theorems, theorems)
     return None
