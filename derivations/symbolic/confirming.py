@@ -37,7 +37,7 @@ from sgdlaws.derivations.tactics.writing import RANGES, M
 Names = Mapping[Term, str | Callable[..., Term]]
 Formula = Term | Answer
 _USUAL_NAMES = {"eta": "rate", "ell": "loss", "v^*": "optimum", "f": "F", "w": "weight"}
-_USUAL_NAMES |= {"gammahat": "gamma_hat", "lambda": "lam"}
+_USUAL_NAMES |= {"gammahat": "gamma_hat", "lambda": "lam", "tr(K)": "trace"}
 _MEAN = "mean of "
 
 
