@@ -5,6 +5,7 @@ when its length changes.
 """
 
 import math
+import sys
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -27,17 +28,28 @@ from sgdlaws.sim.validation.fields import (
     one_of,
     positive,
     real,
+    whole,
 )
 from sgdlaws.sim.validation.limits import MAX_SPANS, require_at_most
 
-_duration = real("a whole number of steps, or a fraction below 1", lambda x: x >= 0 and (x < 1 or x % 1 == 0))
-Duration = Annotated[float, BeforeValidator(_duration)]
-Rate = Annotated[float, BeforeValidator(non_negative)]
+_as_float = real("a whole number of steps, or a fraction below 1", lambda x: x >= 0 and (x < 1 or x % 1 == 0))
 
 
 def in_steps(duration: float, steps: int) -> int:
-    written = Fraction(repr(float(duration)))
+    written = Fraction(str(duration))
     return int(written * steps + Fraction(1, 2) if duration < 1 else written)
+
+
+def _duration(value: Any) -> float:
+    """A float, as files store it, unless it is a count with more digits than a float holds."""
+    if (number := _as_float(value)) < 2**53:
+        return number
+    count = whole(1, int(sys.float_info.max))(value)
+    return number if in_steps(number, 1) == count else count
+
+
+Duration = Annotated[float | int, BeforeValidator(_duration)]
+Rate = Annotated[float, BeforeValidator(non_negative)]
 
 
 class Schedule(Description):
@@ -63,7 +75,7 @@ class _Shaped(Schedule):
 
     def require_fits(self, steps: int) -> None:
         if in_steps(self.warmup, steps) > steps:
-            raise InputError("warmup", f"{self.warmup:g} steps do not fit in a run of {steps}")
+            raise InputError("warmup", f"{in_steps(self.warmup, steps)} steps do not fit in a run of {steps}")
 
     def rates(self, steps: int, numbers: Arithmetic) -> Array:
         warmup = in_steps(self.warmup, steps)
@@ -159,7 +171,7 @@ class Step(_Shaped):
     """Multiplies the rate by `factor` after each stretch of `every`."""
 
     schedule: Literal["step"] = "step"
-    every: Annotated[float, BeforeValidator(lambda value: _duration(positive(value)))]
+    every: Annotated[float | int, BeforeValidator(lambda value: positive(value) and _duration(value))]
     factor: Annotated[float, BeforeValidator(real("above 0 and at most 1", lambda x: 0 < x <= 1))] = 0.5
 
     def _after_warmup(self, count: int, steps: int, numbers: Arithmetic) -> Array:
@@ -181,7 +193,7 @@ class Piecewise(Schedule):
 
     schedule: Literal["piecewise"] = "piecewise"
     values: Annotated[Sequence[Any], BeforeValidator(list_of(lambda value: value))]
-    at: Annotated[Sequence[float], BeforeValidator(list_of(_duration))]
+    at: Annotated[Sequence[float | int], BeforeValidator(list_of(_duration))]
 
     @model_validator(mode="after")
     def _one_change_between_values(self) -> Self:
