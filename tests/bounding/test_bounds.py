@@ -1,7 +1,9 @@
 """`bounds` against the exact risk, and its behaviour outside the theorem's conditions."""
 
 import json
+from dataclasses import replace
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -205,3 +207,22 @@ def test_the_command_says_which_condition_fails_and_by_how_much(tmp_path, capsys
     text = " ".join(capsys.readouterr().out.split())
     assert "feedback gain without rounding" in text
     assert "fails by a factor of 1." in text
+
+
+@pytest.mark.parametrize("steps", [10**3, 2**53 + 1, 10**20, 10**40])
+@pytest.mark.parametrize(("start", "lr"), [(100, 0.06), (900, 0.06), (100, 1e-18)])
+def test_the_tail_bias_keeps_its_digits_at_any_length(steps, start, lr):
+    problem = {"a": 2, "b": 1.5, "features": 1, "dimension": 1, "noise": 0}
+    run = experiment(problem, steps=steps, lr=lr, output="tail", tail_from=start, batch=10**40)
+    with mpmath.workdps(120):
+        left, window = 1 - mpmath.mpf(lr), steps - start
+        mean_path = (left**start * (1 - left**window) / (window * mpmath.mpf(lr))) ** 2
+    lower = sgdlaws.bounds(run, method="closed-form").bias.lower
+    assert mean_path * (1 - 1e-10) <= lower <= mean_path
+
+
+def test_the_command_fails_if_the_exact_risk_is_outside_the_bounds(tmp_path, capsys, monkeypatch):
+    right = sgdlaws.risk(sgdlaws.load(path := write(tmp_path, 0.1)))
+    monkeypatch.setattr("sgdlaws.cli.bounds.risk", lambda *_, **__: replace(right, variance=0.0))
+    assert main(["bounds", path, "--exact"]) == 1
+    assert "the exact variance is outside" in capsys.readouterr().err

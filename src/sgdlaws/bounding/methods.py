@@ -28,6 +28,9 @@ from sgdlaws.sim.validation.limits import (
 
 Method = Literal["auto", "matched", "closed-form"]
 _PATIENCE = 60  # seconds that the matched bounds may take before a closed form is preferred
+_ROUNDOFF = (
+    1e-11  # covers that of a closed form, whose powers reach exp(-745); a recursion adds more each step
+)
 _ROUNDED_TERMS = ("forward", "backward", "rounding", "excess")
 _GAINS = {
     "without rounding": (UNROUNDED, ("bias", "variance")),
@@ -78,10 +81,11 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
     gains = _gains(experiment, value, gamma if method == "matched" else plain_gamma)
     others = _ranges(experiment) + ([] if method == "matched" else [_no_overshoot(experiment)])
     intervals = {}
+    margin = _ROUNDOFF + (2**-50 * experiment.training.steps if method == "matched" else 0)
     for done, term in enumerate(TERMS, 1):
         upper = all(c.holds for c in gains + others if term in c.terms)
         lower = upper or (method == "matched" and all(c.holds for c in others if term in c.terms))
-        intervals[term] = _interval(value, sources[term], lower, upper)
+        intervals[term] = _interval(value, sources[term], margin, lower, upper)
         if progress:
             progress(done / len(TERMS))
     return Bounds(**intervals, conditions=(*gains, *others), method=method, notes=_notes(experiment))
@@ -96,11 +100,13 @@ def _cost(experiment: Experiment) -> tuple[float, float]:
     return cells * (5e-6 + 1e-7 * groups), 7e8 + 1500.0 * steps
 
 
-def _interval(value: Tables, source: _Source, *wanted: bool) -> Interval:
+def _interval(value: Tables, source: _Source, margin: float, *wanted: bool) -> Interval:
+    """Each side is moved outwards by the relative `margin`, since a bound can be attained."""
     below, above = substitute(source.claim.statement, switched(source.run)).args
     lower, upper = (
         value(side) if holds else math.nan for side, holds in zip((below.lhs, above.rhs), wanted, strict=True)
     )
+    lower, upper = lower - margin * abs(lower), upper + margin * abs(upper)
     return Interval(
         lower if math.isfinite(lower) else None, upper if math.isfinite(upper) else None, source.claim.id
     )

@@ -13,6 +13,7 @@ from sgdlaws.derivations.evaluation.floats import BUILT_IN
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.process import rate
 from sgdlaws.derivations.tactics.writing import M, T
 from sgdlaws.sim.numerics.arithmetic import Array
@@ -80,6 +81,7 @@ class Tables(Evaluation[Field]):
     ) -> None:
         super().__init__(FIELDS, lambda symbol: _constant(numbers[symbol]))
         self._numbers, self._inputs, self._shortcuts = numbers, inputs, shortcuts
+        self._counts = {x: sp.Integer(n) for x, n in numbers.items() if isinstance(n, int)}
         self._known: dict[tuple[Term, ...], Field] = {}
 
     def __call__(self, term: Term) -> float:
@@ -95,11 +97,22 @@ class Tables(Evaluation[Field]):
         return changed
 
     def value(self, term: Term, scope: Scope) -> Field:
-        if term.is_Add and isinstance(power := 1 - term, tm.Power):
-            # 1 − (1 − x)ⁿ loses every digit once x is below 1e-16.
-            share, count = self.value(1 - power.args[0], scope), self.value(power.args[1], scope)
-            return _pointwise(_learned, share, count)
+        """Each special case is a form in which float64 would lose every digit."""
+        if term.is_Add and not term.atoms(sp.Function) and term.free_symbols <= self._counts.keys() - scope:
+            return _constant(term.xreplace(self._counts))  # T − W, past 2^53 steps
+        if isinstance(term, tm.Power) and (1 - term.args[0]).is_Mul:  # (1 − x)ⁿ, for x below 1e-16
+            return self._geometric(_left, term, scope)
+        if term.is_Add and isinstance(rest := 1 - term, tm.Power):
+            return self._geometric(_learned, rest, scope)
+        if term.is_Add and type(rest) is lam.function:  # 1 − λ, once a mode is nearly learned
+            role = self.definition(lam.function)
+            return self.value(
+                1 - tm.substitute(role.body, dict(zip(role.variables, rest.args, strict=True))), scope
+            )
         return super().value(term, scope)
+
+    def _geometric(self, formula: Callable[[Array, Array], Array], power: Term, scope: Scope) -> Field:
+        return _pointwise(formula, self.value(1 - power.args[0], scope), self.value(power.args[1], scope))
 
     def total(self, body: Term, index: Term, first: Term, last: Term, *, scope: Scope) -> Field:
         places = self.span(first, last, scope)
@@ -187,6 +200,10 @@ def _axes(fields: Iterable[Field]) -> tuple[Term, ...]:
 
 def _counts_up(place: Field, size: int) -> bool:
     return len(place.axes) == 1 and np.array_equal(place.values, np.arange(size))
+
+
+def _left(share: Array, count: Array) -> Array:
+    return np.asarray(np.where(share < 1, np.exp(count * np.log1p(-share)), (1 - share) ** count))
 
 
 def _learned(share: Array, count: Array) -> Array:

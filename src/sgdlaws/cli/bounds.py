@@ -1,6 +1,7 @@
 """Evaluate the proved lower and upper bounds on each term of an experiment."""
 
 import argparse
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,20 @@ def run(arguments: argparse.Namespace) -> int:
     fields = vars(result) | ({"exact": exact} if exact else {})
     report(fields, _lines(experiment, result, exact), as_json=arguments.json)
     plot(arguments.plot, "terms:draw_bounds", result, exact)
-    return 0
+    broken = list(_outside(result, exact)) if exact else []
+    for term in broken:
+        print(f"error: the exact {term} is outside its proved bounds; please report this", file=sys.stderr)
+    return 1 if broken else 0
+
+
+def _outside(result: "Bounds", exact: Risk) -> Iterator[str]:
+    """The terms whose exact value misses its bounds by more than its own accuracy."""
+    slack = 1 + max(exact.method.accuracy, exact.method.cross_accuracy)
+    for term, interval in result.intervals.items():
+        value, lower, upper = getattr(exact, term), interval.lower or 0, interval.upper
+        tiny = sys.float_info.min  # below this a float loses its digits
+        if lower > value * slack + tiny or (upper is not None and value > upper * slack + tiny):
+            yield term
 
 
 def _lines(experiment: Experiment, result: "Bounds", exact: Risk | None) -> Iterator[RenderableType]:
