@@ -7,7 +7,7 @@ from typing import Any
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.precisions import describe_precisions
-from sgdlaws.sim.experiments.training import PLACES
+from sgdlaws.sim.experiments.training import PLACES, Training
 from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.options import Options
 from sgdlaws.sim.simulators.precise import PreciseSimulator
@@ -81,7 +81,7 @@ def report(experiment: Experiment, options: Options, simulator: Engine, tallies:
         notes=(
             *training.caveats,
             *_distance_note(estimates),
-            *_roundoff_note(squares, simulator, training.steps),
+            *_roundoff_note(squares, simulator, training),
             *_heavy_tail_note(squares, tallies, options.runs),
         ),
         formats={p: describe_precisions(training.distinct(p)) for p in PLACES if training.levels(p)},
@@ -96,7 +96,7 @@ def _distance_note(estimates: dict[str, Estimate]) -> Iterator[str]:
         )
 
 
-def _roundoff_note(estimates: dict[str, Estimate], simulator: Engine, steps: int) -> Iterator[str]:
+def _roundoff_note(estimates: dict[str, Estimate], simulator: Engine, training: Training) -> Iterator[str]:
     if isinstance(simulator, FastSimulator):
         features = simulator.features
         variances, optimum, noise = features.variances, features.optimum, features.residual_variance
@@ -105,10 +105,19 @@ def _roundoff_note(estimates: dict[str, Estimate], simulator: Engine, steps: int
         variances, optimum, noise = geometry.covariance.diagonal(), geometry.optimum, geometry.effective_noise
     roundoff = 2.0**-53 if simulator.digits is None else 10.0**-simulator.digits
     # The size of term that the simulator's own roundoff could make, adding up at random over the steps.
-    floor = roundoff**2 * steps * float(variances @ optimum**2)
+    floor = roundoff**2 * training.steps * float(variances @ optimum**2)
     # A zero is exact for a source of noise that is absent. For these it means that a difference vanished.
-    present = {"bias", "variance"} if noise else {"bias"}
-    lost = [term for term, e in estimates.items() if e.mean < 100 * floor and (e.mean or term in present)]
+    seen = training.steps - (training.output in ("uniform", "tail"))  # the steps that reach the output
+    forward = seen > 1 and bool(training.forward_levels)  # the first step multiplies it by zero weights
+    backward = seen > 0 and bool(training.backward_levels)
+    present = {
+        "bias": floor > 0,
+        "variance": seen > 0 and noise > 0,
+        "forward": forward,
+        "backward": backward,
+    }
+    present |= {"cross": forward and backward, "rounding": forward or backward}
+    lost = [term for term, e in estimates.items() if e.mean <= 100 * floor and (e.mean or present.get(term))]
     if lost:
         yield (
             f"The simulator's own roundoff is comparable to {', '.join(lost)}. "
