@@ -1,6 +1,7 @@
 """The generated pages: one for each claim, their index, their graph and the definitions that they use."""
 
 import html
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -145,6 +146,10 @@ def _restored(piece: Row) -> Evidence:
     def comparison(fields: Row) -> Comparison:
         numbers = {key: float("nan") if value is None else value for key, value in fields.items()}
         ends = tuple(float("nan") if end is None else end for end in fields["interval"])
+        if fields["stderr"] is None:
+            numbers["stderr"] = math.inf
+        elif fields["z"] is None:  # a gap with no sampling error is infinitely many errors from zero
+            numbers["z"] = math.copysign(math.inf, fields["estimate"])
         return Comparison(**numbers | {"interval": ends})
 
     lists = {key: tuple(map(comparison, piece[key])) for key in ("comparisons", "variant_comparisons")}

@@ -1,6 +1,7 @@
 """The book's build, on a small repository and two claims. book/test_in_browser.py tests the whole site."""
 
 import copy
+import html
 import json
 import re
 import shutil
@@ -14,6 +15,8 @@ import pytest
 from nbformat import v4
 
 from sgdlaws import InputError
+from sgdlaws.console import print_json
+from sgdlaws.evidence import evidence_for
 
 pytest.importorskip("myst_nb", reason="the book extra is not installed")
 ROOT = Path(__file__).parents[2]
@@ -182,3 +185,13 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys):
     assert book("__main__").main(["--out", str(tmp_path)]) == 2
     assert "holds other files" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
+
+
+def test_a_page_shows_the_evidence_as_it_was_found(record, capsys):
+    live = evidence_for("rate-uniform-backward").evidence
+    print_json([vars(piece) | {"experiment": None} for piece in live])
+    record = copy.deepcopy(record)
+    record["claims"][0]["evidence"] = stored = json.loads(capsys.readouterr().out)
+    assert any(x["z"] is None for x in stored[0]["comparisons"])  # with no sampling error, z is infinite
+    page = book("claims").claim_pages(record)["claims/rounding-variance.md"]
+    assert all(html.escape(repr(piece)) in page for piece in live)
