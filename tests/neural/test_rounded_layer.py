@@ -224,3 +224,43 @@ def test_a_second_derivative_is_refused():
 def test_bad_input_names_its_field(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_checkpoint_replays_the_same_draws(reentrant):
+    model = convert(nn.Sequential(nn.Linear(8, 64), nn.Dropout(0.5)), Recipe(forward=3, backward=3))
+    y = checkpoint(model, torch.randn(1, 8, requires_grad=True), use_reentrant=reentrant)
+    y.sum().backward()
+    assert torch.equal(model[0].bias.grad, 2.0 * (y[0] != 0))
+
+
+def identity(forward, width=1, dtype=torch.float32):
+    layer = RoundedLinear(width, width, bias=False, dtype=dtype, recipe=Recipe(forward=forward))
+    nn.init.eye_(layer.weight)
+    return layer
+
+
+@pytest.mark.parametrize("bits", [8, 10, "fp16"])
+def test_autocast_keeps_the_rounding_unbiased(bits):
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        y = identity(bits)(torch.full((10**5, 1), 1.002)).double()
+    assert abs(y.mean() - 1.002) < 5 * y.std() / len(y) ** 0.5
+
+
+@pytest.mark.parametrize("forward", ["mxfp8:e8m0_up", 2, "bfloat16"])
+def test_a_finite_value_stays_finite(forward):
+    x = torch.full((2000, 1), 65500.0, dtype=torch.float16)
+    assert identity(forward, dtype=x.dtype)(x).isfinite().all()
+
+
+def test_nvfp4_clips_as_the_manual_says():
+    x = torch.tensor([[1.0] * 16, [0.6] * 16])
+    assert identity("nvfp4", 16)(x)[1].tolist() == pytest.approx([0.571] * 16, abs=5e-4)
+
+
+def test_a_replica_of_attention_uses_its_own_weights():
+    layer = copy.deepcopy(convert(nn.MultiheadAttention(4, 1), Recipe(forward=24)))
+    replica, x = layer._replicate_for_data_parallel(), torch.randn(2, 4)
+    replica._parameters = {key: None if p is None else 0 * p for key, p in layer._parameters.items()}
+    assert not replica(x, x, x)[0].any()
+    assert layer(x, x, x)[0].any()

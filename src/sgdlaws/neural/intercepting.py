@@ -21,6 +21,14 @@ class InterceptedForward:
     def __init__(self, layer: nn.Module) -> None:
         self._layer = layer
         self._replaced = vars(layer).get("forward")
+        vars(layer)["_replicate_for_data_parallel"] = self.replicate
+
+    def replicate(self) -> nn.Module:
+        """A replica copies the layer's attributes, and with this one it would run the original."""
+        replica: nn.Module = type(self._layer)._replicate_for_data_parallel(self._layer)  # type: ignore[no-untyped-call]
+        vars(replica)["forward"] = self._replaced
+        vars(replica)["forward"] = InterceptedForward(replica)
+        return replica
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         forward = self._replaced or type(self._layer).forward.__get__(self._layer)

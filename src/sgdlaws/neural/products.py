@@ -54,22 +54,23 @@ class Rounder:
         if self._streams[0] is not None and _TRACKER.is_bw:
             raise InputError("seed", "checkpointing cannot replay it; leave it out and use torch.manual_seed")
         forward, backward, gradient = (
-            partial(_copy, *pair) for pair in zip(roundings, self._streams, strict=True)
+            partial(_copier, *pair) for pair in zip(roundings, self._streams, strict=True)
         )
         # Reshaped out here: autograd forbids in-place changes to a view that is made inside a Function.
         rows = input.reshape(input.shape[:-1].numel(), input.shape[-1])
-        saved = backward(rows.detach()) if torch.is_grad_enabled() and weight.requires_grad else None
-        output = _product(rows, weight, bias, forward(rows.detach()), saved, gradient)
+        save = backward()  # its seed is drawn in any grad mode, so that a checkpoint replays the same draws
+        saved = save(rows.detach()) if torch.is_grad_enabled() and weight.requires_grad else None
+        output = _product(rows, weight, bias, forward()(rows.detach()), saved, lambda x: gradient()(x))
         return output.reshape(*input.shape[:-1], weight.shape[0])
 
 
-def _copy(rounding: Rounding | None, stream: np.random.Generator | None, x: Tensor) -> Tensor:
+def _copier(rounding: Rounding | None, stream: np.random.Generator | None) -> _Round:
     if rounding is None:
-        return x
+        return lambda x: x
     if stream is None and rounding.mode == "stochastic":
         # From torch's own generator, as dropout draws, so torch.manual_seed and checkpointing both work.
-        return rounded(x, rounding, int(torch.randint(2**62, (), device="cpu")))
-    return rounded(x, rounding, stream)
+        return partial(rounded, rounding=rounding, seed=int(torch.randint(2**62, (), device="cpu")))
+    return partial(rounded, rounding=rounding, seed=stream)
 
 
 class _Product(torch.autograd.Function):

@@ -12,6 +12,7 @@ from sgdlaws.sim.rounding import round_to
 from sgdlaws.sim.simulators.fast_formats import round_tensor
 
 Seed = int | np.random.Generator | None
+_SHORT = {torch.float16: "float16", torch.bfloat16: "bfloat16"}
 
 
 def rounded(x: Tensor, rounding: Rounding, seed: Seed = None) -> Tensor:
@@ -28,7 +29,16 @@ def rounded(x: Tensor, rounding: Rounding, seed: Seed = None) -> Tensor:
         finite = np.isfinite(values)
         method = _scaled if rounding.scale else _unscaled
         result = np.where(finite, method(np.where(finite, values, 0), rounding, seed), values)
-    return torch.from_numpy(result).to(x)
+    # The product casts the copy to nearest, which must neither bias it nor make it overflow.
+    autocast = x.dtype != torch.float64 and torch.is_autocast_enabled(x.device.type)
+    dtype = torch.get_autocast_dtype(x.device.type) if autocast else x.dtype
+    copy, fits, largest = torch.from_numpy(result), x.to(dtype).isfinite().cpu(), torch.finfo(dtype).max
+    copy = torch.where(fits, copy.clamp(-largest, largest), copy)
+    if rounding.mode == "stochastic" and dtype in _SHORT and (copy.to(dtype) != copy)[fits].any():
+        fresh = seed + 1 if isinstance(seed, int) else seed
+        again = round_to(copy.numpy(), _SHORT[dtype], "stochastic", fresh)
+        copy = torch.where(fits, torch.from_numpy(again), copy)
+    return copy.to(x)
 
 
 def _unscaled(values: NDArray[Any], rounding: Rounding, seed: Seed) -> NDArray[Any]:
