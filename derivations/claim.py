@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.lemma import Lemma, Steps
+from sgdlaws.derivations.lemma import Lemma, Steps, UpToConstants
 from sgdlaws.derivations.tactics.writing import usual_ranges
 
 # A rational for each symbol, and for each undefined function a Python function that returns rationals.
@@ -32,7 +32,9 @@ class Claim:
         if not isinstance(self.given, tuple | list):
             raise TypeError(f"{self.id}: given must be a tuple of assumptions; a single one needs a comma")
         if not isinstance(self.proof, Derivation | None):
-            raise TypeError(f"{self.id}: proof must be a generator function under @Derivation, or None")
+            raise TypeError(
+                f"{self.id}: proof must be a generator function under @lemma or @Derivation, or None"
+            )
         others = () if self.counterexample is None else (self.counterexample,)
         if not all(isinstance(point, Mapping) for point in (self.witness, *others, *self.instances)):
             raise TypeError(f"{self.id}: witness, counterexample and each instance must be a dict of values")
@@ -49,6 +51,8 @@ def claim(id: str, title: str) -> Callable[[Lemma], Lemma]:
     def name(proof: Lemma) -> Lemma:
         if not (isinstance(proof, Lemma) and proof.claimed):
             raise TypeError(f"{id}: the decorators are @claim, @lemma and @witness, in that order")
+        if isinstance(proof.statement, UpToConstants):
+            raise TypeError(f"{id}: a claim must spell out its constants")
         proof.claimed.update(id=id, title=title)
         return proof
 

@@ -22,6 +22,10 @@ Goal = Term
 Goals = Mapping[str, Goal]  # several results of one proof, by the labels of their steps
 
 
+class LemmaError(KernelError):
+    """A proof ran to its end, but did not prove what its lemma states."""
+
+
 @dataclass(frozen=True)
 class UpToConstants:
     """lhs ≲ rhs, where each term of one side may carry a positive number and a power of `unit`."""
@@ -74,16 +78,18 @@ def _flattened(assumptions: Iterable[Term]) -> Iterator[Term]:
             yield each
 
 
-def _fault(theorem: Theorem, goal: Goal, given: tuple[Term, ...]) -> str | None:
+def _fault(label: str, theorem: Theorem, goal: Goal, given: tuple[Term, ...]) -> str | None:
+    if not isinstance(theorem, Theorem):
+        return f"yields {theorem} as its step {label!r}, which is not a theorem"
     if isinstance(goal, UpToConstants):
         agrees = goal.follows_from(theorem.conclusion)
     else:
         agrees = theorem.conclusion == formula(goal)
     if not agrees:
-        return f"states {goal}, but concludes {theorem.conclusion}"
+        return f"states {goal}, but its step {label!r} concludes {theorem.conclusion}"
     allowed = *given, *usual_ranges(theorem.conclusion, *given)
     if stray := theorem.hypotheses - set(map(formula, allowed)):
-        return f"rests on {min(stray, key=tm.ORDER)}, which it does not assume"
+        return f"does not assume {min(stray, key=tm.ORDER)}, on which its step {label!r} rests"
     return None
 
 
@@ -99,7 +105,8 @@ class Lemma(Derivation):
         context: Callable[..., Proof],
     ) -> None:
         super().__init__(proof)
-        self.name, self.given = proof.__name__, tuple(dict.fromkeys(_flattened((*given, *named.values()))))
+        self.name = proof.__name__
+        self.given = tuple(dict.fromkeys(_flattened((*given, *named.values()))))
         self.claimed: dict[str, Any] = dict(getattr(proof, "claimed", {}))  # see claim.py
         several = isinstance(states, Mapping)
         results = states.items() if several else [(None, states)]
@@ -124,7 +131,7 @@ class Lemma(Derivation):
         steps = dict(self._proof(**arguments))
         if problem := self._problem(steps):
             code = self._proof.__code__
-            raise KernelError(
+            raise LemmaError(
                 f"{self.name} ({Path(code.co_filename).name}, line {code.co_firstlineno}) {problem}"
             )
         return steps
@@ -138,8 +145,8 @@ class Lemma(Derivation):
         if [*self.results][-1] not in (None, last):
             return f"ends on the step {last!r}, which is not its last result"
         for label, result in self.results.items():
-            if fault := _fault(steps[label or last], result.goal, (*self.given, *result.given)):
-                return f"in step {label or last!r} {fault}"
+            if fault := _fault(label or last, steps[label or last], result.goal, self.given + result.given):
+                return fault
         return None
 
 

@@ -1,11 +1,11 @@
 """Claims of one's own. Run `sgdlaws verify examples/my_claims.py`.
 
-docs/guide/checking-statements.md explains each part.
+docs/guide/checking-statements.md explains each part. docs/guide/extending-the-ledger.md explains lemmas.
 """
 
 from sympy import Eq, Sum, exp
 
-from sgdlaws.claims import claim, constants, integers, model, reals, recurrence
+from sgdlaws.claims import claim, constants, integers, lemma, model, reals, recurrence
 from sgdlaws.conjectures import Conjecture
 from sgdlaws.conjectures import symbols as paper
 
@@ -32,6 +32,18 @@ plateau = claim(
     steps=[Eq((1 - shrink) * moment(n), noise_in * (1 - shrink**n))],
 )
 
+# A proof by hand opens with its statement and its assumptions, by name, and is held to them.
+factor = 1 - eta * mu
+
+
+@lemma(factor**2 <= factor, positive_rate=eta > 0, positive_curvature=mu > 0, no_overshoot=eta * mu <= 1)
+def contracts(proof, goal, no_overshoot):
+    yield "scaled", (scaled := proof.times(no_overshoot, eta * mu))
+    yield "expanded", proof.by(goal, scaled)
+
+
+contraction = claim("contraction", contracts.statement, contracts.given, proof=contracts)
+
 # A claim about the process is simulated too. This one follows from a claim of the ledger.
 harm = claim(
     "noise-never-helps", model.bias() <= model.excess(), model.assumptions_of("split"), using=["split"]
@@ -44,4 +56,4 @@ floor = Conjecture(
     given=[3 * paper.eta * paper.trace <= 1],
 )
 
-CLAIMS = [forgetting, noise_floor, plateau, harm, floor]
+CLAIMS = [forgetting, noise_floor, plateau, contraction, harm, floor]

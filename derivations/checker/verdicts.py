@@ -13,6 +13,7 @@ from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import LemmaError
 
 Status = Literal["proved", "checked", "refuted", "undecided"]
 
@@ -67,6 +68,8 @@ def _proved(claim: Claim) -> tuple[str, ...]:
     assert claim.proof is not None
     try:
         theorem = claim.proof()
+    except LemmaError as error:
+        raise _UndecidedError(f"the lemma {error}") from error
     except (Exception, SystemExit) as error:  # whatever stops anyone's proof leaves the claim undecided
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if Path(frame.filename).parent.name not in ("kernel", "tactics")]

@@ -123,6 +123,7 @@ for _round, (_before, _after) in enumerate(pairwise(_ROUNDS)):
             "L on the mean path, fed back",
         )
     )
+kappas = [x for x in L_rounds if x is not L_mean]
 last_round = Maximum(
     "last_round", t, [], L_rounds[-1](t), rf"\max {_ROUNDS[-1]}", "largest value of the last round"
 )

@@ -3,9 +3,9 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.derivation import Derivation, Steps
 from sgdlaws.derivations.kernel import axioms
 from sgdlaws.derivations.kernel.terms import Abs, Delta, Floor, Inv, Log, Power
+from sgdlaws.derivations.lemma import Goals, Steps, lemma, provided
 from sgdlaws.derivations.quantity import define
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne
 
@@ -33,15 +33,19 @@ DOWN, UP = below(p, x) - x, above(p, x) - x  # the two values that the rounding 
 RELATIVE = Power(2, -p)
 
 
-@Derivation
-def neighbours() -> Steps:
+@lemma(
+    {
+        "between": le(below(p, x), x, above(p, x)),
+        "spacing": provided(le(spacing(p, x), 2 * RELATIVE * Abs(x)), ne(x, 0)),
+    }
+)
+def neighbours(proof: Proof, goal: Goals) -> Steps:
     """x lies between its neighbours, and their gap is at most 2^(1−p) |x|."""
-    proof = Proof()
     h = spacing(p, x)
     proof.note(proof.positive(h))
     whole = Floor(x / h)
     low, high = proof.times(proof.by(le(whole, x / h)), h), proof.times(proof.by(le(x / h, whole + 1)), h)
-    yield "between", proof.by(le(below(p, x), x, above(p, x)), low, high, below.definition, above.definition)
+    yield "between", proof.by(goal["between"], low, high, below.definition, above.definition)
 
     nonzero = proof.given(ne(x, 0))
     size = Abs(x) + Delta(x, 0)
@@ -60,28 +64,34 @@ def neighbours() -> Steps:
     )
     double = proof.at(law["sum of exponents"], {x: 2, axioms.a: _binade, axioms.b: 1})
     double = proof.by(eq(Power(2, _binade + 1), 2 * Power(2, _binade)), double)
-    bound = le(h, 2 * RELATIVE * Abs(x))
-    yield "spacing", nonzero.by(bound, scale, proof.times(double, RELATIVE), nonzero.times(binade, RELATIVE))
+    known = scale, proof.times(double, RELATIVE), nonzero.times(binade, RELATIVE)
+    yield "spacing", nonzero.by(goal["spacing"], *known)
 
 
-@Derivation
-def fairness() -> Steps:
+@lemma(
+    {
+        "chance": eq(chance(p, x) * spacing(p, x), x - below(p, x)),
+        "mean": eq(chance(p, x) * UP + (1 - chance(p, x)) * DOWN, 0),
+        "squared spacing": provided(le(spacing(p, x) ** 2, 4 * RELATIVE**2 * x**2), ne(x, 0)),
+        "fair": kernel.fair_law(x, chance(p, x), DOWN, UP, 4 * RELATIVE**2),
+    }
+)
+def fairness(proof: Proof, goal: Goals) -> Steps:
     """The rounding error has a law, its mean is zero, and it is no larger than a multiple of x."""
-    proof = Proof()
     h, up = spacing(p, x), chance(p, x)
     proof.note(proof.positive(h))
     between = neighbours["between"]
-    share = proof.equal(up * h, x - below(p, x), chance)
+    share = proof.by_rewriting(goal["chance"], chance)
     yield "chance", share
     probability = proof.by(le(0, up, 1), share, between, above.definition, lt(0, h), theory="real")
-    centred = proof.equal(up * UP + (1 - up) * DOWN, 0, above, chance)
+    centred = proof.by_rewriting(goal["mean"], above, chance)
     yield "mean", centred
 
     nonzero = proof.given(ne(x, 0))
     nonzero.note(between)
     gap = nonzero.upper(h**2, neighbours["spacing"])
-    gap = nonzero.by(le(h**2, 4 * RELATIVE**2 * x**2), gap, theory="real")
+    gap = nonzero.by(goal["squared spacing"], gap, theory="real")
     yield "squared spacing", gap
     small = [nonzero.by(le(e**2, h**2), between, above.definition, theory="real") for e in (DOWN, UP)]
-    law = kernel.fair_law(x, up, DOWN, UP, 4 * RELATIVE**2)
-    yield "fair", proof.by(law, probability, centred, *(kernel.discharge(ne(x, 0), f) for f in (gap, *small)))
+    away = (kernel.discharge(ne(x, 0), fact) for fact in (gap, *small))
+    yield "fair", proof.by(goal["fair"], probability, centred, *away)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import sympy as sp
 
@@ -77,6 +77,13 @@ def unquantified(theorem: Theorem) -> tuple[Theorem, frozenset[Term]]:
             symbol = tm.reserved("any", len(opened), tm.is_integer(claim.args[0]))
             theorem, opened = kernel.instantiate(theorem, symbol), opened | {symbol}
     return theorem, opened
+
+
+class Links(NamedTuple):
+    """The two halves of a ≤ b ≤ c."""
+
+    lower: Theorem
+    upper: Theorem
 
 
 class Context:
@@ -284,6 +291,10 @@ class Context:
     def part(self, theorem: Theorem, place: int) -> Theorem:
         """One link of a chain of inequalities, or one part of any conjunction."""
         return kernel.arith(theorem.conclusion.args[place], theorem)
+
+    def links(self, chain: Theorem) -> Links:
+        """The two links of a ≤ b ≤ c, by name."""
+        return Links(*(kernel.arith(link, chain) for link in chain.conclusion.args))
 
 
 def lhs(theorem: Theorem) -> Term:

@@ -80,6 +80,12 @@ class Orders:
         """With these facts about logarithms too."""
         return replace(self, known=tuple(dict.fromkeys((*self.known, *facts))))
 
+    def in_logarithms(self, fact: Term) -> Theorem:
+        """⊢ log a ≤ log b as a sum of logarithms, from a ≤ b."""
+        link = self.proof.at(fact)
+        goal = le(log_form(lhs(link)).form, log_form(rhs(link)).form)
+        return self.proof.settle(kernel.arith(goal, link, *same_order(lhs(link), rhs(link))))
+
     def knowing(self, *facts: Term, raised: bool = False) -> Orders:
         """With these comparisons of positive terms too, and if `raised`, their powers to the `exponents`."""
         found: list[Theorem] = []
@@ -89,10 +95,8 @@ class Orders:
             else:
                 links = [fact, flip(fact)] if is_equation(fact) else [fact]
             for link in links:
-                sides = log_form(lhs(link)), log_form(rhs(link))
-                goal = le(sides[0].form, sides[1].form)
-                logged = self.proof.settle(kernel.arith(goal, link, *same_order(lhs(link), rhs(link))))
-                found += side_facts(sides, logged)
+                logged = self.in_logarithms(link)
+                found += side_facts((log_form(lhs(link)), log_form(rhs(link))), logged)
                 found += [self.proof.times(logged, power) for power in self.exponents if raised]
         return self.noting(*found)
 

@@ -11,7 +11,7 @@ from sgdlaws.derivations.kernel import Theorem, formal, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.procedures import Theory
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.tactics.context import assuming, rhs
+from sgdlaws.derivations.tactics.context import Links, assuming, rhs
 from sgdlaws.derivations.tactics.rewriting import Conversion, Rewriting
 from sgdlaws.derivations.tactics.writing import T, eq, every, le, limits, over, t
 
@@ -24,6 +24,10 @@ class Proof(Rewriting):
     ) -> Induction:
         """Set out to prove `goal` for start ≤ index ≤ stop, and for all values of the `others` at once."""
         return Induction(self, formula(goal), index, others, formal(start), formal(stop), step)
+
+    def scaled(self, chain: Theorem, factor: Term) -> Links:
+        """Both links of a ≤ b ≤ c, multiplied by a factor that is not negative."""
+        return Links(*(self.times(link, factor) for link in self.links(chain)))
 
     def split(self, whole: Term, cut: Term) -> Theorem:
         """⊢ a sum is its terms up to `cut` plus the rest."""

@@ -38,6 +38,11 @@ def over(*indices_and_body: Term) -> Term:
     return tm.total(map(limits, indices_and_body[:-1]), indices_and_body[-1])
 
 
+def summand(whole: Term) -> Term:
+    """What a sum over one index adds up."""
+    return whole.args[0]
+
+
 def every(*indices_and_formula: Term) -> Term:
     """`every(j, k, formula)` says that `formula` holds for all j and k in their ranges."""
     return tm.for_each(map(limits, indices_and_formula[:-1]), indices_and_formula[-1])

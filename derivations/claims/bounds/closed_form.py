@@ -135,7 +135,7 @@ def constant_rate_path(proof: Proof, goal: Goals) -> Steps:
 )
 def time_averages(proof: Proof, goal: Goals) -> Steps:
     proof.note(fluctuation_step["sign"])
-    each = proof.times(proof.part(squares_left(proof, 0), 1), theta(m) ** 2 / eta)
+    each = proof.times(proof.links(squares_left(proof, 0)).upper, theta(m) ** 2 / eta)
     unfolded = proof.simplify(over(s, mean_r(s)), mean_r, constant_rate_path["left"])
     risk = proof.by(
         le(over(s, mean_r(s)), T * cf.path_risk()),
@@ -264,12 +264,8 @@ def rounding_upper(proof: Proof) -> Steps:
     upper = proof.equal(
         upper, over(m, peak_weight(T) * (mu(m) * commons + BACKWARD_COST * d(0, m) * summed_L))
     )
-    yield (
-        "upper",
-        proof.equal(
-            proof.upper(upper, average, time_averages["effective noise"]), ROUNDING_UPPER, cf.average_backward
-        ),
-    )
+    upper = proof.upper(upper, average, time_averages["effective noise"])
+    yield "upper", proof.equal(upper, ROUNDING_UPPER, cf.average_backward)
 
 
 _NORM_RAMP = ((T - 1) ** 5 - (T - 1)) / (30 * T**5)  # tends to 1/30

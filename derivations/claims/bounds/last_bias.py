@@ -54,7 +54,7 @@ def last_bias(proof: Proof, goal: Goal) -> Steps:
     spread = over(m, mu(m) * fluctuation(T, m, run=NOISELESS))
     proof.note(fluctuation_step["sign"])
     apart = proof.equal(final, LAST_MEAN + spread, fluctuation, constant_rate_path["left"])
-    yield "lower", (lower := proof.by(goal.args[0], apart, proof.nonnegative(spread)))
+    yield "lower", (lower := proof.by(le(LAST_MEAN, bias()), apart, proof.nonnegative(spread)))
 
     plain = L, nu, d, F, alpha_f
     step = proof.upper(proof.rewrite(proof.at(mode_step(), quiet), CONSTANT_RATE), sandwich["upper"])

@@ -62,7 +62,7 @@ def stays_below(
     walk = proof.induction(le(at_time(lhs(step), u - 1), at_time(highest, u)), u, m)
     bound = walk.here.upper(step, feedback(walk.here, walk.hypothesis)) if feedback else step
     bound = walk.here.upper(bound, walk.hypothesis)
-    base = proof.by(walk.first, proof.equal(*walk.first.args, *rules))
+    base = proof.by(walk.first, proof.by_rewriting(walk.first, *rules))
     return walk.conclude(base, walk.here.equal(bound, walk.following.rhs, *rules))
 
 
@@ -89,18 +89,17 @@ def quieter_feedback(proof: Proof) -> Steps:
     """Switching a pass off can only lower the gain."""
     for mine, other, same in zip(RUN, OTHER, QUIETER_ROUNDING, strict=False):
         proof.note(proof.by(le(other**2, mine**2), same, square(mine - other)))
-    smaller = []
-    for outer, inner, place in ((nu, d, 1), (gain, A, 0)):
-        less = proof.upper(
-            proof.rewrite(outer(t, m, run=OTHER), outer, inner), le(OTHER[place] ** 2, RUN[place] ** 2)
-        )
-        smaller.append(proof.equal(less, outer(t, m), outer, inner))
-    step = proof.upper(proof.at(unit_response.definition, switched(OTHER)), smaller[0])
+    smaller = {}
+    passes = (nu, d, RUN.backward, OTHER.backward), (gain, A, RUN.forward, OTHER.forward)
+    for outer, inner, mine, other in passes:
+        most = proof.upper(proof.rewrite(outer(t, m, run=OTHER), outer, inner), le(other**2, mine**2))
+        smaller[outer] = proof.equal(most, outer(t, m), outer, inner)
+    step = proof.upper(proof.at(unit_response.definition, switched(OTHER)), smaller[nu])
     less = stays_below(proof, step, unit_response(t, m), unit_response, unit_response.initial_value)
     yield "response", less
     proof.note(unit_response_sign())
     unit = proof.equal(
-        proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[1], less),
+        proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[gain], less),
         kappa_one(t),
         kappa_one,
     )
@@ -141,7 +140,7 @@ def L_bound(proof: Proof, goal: Goals) -> Steps:
     def L_from(here: Proof, below: Theorem) -> Theorem:
         rounds = sum(x(t) for x in fb.L_rounds) + kappa_one(t) * rest
         fed = here.upper(around_the_mean_path["effective noise"], below)
-        fed = here.equal(fed, rounds, *fb.L_rounds[1:], kappa_one)
+        fed = here.equal(fed, rounds, *fb.kappas, kappa_one)
         return here.by(goal["effective noise"], fed, tail, Lambda.definition)
 
     rules = (*_recursions(*fb.responses, unit_response), Lambda, fluctuation_step["start"])

@@ -54,7 +54,7 @@ _SQUARES = over(m, mu(m) * E(UNEXPLAINED**2))
 def moment_signs(proof: Proof, goal: Goals) -> Steps:
     yield "r", proof.by(goal["r"], risk_in_modes(), proof.nonnegative(risk_in_modes().conclusion.rhs))
     root = E(_ALONG**2)
-    yield ("KCK", proof.by(goal["KCK"], proof.equal(KCK(t, j, j), root, KCK, C), proof.nonnegative(root)))
+    yield "KCK", proof.by(goal["KCK"], proof.equal(KCK(t, j, j), root, KCK, C), proof.nonnegative(root))
 
 
 def bounding(*assumptions: object) -> Proof:
@@ -144,7 +144,7 @@ def fluctuation_step(proof: Proof, goal: Goals) -> Steps:
     centred = E((mode(u, m) + theta(m) * decay(u, 0, m)) ** 2)
     spread = proof.equal(fluctuation(u, m), centred, fluctuation, c, mean_path())
     yield "sign", proof.by(goal["sign"], spread, proof.nonnegative(centred))
-    yield ("step", proof.by_rewriting(goal["step"], fluctuation, mode_step(), decay))
+    yield "step", proof.by_rewriting(goal["step"], fluctuation, mode_step(), decay)
 
 
 @lemma(
@@ -174,12 +174,8 @@ def around_the_mean_path(proof: Proof, goal: Goals) -> Steps:
     turned = proof.equal(v(t, j), over(m, U(j, m) * (mode(t, m) + theta(m))), mode, theta, error, COMPLETE)
     mean = proof.equal(E(v(t, j)), mean_weight(t, j), turned, mean_path(), mean_weight, share)
     spread, centred = V(t, j) - mean_weight(t, j) ** 2, E((v(t, j) - mean_weight(t, j)) ** 2)
-    yield (
-        "spread",
-        proof.note(
-            proof.by(goal["spread"], proof.equal(spread, centred, V, mean), proof.nonnegative(centred))
-        ),
-    )
+    a_square = proof.equal(spread, centred, V, mean)
+    yield "spread", proof.note(proof.by(goal["spread"], a_square, proof.nonnegative(centred)))
     mean_norm = proof.by_rewriting(goal["mean norm"], mean_weight, ORTHONORMAL)
     yield "mean norm", mean_norm
     total = proof.equal(
@@ -199,7 +195,7 @@ def around_the_mean_path(proof: Proof, goal: Goals) -> Steps:
     f_upper = proof.by(goal["f upper"], split, proof.upper(extra_F, largest), proof.times(total, A(t)))
     yield "f upper", f_upper
     fed = proof.upper(proof.rewrite(L.definition, risk), f_upper)
-    yield ("effective noise", proof.equal(fed, goal["effective noise"].rhs, L_mean, gain))
+    yield "effective noise", proof.equal(fed, goal["effective noise"].rhs, L_mean, gain)
 
 
 @lemma(le(low_R(t, m), R(t, m)), RANGED, context=bounding)
@@ -209,12 +205,8 @@ def least_rounding_noise(proof: Proof, goal: Goal) -> Steps:
         around_the_mean_path["f lower"],
         around_the_mean_path["r lower"],
     )
-    yield (
-        "lower",
-        proof.by(
-            goal, lower, low_R.definition, rounding_noise["lower"], proof.times(loss.definition, d(t, m))
-        ),
-    )
+    known = low_R.definition, rounding_noise["lower"], proof.times(loss.definition, d(t, m))
+    yield "lower", proof.by(goal, lower, *known)
 
 
 CLAIMS = claims_on("noise", sandwich)

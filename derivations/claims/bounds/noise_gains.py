@@ -51,7 +51,7 @@ def _fading(proof: Proof, window: Term, *weights: Term) -> Theorem:
     rules = walk.hypothesis, CONSTANT_RATE, walk.here.at(learning["step"], {t: t - window}), *weights
     advanced = walk.here.once(walk.following.lhs, walk.here.at(G_back.definition))
     step = walk.here.equal(advanced, walk.following.rhs, *rules)
-    return walk.conclude(proof.equal(*walk.first.args, learning["start"]), step)
+    return walk.conclude(proof.by_rewriting(walk.first, learning["start"]), step)
 
 
 def _counted_back(proof: Proof) -> Theorem:
@@ -83,7 +83,7 @@ def last_iterate(proof: Proof, goal: Goals) -> Steps:
     yield "G", fading
     yield "mean", proof.by_rewriting(goal["mean"], mean_part, G, fading)
     yield "sum", (total := proof.rewrite(_counted_back(proof), fading))
-    squares = [proof.times(proof.part(squares_left(proof, 0), side), eta / B) for side in (0, 1)]
+    squares = proof.scaled(squares_left(proof, 0), eta / B)
     yield "noise gain", proof.by(goal["noise gain"], total, *squares)
 
 
@@ -158,9 +158,7 @@ def window_average(window: Term) -> Lemma:
             facts.append(proof.split(over(s, G_back(s, m) ** 2), window - 1))
             squared = outside.once(G_back(s, m) ** 2, fading)
             facts.append(proof.total(squared, (s, window, T - 1)))
-            facts += [
-                proof.times(proof.part(squares_left(proof, window), side), top**2 / X) for side in (0, 1)
-            ]
+            facts += proof.scaled(squares_left(proof, window), top**2 / X)
             left = outside.by(
                 le((1 - lam(s - window, m)) ** 2, 1), le(0, lam(s - window, m), 1), theory="real"
             )

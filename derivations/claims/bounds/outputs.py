@@ -16,7 +16,7 @@ from sgdlaws.derivations.claims.bounds.steady import (
 from sgdlaws.derivations.claims.bounds.steady_rounding import rounding_between, steady_rounding
 from sgdlaws.derivations.claims.bounds.step_decay import halving, step_decay
 from sgdlaws.derivations.kernel.terms import Min, Term
-from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model.assumptions import CONSTANT_BITS, EIGENBASIS, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import NO_OVERSHOOT, H, P, W, lam
 from sgdlaws.derivations.model.modes import mean_part
@@ -64,7 +64,7 @@ def _corollaries(
             spread,
             plainly_small_steps(UNROUNDED),
             general.steady_variance,
-            le(variance(), spread.args[0].lhs / B),
+            le(variance(), sides(spread)["lower"].lhs / B),
             "the batch divides it twice",
         ),
         "excess": corollary(
@@ -80,7 +80,7 @@ def _corollaries(
             rounded,
             conditions,
             steady_rounding,
-            le(rounding(), rounded.args[0].lhs),
+            le(rounding(), sides(rounded)["lower"].lhs),
             "only backward rounding of the label noise counts",
         ),
     }

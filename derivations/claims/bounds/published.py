@@ -107,11 +107,9 @@ def bias_the_simple_way(window: Term) -> Lemma:
         cap = Min(1, 1 / pace**2)
         yield "mean", (filtered := _scalar(proof, window, le(cap / 4, inside**2 / pace**2, cap)))
         kept = (1 - lam(T - window, m)) ** 2 * mu(m) * theta(m) ** 2
-        mean = [proof.total(proof.times(proof.part(filtered, side), kept), m) for side in (0, 1)]
-        mean += [
-            proof.at(zou_bias.definition, {u: window}),
-            proof.equal(window_mean(window), lhs(mean[1]), learning["start"]),
-        ]
+        least, most = (proof.total(link, m) for link in proof.scaled(filtered, kept))
+        same = proof.equal(window_mean(window), lhs(most), learning["start"])
+        mean = [least, most, proof.at(zou_bias.definition, {u: window}), same]
         yield "dimension", (modes := _scalar(proof, window, le(inside**2, Min(1, pace**2))))
         fed = proof.upper(
             proof.rewrite(fed_bias(window), path_risk, dimension),
@@ -201,7 +199,7 @@ def _as_published(name: str, theorem: str, window: Term, point: Point) -> Lemma:
         wider = proof.by(le(PUBLISHED_SLACK, SLACK), proof.times(single, eta * trace()), total)
         proof.note(proof.by(_SOME_SLACK, wider, slack))
         inverse = _smaller_inverse(proof, SLACK, PUBLISHED_SLACK, wider)
-        yield "bias", (first := proof.part(proof.at(bias_the_simple_way(window)()), 1))
+        yield "bias", (first := proof.links(proof.at(bias_the_simple_way(window)())).upper)
         yield "variance", (second := proof.at(variance_the_simple_way(window)()))
         ours = proof.by(
             le(excess(run=UNROUNDED), rhs(first) + rhs(second)),

@@ -70,14 +70,12 @@ def excess_ratio(proof: Proof, goal: Goal) -> Steps:
         proof.times(L, nu(t, m)),
         proof.times(noise, overshoot()),
     )
-    yield (
-        "ratio",
-        proof.by(
-            goal,
-            proof.upper(fb.excess_upper.definition, source),
-            proof.times(fb.excess_lower.definition, overshoot()),
-        ),
+    ratio = proof.by(
+        goal,
+        proof.upper(fb.excess_upper.definition, source),
+        proof.times(fb.excess_lower.definition, overshoot()),
     )
+    yield "ratio", ratio
 
 
 @claim("ratio-rounding", "The ratio of the bounds on the rounding variance")
@@ -97,10 +95,8 @@ def rounding_gap(proof: Proof, goal: Goal) -> Steps:
     largest = proof.upper(step_ratio.bounds_each, rounding_ratio.bounds_each)
     source = proof.by(le(_SOURCE, rounding_ratio() * fb.low_R(t, m)), proof.times(largest, fb.low_R(t, m)))
     yield "noise", source
-    yield (
-        "ratio",
-        proof.equal(proof.upper(fb.rounding_upper.definition, source), goal.rhs, fb.rounding_lower),
-    )
+    ratio = proof.equal(proof.upper(fb.rounding_upper.definition, source), goal.rhs, fb.rounding_lower)
+    yield "ratio", ratio
 
 
 CLAIMS = claims_on("ratios", excess_ratio, rounding_gap)

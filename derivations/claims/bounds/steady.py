@@ -80,12 +80,12 @@ def plainly_small_steps(run: Run = RUN) -> Term:
 )
 def learning(proof: Proof, goal: Goals) -> Steps:
     """λ(u) = 1 − (1 − ημ)ᵘ rises from 0 towards 1, ever more slowly."""
-    at = {count: proof.at(lam.definition, {u: count}) for count in (0, t, t + 1, u2, u)}
-    yield "start", proof.by(goal["start"], at[0])
+    at = {count: proof.at(lam.definition, {u: count}) for count in (t, t + 1, u2, u)}
+    yield "start", proof.by(goal["start"], proof.at(lam.definition, {u: 0}))
     yield "step", proof.by(goal["step"], at[t + 1], proof.times(at[t], 1 - X), powers.successor(1 - X, t))
     yield "range", proof.by(goal["range"], at[u], powers.in_unit_interval(u, X))
     yield "at most", proof.by(goal["at most"], at[u], powers.bernoulli(u, X))
-    yield ("at least", proof.by(goal["at least"], proof.times(at[u], 1 + u * X), powers.reciprocal(u, X)))
+    yield "at least", proof.by(goal["at least"], proof.times(at[u], 1 + u * X), powers.reciprocal(u, X))
     later = proof.given(le(u2, u))
     yield "rises", later.by(goal["rises"], at[u], at[u2], powers.decreasing(u2, u, X))
     scaled = proof.times(at[u], u2), proof.times(at[u2], u)
@@ -138,7 +138,9 @@ def plain_gain(proof: Proof) -> Steps:
     walk = proof.induction(le(unit_response(u, m), nu(0, m) * eta * lam(u, m) / (B * mu(m))), u)
     step = walk.here.upper(walk.here.rewrite(unit_response.definition, *constants(proof)), walk.hypothesis)
     step = walk.here.by(walk.following, step, proof.times(scalar, nu(0, m) / (B * mu(m) ** 2)))
-    base = proof.by(walk.first, proof.equal(*walk.first.args, unit_response.initial_value, learning["start"]))
+    base = proof.by(
+        walk.first, proof.by_rewriting(walk.first, unit_response.initial_value, learning["start"])
+    )
     response = proof.upper(proof.at(walk.conclude(base, step), {u: t}), by_the_end(proof))
     yield "response", response
     unit = proof.upper(proof.rewrite(kappa_one.definition, *constants(proof)), response)
@@ -177,7 +179,7 @@ def mean_path_shrinks(proof: Proof, goal: Goals) -> Steps:
     yield "left", left
     yield "learned", proof.by(goal["learned"], left, around_the_mean_path["learned"])
     path = proof.upper(mean_F.definition, around_the_mean_path["largest"])
-    yield ("f", proof.equal(path, goal["f"].rhs, around_the_mean_path["mean norm"]))
+    yield "f", proof.equal(path, goal["f"].rhs, around_the_mean_path["mean norm"])
 
 
 @lemma(le(learned(u, m), lam(u, m)), CAPPED, context=steady)
@@ -186,19 +188,18 @@ def slower_than_constant(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(goal, u)
     left = proof.at(around_the_mean_path["learned"], {u: t})
     known = left, proof.at(mean_path_shrinks["left"], {u: t}), proof.times(le(rate(t), eta), mu(m)), le(X, 1)
-    yield (
-        "slower",
-        walk.by(
-            base=[learned.initial_value, learning["start"]],
-            step=[learned.definition, learning["step"], *known],
-            theory="real",
-        ),
+    slower = walk.by(
+        base=[learned.initial_value, learning["start"]],
+        step=[learned.definition, learning["step"], *known],
+        theory="real",
     )
+    yield "slower", slower
 
 
 @lemma(le(L_mean(t), L_path()), CAPPED, STEADY_ROUNDING, context=steady)
 def mean_path_L(proof: Proof) -> Steps:
-    left, _ = (proof.note(mean_path_shrinks[name]) for name in ("left", "learned"))
+    left = mean_path_shrinks["left"]
+    proof.noting(left, mean_path_shrinks["learned"])
     bounds = mean_path_shrinks["f"], left, slower_than_constant(), by_the_end(proof)
     path = proof.upper(proof.rewrite(L_mean.definition, mean_r), *bounds)
     yield "effective noise", proof.equal(path, L_path(), L_path, learned_norm, *STEADY_ROUNDING)
@@ -247,10 +248,8 @@ def variance_between(least: Term, most: Term) -> Term:
 )
 def steady_variance(proof: Proof, goal: Goals) -> Steps:
     facts = LABEL_NOISE.facts
-    yield (
-        "lower",
-        (lower := proof.by(goal["lower"], facts["lower"], proof.simplify(goal["lower"].lhs, noise_gain))),
-    )
+    lower = proof.by(goal["lower"], facts["lower"], proof.simplify(goal["lower"].lhs, noise_gain))
+    yield "lower", lower
     fed = label_noise_L(
         proof, plain_gamma(run=UNROUNDED), proof.at(plain_gain["each step"], switched(UNROUNDED))
     )

@@ -62,7 +62,7 @@ def rates(proof: Proof, goal: Goals) -> Steps:
     count = Floor(t / P)
     begun = proof.by(le(0, count), proof.nonnegative(t / P))
     share = proof.given(le(0, count)).at(powers.in_unit_interval(count, sp.S.Half))
-    sides = [proof.given(le(0, count)).times(proof.part(share, side), eta) for side in (0, 1)]
+    sides = proof.given(le(0, count)).scaled(share, eta)
     capped = proof.given(le(0, count)).by(goal["at most"], *sides, proof.at(RATE_HALVES, t))
     yield "at most", cut(capped, begun)
 
@@ -187,10 +187,10 @@ def step_decay(proof: Proof, goal: Goal) -> Steps:
         EARLIER_WEIGHTS_ZERO,
     )
     step = walk.here.equal(walk.here.split(walk.following.lhs, t - 1), walk.following.rhs, *rules)
-    whole = proof.at(walk.conclude(proof.equal(*walk.first.args, scaled.initial_value), step), {u: T})
+    whole = proof.at(walk.conclude(proof.by_rewriting(walk.first, scaled.initial_value), step), {u: T})
     whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, LAST_WEIGHT_ONE)
     yield "recursion", whole
     yield "upper", upper()
     yield "lower", lower()
     sides = proof.times(upper(), 1 / (mu(m) * B)), proof.times(lower(), 1 / (mu(m) * B * T))
-    yield ("noise gain", proof.by(goal, noise_gain.definition, whole, *sides))
+    yield "noise gain", proof.by(goal, noise_gain.definition, whole, *sides)

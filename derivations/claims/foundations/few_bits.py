@@ -11,7 +11,7 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Delta, Floor, Term, rebuild
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.quantity import Quantity, define
-from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne, over
+from sgdlaws.derivations.tactics import Proof, eq, le, lt, ne, over, rhs
 
 x, y = sp.symbols("x y", real=True)
 L, R, w, c, r = sp.symbols("L R w c r", integer=True)
@@ -115,7 +115,7 @@ def fast_chance(proof: Proof, goal: Goal) -> Steps:
 @witness(_AT_A_TIE, false_variant=eq(corrected(L, x), fast(L, x)), mistake="the correction changes nothing")
 def corrected_chance(proof: Proof, goal: Goal) -> Steps:
     unfolded = proof.at(even.definition, {y: L * x})
-    whole = proof.by(eq(Floor(even(L * x)), unfolded.conclusion.args[1]), unfolded)
+    whole = proof.by(eq(Floor(even(L * x)), rhs(unfolded)), unfolded)
     yield from _chance(proof, goal, corrected, even(L * x), unfolded, whole)
 
 
@@ -130,7 +130,7 @@ def _one_position(proof: Proof) -> Proof:
 def _bias(here: Proof, scheme: Quantity, chance: Theorem, step: Term, *facts: Theorem) -> Theorem:
     """⊢ the bias at one position, where the scheme takes it to the start of cell c + step."""
     known = here.at(chance, {x: _FINE / L})
-    cell = here.by(eq(L * known.conclusion.args[1], c + step), *(facts or here.facts))
+    cell = here.by(eq(L * rhs(known), c + step), *(facts or here.facts))
     goal = eq(scheme(L, _FINE / L) - _FINE / L, (step - r / R) / L)
     return here.by(goal, known, here.times(cell, 1 / L))
 

@@ -21,7 +21,7 @@ Q = sp.Rational
 BITS = (1, 2, 3, 4, 5, 8, 11, 24, 53, 113)
 VARIANCES = tuple(Q(n, 100) for n in (100, 112, 126, 141, 159, 178, 200, 224, 252, 283, 317, 356))  # 4^(n/12)
 PAIRED_BITS = (1, 2, 4, 8, 53)
-PAIRED_VARIANCES = VARIANCES[::4]
+PAIRED_VARIANCES = (Q(1), Q(159, 100), Q(252, 100))
 COVARIANCES = (0, Q(1, 2), Q(9, 10), 1)  # as a share of the smaller variance
 
 
@@ -33,7 +33,8 @@ def _two_features(bits: Sequence[int], variances: Sequence[Term], share: Term) -
     def covariance(row: int, column: int) -> Term:
         return variances[row - 1] if row == column else share * min(variances)
 
-    return {M: 2, j: 1, k: 2, p: bits[0], p2: bits[1], K.function: covariance}
+    first, second = bits
+    return {M: 2, j: 1, k: 2, p: first, p2: second, K.function: covariance}
 
 
 SINGLES = tuple(_one_feature(*case) for case in product(BITS, VARIANCES))

@@ -120,7 +120,7 @@ def G_as_a_sum(proof: Proof, goal: Goal) -> Steps:
         walk.here.total(later, (u2, now + 1, T)),
         walk.here.times(walk.here.at(decay.initial_value, {s: now}), weight(now)),
     )
-    base = proof.equal(*walk.first.args, G_back.initial_value, decay.initial_value)
+    base = proof.by_rewriting(walk.first, G_back.initial_value, decay.initial_value)
     yield "sum", proof.by(goal, G.definition, proof.at(walk.conclude(base, step), {u: T - 1 - s}))
 
 
@@ -160,7 +160,7 @@ def weighted_average(proof: Proof, goal: Goal) -> Steps:
     gain = here.equal(after, gain, here.peel(t), squared, memory["step"], G_step())
     yield "one step", gain
     step = here.by(walk.following, gain, walk.hypothesis, here.simplify(promised, here.peel(t)))
-    forecasts = walk.conclude(proof.equal(*walk.first.args, start()), step)
+    forecasts = walk.conclude(proof.by_rewriting(walk.first, start()), step)
     yield "all steps", forecasts
     final = proof.at(forecasts, {u: T})
     whole = proof.equal(E(averaged() ** 2), final.conclusion.lhs, proof.peel(T), G, G_back.initial_value)

@@ -32,12 +32,10 @@ def _weights_from_errors(proof: Proof) -> Theorem:
 @lemma(eq(E(error(u, j)), E(error(u, j, run=OTHER))), BASIC)
 def same_mean(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(goal, u, j)
-    yield (
-        "mean",
-        walk.by_rewriting(
-            base=[error, v.initial_value], step=[error_step(), gradient_in_errors(), *expectations(t)]
-        ),
+    mean = walk.by_rewriting(
+        base=[error, v.initial_value], step=[error_step(), gradient_in_errors(), *expectations(t)]
     )
+    yield "mean", mean
 
 
 @lemma(
@@ -54,10 +52,8 @@ def orthogonal(proof: Proof, goal: Goal) -> Steps:
         mixed - quiet, error_step(), gradient_in_errors(), weighted_covariance(), *expectations(t), *QUIETER
     )
     gap = here.equal(gap, 0, _weights_from_errors(proof), walk.hypothesis, same_mean())
-    yield (
-        "orthogonal",
-        walk.conclude(proof.equal(*walk.first.args, error, v.initial_value), here.by(walk.following, gap)),
-    )
+    base = proof.by_rewriting(walk.first, error, v.initial_value)
+    yield "orthogonal", walk.conclude(base, here.by(walk.following, gap))
 
 
 def no_smaller(proof: Proof, goal: Goal, root: Term, *rules: Term) -> Theorem:
@@ -107,7 +103,7 @@ def pythagoras(proof: Proof, goal: Goals) -> Steps:
         quiet = here.at(memory(), {**order, **switched(OTHER)})
         sides = here.equal(mixed, quiet.conclusion.rhs, mode, orthogonal())
         proofs.append(here.by(same, sides, quiet))
-    yield "two times", (times := proof.cases(proofs[0], proofs[1], le(u2, u), le(u, u2)))
+    yield "two times", (times := proof.cases(*proofs, le(u2, u), le(u, u2)))
     squares = over(m, mu(m) * E((averaged() - averaged(OTHER)) ** 2))
     yield "squares", (gap := proof.equal(excess() - excess(run=OTHER), squares, excess_in_modes(), times))
     yield "sign", proof.by(goal["sign"], gap, proof.nonnegative(squares))
@@ -122,10 +118,8 @@ def pythagoras(proof: Proof, goal: Goals) -> Steps:
     mistake="the distance counts the noise twice",
 )
 def rounding_is_a_distance(proof: Proof, goal: Goal) -> Steps:
-    yield (
-        "identity",
-        proof.by(goal, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER))),
-    )
+    identity = proof.by(goal, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER)))
+    yield "identity", identity
 
 
 CLAIMS = claims_on("coupling", pythagoras, rounding_is_a_distance)

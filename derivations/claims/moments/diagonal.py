@@ -54,7 +54,7 @@ def next_moment(moment: Term, noise: Term, index: Term = m) -> Term:
 
 @lemma(eq(over(k, K(j, k) * U(k, m)), mu(m) * U(j, m)), EIGENBASIS)
 def eigenvector(proof: Proof, goal: Goal) -> Steps:
-    yield ("eigenvector", proof.by_rewriting(goal, SPECTRAL, ORTHONORMAL))
+    yield "eigenvector", proof.by_rewriting(goal, SPECTRAL, ORTHONORMAL)
 
 
 @lemma(eq(r(t), over(m, mu(m) * c(t, m))), EIGENBASIS)

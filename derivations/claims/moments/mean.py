@@ -107,7 +107,7 @@ def ridge_path(proof: Proof, goal: Goal) -> Steps:
     named = walk.here.equal(one_step, factor * E(v_shared(t, j)) + eta * mu(j) * optimum(j), alpha_f)
     power = walk.here.times(walk.here.at(successor(factor, t)), mu(j) * optimum(j))
     step = walk.here.by(walk.following, walk.here.times(named, mu(j) + _RIDGE), carried, power)
-    yield "path", walk.conclude(proof.equal(*walk.first.args, v_shared.initial_value), step)
+    yield "path", walk.conclude(proof.by_rewriting(walk.first, v_shared.initial_value), step)
 
 
 CLAIMS = claims_on("mean", unbiased_gradient, ridge_step, ridge_path)

@@ -48,7 +48,8 @@ from sgdlaws.derivations.quantity import (
 from sgdlaws.derivations.tactics import Proof, eq, le, over, rhs
 from sgdlaws.derivations.tactics.writing import B, j, k, m, n, s, t, u
 
-TERMS = (bias, variance, forward, backward, cross, rounding)
+PARTS = (bias, variance, forward, backward, cross)
+TERMS = (*PARTS, rounding)
 
 
 def interaction(quantity: Callable[..., Term], *indices: Term) -> Term:
@@ -103,14 +104,14 @@ def cross_sign(proof: Proof, goal: Goals) -> Steps:
     yield "sign", proof.by(goal["sign"], formula, proof.nonnegative(rhs(formula)))
 
 
-_FIVE = [term() for term in TERMS[:5]]
+_ADDS_UP = eq(excess(), sum(term() for term in PARTS))
 
 
 @claim("split", "The excess is a sum of five non-negative terms")
-@lemma(Conj(eq(excess(), sum(_FIVE)), *(le(0, term) for term in _FIVE)), AVERAGED, SAWTOOTH_RANGES)
+@lemma(Conj(_ADDS_UP, *(le(0, term()) for term in PARTS)), AVERAGED, SAWTOOTH_RANGES)
 @witness(TILTED, false_variant=eq(cross(), 0), mistake="the two passes do not interact")
 def split(proof: Proof, goal: Goal) -> Steps:
-    yield "sum", (total := proof.by_rewriting(goal.args[0], *TERMS))
+    yield "sum", (total := proof.by_rewriting(_ADDS_UP, *TERMS))
     noiseless = proof.at(excess_in_modes(), switched(NOISELESS))
     signs = [proof.by(le(0, bias()), bias.definition, noiseless, proof.nonnegative(noiseless.conclusion.rhs))]
     pairs = (
@@ -120,8 +121,8 @@ def split(proof: Proof, goal: Goal) -> Steps:
     )
     for term, noisy, quiet in pairs:
         larger = proof.at(pythagoras["sign"], {**switched(noisy), **switched(quiet, OTHER)})
-        signs.append(proof.by(le(0, term()), term.definition, larger))
-        yield term.function.__name__, signs[-1]
+        yield term.function.__name__, (sign := proof.by(le(0, term()), term.definition, larger))
+        signs.append(sign)
     yield "cross", cross_sign()
     yield "split", proof.by(goal, total, cross_sign(), *signs)
 

@@ -4,7 +4,7 @@ import sympy as sp
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
-from sgdlaws.derivations.claims.scaling.plans import Plan, plan_claim
+from sgdlaws.derivations.claims.scaling.plans import Plan, Powers, plan_claim
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel.terms import Conj, Log, Max, Min, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
@@ -31,7 +31,7 @@ ENOUGH = (
             le(rho_b(), omega * Power(M, -BACKWARD_EXTRA)),
             le(rho_f() * rho_b(), omega * Power(M, 1 - a)),
         ),
-        (8, 16),
+        Powers(gain=8, error=16),
         two_modes(),
     ),
     plan_claim(
@@ -40,7 +40,7 @@ ENOUGH = (
         _SIZED._replace(output=LAST_OUTPUT).asking(
             le(eta / B, delta * Power(M, 1 - b)), le(rho_f(), omega * Power(M, b - Max(a, b)))
         ),
-        (7, 14),
+        Powers(gain=7, error=14),
         two_modes(LAST_OUTPUT),
     ),
 )
@@ -79,9 +79,9 @@ def bits_needed(goal: Goal) -> Steps:
     for (name, _, cost), limit, need in zip(_NEEDS, (limits.BACKWARD, limits.BOTH), goal.args, strict=True):
         yield name, limit()
         known = start.knowing(limit())
-        solved = proof.times(known.known[-1], cost / (b - 1))
-        sides = [log_form(formal(side)) for side in need.args]
-        logged = proof.by(le(sides[0].form, sides[1].form), solved, lt(1, a), lt(1, b), theory="real")
+        solved = proof.times(known.in_logarithms(limit()), cost / (b - 1))
+        small, large = (log_form(formal(side)).form for side in need.args)
+        logged = proof.by(le(small, large), solved, lt(1, a), lt(1, b), theory="real")
         found.append(known.noting(logged).at_most(need.lhs, need.rhs, power=0))
     yield "both", proof.by(goal, *found)
 

@@ -3,8 +3,8 @@
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
 from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA, EXACT_COST
-from sgdlaws.derivations.claims.scaling.phases import logarithm_below, with_logarithm
-from sgdlaws.derivations.claims.scaling.plans import Plan, plan_claim
+from sgdlaws.derivations.claims.scaling.phases import below_its_root, logarithm_below, with_logarithm
+from sgdlaws.derivations.claims.scaling.plans import Plan, Powers, plan_claim
 from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel.terms import Disj, Log, Power, Term
 from sgdlaws.derivations.lemma import Steps, lemma
@@ -41,7 +41,7 @@ def budget_limit(one_bit: Term) -> Steps:
     known = _budgeted(limits.every_plan(BACKWARD_ONLY).given(one_bit, _BUDGETED))
     proof, size, gap, whole = known.proof, Log(bit_cost()), BACKWARD_EXTRA / 2, log_form(formal(WORTH))
     log_x = formal(Log(WORTH) / EXACT_COST)
-    half = proof.by(le(size, 2 * Log(WORTH)), whole.equation, known.known[-1])
+    half = proof.by(le(size, 2 * Log(WORTH)), whole.equation, below_its_root(proof, bit_cost()))
     proof.note(proof.by(le(0, Log(WORTH)), half, proof.positive(size)))
     undone = proof.times(proof.inverse(EXACT_COST), Log(WORTH))
     wide = proof.by(le(1, omega * gap), le(2, omega * (a - 1)), le(2, omega * (b - 1)), theory="real")
@@ -85,7 +85,7 @@ BUDGET_PLAN = plan_claim(
     "budget-plan",
     "One forward bit and about log 𝓑 backward bits attain (𝓑/log 𝓑)^−r",
     _PLAN.asking(_BUDGETED, le(rho_b(), omega * _PLAN.x(1 - a)), le(_BITS, omega * Log(bit_cost()))),
-    (8, 17),
+    Powers(gain=8, error=17),
     two_modes(bits=(1, 2), share="1/3"),
     _budgeted,
 )

@@ -37,7 +37,7 @@ late_noise_gain = define(
 @lemma(le(saturation(m) * (1 + 2 * T * X), 3 * T * eta**2 / B), CONSTANT, context=steady)
 def slow_saturation(proof: Proof, goal: Goal) -> Steps:
     early, late = (proof.at(learning[name], {u: T}) for name in ("at most", "range"))
-    known = proof.times(early, eta / (B * mu(m))), proof.times(proof.part(late, 1), 2 * T * eta**2 / B)
+    known = proof.times(early, eta / (B * mu(m))), proof.times(proof.links(late).upper, 2 * T * eta**2 / B)
     yield "slow", proof.by(goal, proof.times(saturation.definition, 1 + 2 * T * X), *known)
 
 

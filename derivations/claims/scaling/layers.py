@@ -9,7 +9,7 @@ from sgdlaws.derivations.claims.moments.diagonal import eigenvector
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE
 from sgdlaws.derivations.claims.scaling.power_law_facts import one_pass, with_exponents
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.lemma import Goal, Steps, lemma
+from sgdlaws.derivations.lemma import Goal, Steps, lemma, sides
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import DIAGONAL, EIGENBASIS, FLAT, ORTHONORMAL, SPECTRAL
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, A, d
@@ -62,14 +62,14 @@ def left_out(proof: Proof, goal: Goal, some_features: Term) -> Steps:
         proof.times(le(2, omega * (b - 1)), LEFT_OUT),
         proof.nonnegative(LEFT_OUT),
     )
-    yield "upper", (upper := proof.by(goal.args[1], *scaled))
+    yield "upper", (upper := proof.by(sides(goal)["upper"], *scaled))
     here = known.given(le(M + 1, place, 2 * M)).knowing(le(place, 2 * M), raised=True)
     yield "one mode", (each := here.at_least(Power(place, -b), APPROXIMATION_RATE / M))
     rest = (
         proof.split(LEFT_OUT, 2 * M),
         proof.nonnegative(over((place, 2 * M + 1, ambient), Power(place, -b))),
     )
-    lower = proof.by(goal.args[0], proof.total(each, span), *rest)
+    lower = proof.by(sides(goal)["lower"], proof.total(each, span), *rest)
     yield "both", proof.by(goal, lower, upper)
 
 
@@ -91,7 +91,7 @@ def rotated_diagonal(proof: Proof, goal: Goal) -> Steps:
     tail = proof.by(le((a - 1) * rest, 1), power_sums.tail(1, M, a - 1), logs.power_of_one(1 - a))
     scaled = proof.times(tail, omega), proof.times(le(2, omega * (a - 1)), rest), proof.nonnegative(rest)
     yield "trace", (trace := proof.by(le(1, total, omega), proof.split(total, 1), one, le(4, omega), *scaled))
-    shares = (proof.times(proof.part(trace, side), 1 / M) for side in (0, 1))
+    shares = proof.scaled(trace, 1 / M)
     yield "both", proof.by(goal, flat, *shares)
 
 

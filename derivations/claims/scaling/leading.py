@@ -25,8 +25,9 @@ def _point(a_value: Term, b_value: Term, modes: int, features: int) -> Point:
     return {a: a_value, b: b_value, eta: Q(1, 100), T: 100 * sp.Integer(modes) ** a_value, M: features}
 
 
+_WITNESS = _point(Q(2), Q(3, 2), 16, 128)
 INSTANCES = (
-    _point(Q(2), Q(3, 2), 16, 128),
+    _WITNESS,
     _point(Q(2), Q(2), 64, 512),
     _point(Q(3), Q(7, 5), 36, 216),
     _point(Q(3, 2), Q(11, 5), 25, 400),
@@ -52,7 +53,7 @@ def _claim(name: str, title: str, modes: ModeSum, wrong: Term, mistake: str, fir
         given=(*exponents, *_RUN),
         proof=None,
         instances=INSTANCES,
-        witness=INSTANCES[0],
+        witness=_WITNESS,
         false_variant=_near(modes, wrong, first_modes),
         mistake=mistake,
         topic="leading",

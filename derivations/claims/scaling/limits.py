@@ -130,7 +130,7 @@ def every_plan(run: Run) -> Orders:
 
 def _with_the_loop(known: Orders) -> Orders:
     """Either the loop is slower than the contraction, or the error is large, or g is at most a logarithm."""
-    slower, large, small = le(*OUTRUNS.args[::-1]), le(1, shortfall()), le(shortfall(), 1)
+    slower, large, small = le(OUTRUNS.rhs, OUTRUNS.lhs), le(1, shortfall()), le(shortfall(), 1)
     fast = known.given(OUTRUNS)
     here = fast.given(small).knowing(small)
     proof, folds = here.proof, GROWTH * T / 3

@@ -7,7 +7,7 @@ from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growi
 from sgdlaws.derivations.claims.scaling.lower_rates import UNSATURATED
 from sgdlaws.derivations.claims.scaling.mode_sums import sums_upper
 from sgdlaws.derivations.claims.scaling.phases import at_least_one, logarithm_below, with_logarithm
-from sgdlaws.derivations.claims.scaling.plans import Plan, attained
+from sgdlaws.derivations.claims.scaling.plans import Plan, Powers, attained
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
     LAW,
     STARTED,
@@ -45,7 +45,7 @@ allowed_folds = define(
     r"\Theta^*",
     "the e-folds of growth that the best plan allows",
 )
-_POWERS = 14, 18  # of ω
+_POWERS = Powers(gain=14, error=18)  # of ω
 
 
 @lemma(
@@ -67,7 +67,7 @@ def growing_gain(goal: Goal, one_fold: Term) -> Steps:
     each = here.at_most(each, (mu(m) + 1 / M) * mu(m) * saturation(m) + loop_gain() / (folds * M))
     total = proof.total(each, m)
     total = proof.by(le(growing_gamma(folds), total.conclusion.rhs), total, growing_gamma.definition)
-    yield ("gain", known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), goal.rhs))
+    yield "gain", known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), goal.rhs)
 
 
 @claim("plan-both-log", "With both passes rounded and b < a, a plan gains the logarithm")

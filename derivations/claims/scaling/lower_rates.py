@@ -207,18 +207,18 @@ def forward_lower(run: Run) -> Theorem:
 def _rounding_lower(proof: Proof, run: Run) -> Theorem:
     """⊢ a lower bound on R in the second half of a run that rounds one pass."""
     lower = proof.at(rounding_noise["lower"], switched(run))
-    parts = mu(m) * F(t, run=run), d(t, m, run=run) * loss(t, run=run)
-    proof.note(proof.by(le(0, rhs(lower)), lower, *map(proof.nonnegative, parts)))
+    shaped, flat = mu(m) * F(t, run=run), d(t, m, run=run) * loss(t, run=run)
+    proof.note(proof.by(le(0, rhs(lower)), lower, *map(proof.nonnegative, (shaped, flat))))
     if run == FORWARD_ONLY:
         late = proof.given(le(HALF, t))
         least = late.times(late.at(forward_lower(run), switched(run)), mu(m))
-        return late.by(le(lhs(least), rhs(lower)), least, lower, proof.nonnegative(parts[1]))
+        return late.by(le(lhs(least), rhs(lower)), least, lower, proof.nonnegative(flat))
     least = proof.times(backward_size["lower"], sigma**2)
     known = (
         proof.times(proof.at(loss.definition, switched(run)), d(t, m)),
         proof.times(eq(d(t, m), d(0, m)), sigma**2),
     )
-    spare = proof.nonnegative(parts[0] + d(t, m) * r(t, run=run))
+    spare = proof.nonnegative(shaped + d(t, m) * r(t, run=run))
     return proof.by(le(lhs(least), rhs(lower)), least, lower, *known, spare)
 
 

@@ -23,7 +23,7 @@ from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import k
 from sgdlaws.derivations.tactics import le, lhs, over, power_sums, rhs
 from sgdlaws.derivations.tactics.orders import Orders
-from sgdlaws.derivations.tactics.writing import B, M, T, m
+from sgdlaws.derivations.tactics.writing import B, M, T, m, summand
 
 Pointwise = Callable[[Orders], Theorem]
 STEP = eta / B
@@ -57,15 +57,15 @@ def _tail(cut: Term) -> Orders:
     return known.knowing(known.proof.by(le(eta * T, Power(k, a)), *unsaturated))
 
 
-def block_range(cut: Term) -> tuple[Term, Term, Term]:
-    return m, Floor(cut / 2) + 1, _whole(cut)
+def block_ends(cut: Term) -> tuple[Term, Term]:
+    return Floor(cut / 2) + 1, _whole(cut)
 
 
 @cache
 def block(cut: Term) -> Orders:
     """At a mode between half of `cut` and `cut`."""
-    known = _around(cut).given(le(block_range(cut)[1], m, _whole(cut)))
-    return at_a_mode(known).knowing(le(cut / 2, m, cut), raised=True)
+    first, last = block_ends(cut)
+    return at_a_mode(_around(cut).given(le(first, m, last))).knowing(le(cut / 2, m, cut), raised=True)
 
 
 def _unfolded(known: Orders, body: Term, side: str) -> Theorem:
@@ -76,7 +76,7 @@ def _unfolded(known: Orders, body: Term, side: str) -> Theorem:
 
 def sum_at_most(bound: UpToConstants, rise: Term, fall: Term, cut: Term = k) -> Theorem:
     """⊢ Σ body ≲ size, where partial sums rise like m^rise up to `cut`, and tails fall like m^−fall."""
-    body, size, rise, cut = bound.lhs.args[0], bound.rhs, sp.S(rise), sp.S(cut)
+    body, size, rise, cut = summand(bound.lhs), bound.rhs, sp.S(rise), sp.S(cut)
     known, end = _around(cut), _whole(cut)
     proof, parts = known.proof, []
     for here, power, span, known_sum in (
@@ -109,12 +109,12 @@ def sum_at_least(
     bound: UpToConstants, cut: Term = k, each: Theorem | None = None, given: tuple[Term, ...] = ()
 ) -> Theorem:
     """⊢ size ≲ Σ body, from the modes between half of `cut` and `cut`, where `each` may bound it below."""
-    size, body = bound.lhs, bound.rhs.args[0]
-    known, here, span = _around(cut).given(*given), block(cut).given(*given), block_range(cut)
+    size, body = bound.lhs, summand(bound.rhs)
+    known, here = _around(cut).given(*given), block(cut).given(*given)
     each = here.at_least(each or _unfolded(here, body, "lower"), size / cut)
-    proof, first, last = known.proof, *span[1:]
+    proof, (first, last) = known.proof, block_ends(cut)
     known_facts = (
-        proof.total(each, span),
+        proof.total(each, (m, first, last)),
         proof.times(le(cut / 3, last - first + 1), lhs(each)),
         proof.split(over(m, body), last),
         proof.split(over((m, 1, last), body), first - 1),

@@ -67,10 +67,14 @@ def with_logarithm(known: Orders, size: Term) -> Orders:
     """Knowing that 1 ≤ log size ≤ √size, for a size of at least 4."""
     proof, large = known.proof, at_least_one(known, size)
     proof.note(proof.by(lt(0, Log(size)), large))
+    return known.knowing(large).noting(below_its_root(proof, size))
+
+
+def below_its_root(proof: Proof, size: Term) -> Theorem:
+    """⊢ log size ≤ √size, in logarithms."""
     halved = logs.log_tangent(Log(size) / 2), logs.log_product(2, Log(size) / 2), logs.log_tangent(2)
-    slow = proof.by(le(2 * Log(Log(size)), Log(size)), *halved)
-    whole = log_form(formal(size))
-    return known.knowing(large).noting(proof.by(le(2 * Log(Log(size)), whole.form), slow, whole.equation))
+    slow, whole = proof.by(le(2 * Log(Log(size)), Log(size)), *halved), log_form(formal(size))
+    return proof.by(le(2 * Log(Log(size)), whole.form), slow, whole.equation)
 
 
 def logarithm_below(proof: Proof, size: Term, log_x: Term, cost: Term, gap: Term, *facts: Theorem) -> Theorem:

@@ -41,6 +41,13 @@ from sgdlaws.derivations.tactics.writing import M, T
 Preparation = Callable[[Orders], Orders]
 
 
+class Powers(NamedTuple):
+    """The powers of ω in the two bounds that a plan promises."""
+
+    gain: int
+    error: int
+
+
 class Plan(NamedTuple):
     """Sizes as powers of x, the number of modes that the plan sets out to learn: x^cost = base."""
 
@@ -70,10 +77,10 @@ class Plan(NamedTuple):
         plan = lt(0, delta), *self.tuning, *self.conditions
         return tuple(dict.fromkeys((*problem, BOUNDED_NOISE, APPROXIMATION, *plan)))
 
-    def promise(self, gain: Term, powers: tuple[int, int]) -> Term:
+    def promise(self, gain: Term, powers: Powers) -> Term:
         """A small δ meets the step-size condition, and under that the error is x^(1−b)."""
-        error = le(shortfall(run=self.run), omega ** powers[1] * self.x(1 - b) / delta)
-        return Conj(le(gain, omega ** powers[0] * delta), Imp(le(gain, sp.S.Half), error))
+        error = le(shortfall(run=self.run), omega**powers.error * self.x(1 - b) / delta)
+        return Conj(le(gain, omega**powers.gain * delta), Imp(le(gain, sp.S.Half), error))
 
     def known(self, prepare: Preparation | None = None) -> Orders:
         """`prepare` adds what must be known first, such as the sign of a logarithm in the base."""
@@ -83,15 +90,15 @@ class Plan(NamedTuple):
         return known.noting(known.proof.at(by_phase(size - Log(k))))
 
 
-def attained(known: Orders, plan: Plan, gain: Theorem, excess: Theorem, powers: tuple[int, int]) -> Steps:
+def attained(known: Orders, plan: Plan, gain: Theorem, excess: Theorem, powers: Powers) -> Steps:
     yield "gain", gain
-    yield "stable", (small := known.at_most(gain, delta, powers[0]))
+    yield "stable", (small := known.at_most(gain, delta, powers.gain))
     yield "excess", excess
     condition = le(lhs(gain), sp.S.Half)
     here = known.given(condition)
     total = here.proof.at(shortfall.definition, switched(plan.run))
     total = here.proof.by(le(lhs(total), approximation + rhs(excess)), total, excess)
-    yield "error", (error := here.at_most(total, plan.x(1 - b) / delta, powers[1]))
+    yield "error", (error := here.at_most(total, plan.x(1 - b) / delta, powers.error))
     yield "both", known.proof.by(plan.promise(lhs(gain), powers), small, kernel.discharge(condition, error))
 
 
@@ -99,7 +106,7 @@ def plan_claim(
     name: str,
     title: str,
     plan: Plan,
-    powers: tuple[int, int],
+    powers: Powers,
     point: Point,
     prepare: Preparation | None = None,
 ) -> Lemma:
@@ -119,7 +126,7 @@ def plan_claim(
     return promise_kept
 
 
-def _best_plan(name: str, words: str, run: Run, powers: tuple[int, int], share: str) -> Lemma:
+def _best_plan(name: str, words: str, run: Run, powers: Powers, share: str) -> Lemma:
     best = optimum(run.forward != 0, run.backward != 0)
     plan = Plan(run, compute(), best.cost).features(best.fewest, best.most)
     return plan_claim(
@@ -129,8 +136,8 @@ def _best_plan(name: str, words: str, run: Run, powers: tuple[int, int], share: 
 
 CLAIMS = claims_on(
     "plans",
-    _best_plan("unrounded", "no rounding", UNROUNDED, (5, 12), "1/4"),
-    _best_plan("forward", "forward rounding", FORWARD_ONLY, (6, 14), "1/4"),
-    _best_plan("backward", "backward rounding", BACKWARD_ONLY, (6, 12), "1/3"),
-    _best_plan("both", "both passes rounded and a bounded loop", RUN, (8, 15), "1/3"),
+    _best_plan("unrounded", "no rounding", UNROUNDED, Powers(5, 12), "1/4"),
+    _best_plan("forward", "forward rounding", FORWARD_ONLY, Powers(6, 14), "1/4"),
+    _best_plan("backward", "backward rounding", BACKWARD_ONLY, Powers(6, 12), "1/3"),
+    _best_plan("both", "both passes rounded and a bounded loop", RUN, Powers(8, 15), "1/3"),
 )

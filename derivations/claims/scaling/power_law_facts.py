@@ -181,9 +181,9 @@ def started() -> Orders:
 def one_mode(goal: Goals) -> Steps:
     """The size of θ², and that λ is ημT until that is 1."""
     proof = any_run().proof
-    target = proof.at(TARGET, m)
-    for side, label in enumerate(("target lower", "target upper")):
-        yield label, proof.by(goal[label], proof.times(proof.part(target, side), 1 / mu(m)))
+    target = proof.scaled(proof.at(TARGET, m), 1 / mu(m))
+    yield "target lower", proof.by(goal["target lower"], target.lower)
+    yield "target upper", proof.by(goal["target upper"], target.upper)
     rate = T * eta * mu(m)
     slow = proof.at(learning["at least"], {u: T})
     yield "positive", proof.by(goal["positive"], slow, proof.positive(rate), theory="real")
@@ -242,16 +242,16 @@ def backward_size() -> Steps:
     least, most = _alpha_size(known, BACKWARD_ALPHA, rho_b)
     on = proof.by(eq(psi**2, 1), eq(psi, 1), theory="real")
     mixed, unit = proof.rewrite(d(0, m), d, on), proof.at(ORTHONORMAL, m, m)
-    sizes = least.conclusion.lhs, most.conclusion.rhs
-    yield "lower", proof.by(le(sizes[0], d(0, m)), proof.lower(mixed, least), proof.times(unit, sizes[0]))
-    yield "upper", proof.by(le(d(0, m), sizes[1]), proof.upper(mixed, most), proof.times(unit, sizes[1]))
+    low, high = least.conclusion.lhs, most.conclusion.rhs
+    yield "lower", proof.by(le(low, d(0, m)), proof.lower(mixed, least), proof.times(unit, low))
+    yield "upper", proof.by(le(d(0, m), high), proof.upper(mixed, most), proof.times(unit, high))
     yield "small", _fraction(proof, rho_b, backward_bits(0))
 
 
 def _alpha_size(known: Orders, assumed: AlphaRange, rho: Quantity) -> tuple[Theorem, Theorem]:
     proof = known.proof
-    known, each = known.knowing(proof.at(MIXING, j)), proof.at(assumed.each_feature, j)
-    return known.at_least(proof.part(each, 0), rho() / M), known.at_most(proof.part(each, 1), rho() / M)
+    known, each = known.knowing(proof.at(MIXING, j)), proof.links(proof.at(assumed.each_feature, j))
+    return known.at_least(each.lower, rho() / M), known.at_most(each.upper, rho() / M)
 
 
 def _fraction(proof: Proof, rho: Quantity, bits: Term) -> Theorem:

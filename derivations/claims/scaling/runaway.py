@@ -7,7 +7,7 @@ from sgdlaws.derivations.claims.moments.averaging import squared_norm, weighted_
 from sgdlaws.derivations.claims.moments.diagonal import noise_in_modes
 from sgdlaws.derivations.claims.scaling.build_up import HALF, LONG_ENOUGH, felt_late
 from sgdlaws.derivations.claims.scaling.lower_rates import late_responses, long_run
-from sgdlaws.derivations.claims.scaling.mode_sums import block, block_range
+from sgdlaws.derivations.claims.scaling.mode_sums import block, block_ends
 from sgdlaws.derivations.claims.scaling.power_law_facts import backward_size, forward_size, noisy
 from sgdlaws.derivations.kernel.terms import Exp, Power
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
@@ -37,7 +37,8 @@ OUTRUNS = le(omega**2 * eta * Power(M, -a), GROWTH)  # the slower half of the mo
 )
 def runaway(goal: Goal) -> Steps:
     known = noisy(RUN).given(*UNIFORM_OUTPUT.weights, LONG_ENOUGH, JOINT_LOWER, OUTRUNS)
-    proof, span = known.proof, block_range(M)
+    proof, (first, last) = known.proof, block_ends(M)
+    span = m, first, last
     proof.noting(fluctuation_step["sign"], sandwich["sign"])
     read, written = (lhs(size["lower"]) for size in (forward_size, backward_size))
 
@@ -45,10 +46,10 @@ def runaway(goal: Goal) -> Steps:
         return sigma**2 + read * over(span, fluctuation(time, m))
 
     learned = over(m, (theta(m) - theta(m) * decay(t, 0, m)) ** 2)
-    whole, early = over(m, fluctuation(t, m)), over((m, 1, span[1] - 1), fluctuation(t, m))
+    whole, early = over(m, fluctuation(t, m)), over((m, 1, first - 1), fluctuation(t, m))
     parts = (
         proof.equal(norm(t), learned + whole, squared_norm(), fluctuation),
-        proof.split(whole, span[1] - 1),
+        proof.split(whole, first - 1),
     )
     slow = proof.by(le(over(span, fluctuation(t, m)), norm(t)), *parts, proof.nonnegative(learned + early))
     reads = (
@@ -83,7 +84,7 @@ def runaway(goal: Goal) -> Steps:
     kept = there.times(contracts, 2 * fluctuation(t, m)), there.nonnegative(share**2 * fluctuation(t, m))
     each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * written * L(t), fluctuation(t + 1, m))
     total = proof.times(proof.total(there.by(each, *steps, *kept), span), read)
-    many = proof.times(le(M / 2, span[2] - span[1] + 1), eta**2 / B * read * written * L(t))
+    many = proof.times(le(M / 2, last - first + 1), eta**2 / B * read * written * L(t))
     grows = le((1 + 2 * GROWTH) * L(t), L(t + 1))
     yield "one step", (step := proof.by(grows, total, many, proof.nonnegative(GROWTH * sigma**2)))
 

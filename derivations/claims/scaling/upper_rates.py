@@ -102,10 +102,8 @@ def gain_upper(run: Run) -> Theorem:
     @lemma(lesssim(plain_gamma(run=run), GAIN_RATE if run == RUN else STEP), LAW, STARTED, rounds(run))
     def at_most(goal: Goal) -> Steps:
         known = rounding_in(run)
-        yield (
-            "upper",
-            known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), goal.rhs),
-        )
+        upper = known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), goal.rhs)
+        yield "upper", upper
 
     return at_most()
 
@@ -222,10 +220,8 @@ def mean_upper(output: Output) -> Theorem:
         else:
             each, mean = proof.times(fast, share / (T * X)), window_average(T)["mean"]
         total = proof.total(proof.times(each, theta(m) ** 2 / (eta * T)), m)
-        yield (
-            "upper",
-            proof.by(le(mean_part(), rhs(path_upper())), mean, total, cf.path_risk.definition, path_upper()),
-        )
+        facts = mean, total, cf.path_risk.definition, path_upper()
+        yield "upper", proof.by(le(mean_part(), rhs(path_upper())), *facts)
 
     return at_most()
 
@@ -248,7 +244,7 @@ def upper_rate(output: Output, term: str) -> Theorem:
         known = known.given(*output.weights)
         proof, felt = known.proof, responses(output).steps.values()
         if term == "bias" and output == LAST_OUTPUT:
-            most = known.upper(proof.part(last_bias(), 1), _slack(known, run), path_upper())
+            most = known.upper(proof.links(last_bias()).upper, _slack(known, run), path_upper())
         elif term == "bias":
             start = proof.by(
                 le(bias(), mean_part() + fed_bias(T)), WINDOW_BIAS[T](), window_average(T)["mean"]
@@ -294,8 +290,8 @@ def cross_noise_sizes(goal: Goals) -> Steps:
     for (name, size), quantity in zip(goal.items(), (shaped_source, flat_source, Y_cross), strict=True):
         facts = _slack(known, RUN), *alone, noise_sizes(RUN)["f"], *found
         most = sized(known, size.lhs, *facts, run=RUN, unfold=(quantity, cf.worst_backward))
-        found.append(known.at_most(most, size.rhs))
-        yield name, found[-1]
+        yield name, (most := known.at_most(most, size.rhs))
+        found.append(most)
 
 
 @cache

@@ -74,5 +74,5 @@ def adjoint(proof: Proof, goal: Goal) -> Steps:
     walk = proof.induction(eq(paid + owed(u), weighted), u)
     lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, weighted)]
     step = walk.here.by(walk.following, walk.hypothesis, balance, *lasts)
-    whole = proof.at(walk.conclude(proof.equal(*walk.first.args, facts["start"]), step), {u: T})
+    whole = proof.at(walk.conclude(proof.by_rewriting(walk.first, facts["start"]), step), {u: T})
     yield "sum", proof.by(goal, facts["formula"], whole, proof.equal(owed(T), 0, end))

@@ -88,8 +88,8 @@ def best_schedule(proof: Proof, goal: Goal) -> Steps:
     totals = []
     for weight, bits, best in _PASSES:
         rule = proof.at(one_step(), {omega: weight(t), p: bits(t), chosen: sc.whole_bits(weight(t))})
-        charged = [weight(t) * coarseness(x(t)) + 3 * multiplier * x(t) for x in (best, bits)]
-        each = proof.by(le(*charged), rule, proof.once(charged[0], best))
+        least, actual = (weight(t) * coarseness(x(t)) + 3 * multiplier * x(t) for x in (best, bits))
+        each = proof.by(le(least, actual), rule, proof.once(least, best))
         totals.append(proof.total(each, t))
     yield "each step", each
     definitions = bit_cost.definition, best_cost.definition, proof.times(overspent.definition, multiplier)

@@ -51,10 +51,10 @@ def best_power(fading: Term) -> Term:
 def rates_to_come(proof: Proof, goal: Goals) -> Steps:
     yield "sign", proof.note(proof.nonnegative(to_come(u)))
     yield "end", proof.by_rewriting(goal["end"], to_come)
-    sums = [proof.at(to_come.definition, {u: time}) for time in (0, t, t + 1)]
-    yield ("step", proof.by(goal["step"], proof.split(sums[1].conclusion.rhs, t), *sums))
+    whole, now, later = (proof.at(to_come.definition, {u: time}) for time in (0, t, t + 1))
+    yield "step", proof.by(goal["step"], proof.split(now.conclusion.rhs, t), whole, now, later)
     earlier = proof.nonnegative(over((s, 0, t), rate(s)))
-    yield ("falls", proof.by(goal["falls"], proof.split(sums[0].conclusion.rhs, t), earlier, *sums))
+    yield "falls", proof.by(goal["falls"], proof.split(whole.conclusion.rhs, t), earlier, whole, now, later)
 
 
 def _telescope(proof: Proof, height: Callable[[Term], Term], first: Term) -> Theorem:
@@ -172,7 +172,5 @@ def attained(proof: Proof, goal: Goals) -> Steps:
         proof.times(squares, (power + 1) ** 2 / T),
         least_cost.definition,
     )
-    yield (
-        "attained",
-        proof.by(goal["attained"], proof.total(even, t), proof.times(lowest, _SLACK), rate_cost.definition),
-    )
+    known = proof.total(even, t), proof.times(lowest, _SLACK), rate_cost.definition
+    yield "attained", proof.by(goal["attained"], *known)

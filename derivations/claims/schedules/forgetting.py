@@ -81,9 +81,8 @@ def _around_the_knee(*more: Term) -> Proof:
     proof.note(rates_to_come["sign"])
     proof.facts.append(proof.by(le(1, _AHEAD), _NAMING, le(0, to_come(t + 1))))
     whole = WIDE.lhs / 2
-    less = logarithm_of(
-        proof, proof.by(le(2 * _AHEAD, whole.args[0]), rates_to_come["falls"], _NAMING), 1 / a
-    )
+    less = proof.by(le(2 * _AHEAD, 2 * (1 + to_come(0))), rates_to_come["falls"], _NAMING)
+    less = logarithm_of(proof, less, 1 / a)
     above = by_logarithms(proof, le(1, _EDGE), logarithm_of(proof, le(1, 2 * _AHEAD), 1 / a))
     inside = proof.by(le(1, _KNEE, M / 2), above, by_logarithms(proof, le(_EDGE, whole), less), WIDE)
     proof.facts += [above, inside]

@@ -21,7 +21,7 @@ from sgdlaws.derivations.claims.schedules.forgetting import (
 )
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model import schedules as sc
 from sgdlaws.derivations.model.assumptions import SAWTOOTH_RANGES, SIZES, WEIGHTS_SUM_TO_ONE
@@ -97,7 +97,7 @@ def _any_schedule(noise: Noise, point: Point) -> Lemma:
         yield "forgetting", (fades := kept_at_least(noise.order))
         summed = proof.total(proof.times(fades, noise.lowest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
-        yield "cost", (cost := proof.by(goal.args[1], direct, summed, cost))
+        yield "cost", (cost := proof.by(sides(goal)["upper"], direct, summed, cost))
         yield "least", (least := _balanced(noise, equal_noise.least(), sc.RATES_NOT_NEGATIVE))
         yield "both", proof.by(goal, cost, proof.times(least, unit))
 
@@ -135,7 +135,7 @@ def _power_schedule(noise: Noise, point: Point, false_variant: Term, mistake: st
         yield "forgetting", (fades := kept_at_most(noise.order))
         summed = proof.total(proof.times(fades, noise.highest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
-        yield "cost", (cost := proof.by(goal.args[0], direct, summed, cost))
+        yield "cost", (cost := proof.by(sides(goal)["lower"], direct, summed, cost))
         yield "attained", (near := _balanced(noise, equal_noise.attained(), *schedule))
         both = proof.by(goal, cost, proof.times(near, unit))
         yield "both", cut(both, signs)

@@ -83,14 +83,10 @@ def first_order(proof: Proof, goal: Goals) -> Steps:
     least = proof.by(le(LOW * _linear(UNROUNDED), R(t, m)), least, same, proof.nonnegative(BOTH_PASSES))
     yield "least noise", least
 
-    yield (
-        "sensitivities",
-        (
-            omegas := proof.by_rewriting(
-                goal["sensitivities"], bit_cost, sc.forward_sensitivity, sc.backward_sensitivity
-            )
-        ),
+    omegas = proof.by_rewriting(
+        goal["sensitivities"], bit_cost, sc.forward_sensitivity, sc.backward_sensitivity
     )
+    yield "sensitivities", omegas
     yield "lower", (lower := proof.by(goal["lower"], proof.lower(adjoint(), least), omegas))
     spare = proof.nonnegative(over(t, m, sensitivity(t, m) * BOTH_PASSES))
     upper = proof.by(goal["upper"], proof.upper(adjoint(), most), omegas, sc.second_order.definition, spare)

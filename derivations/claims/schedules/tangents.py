@@ -22,7 +22,7 @@ def _expansions(term: Term) -> list[Theorem]:
     if isinstance(term, Power):
         return [logs.log_power(*term.args), *_scaled(*term.args)]
     if isinstance(term, Inv):
-        return [logs.log_inverse(term.args[0]), *_expansions(term.args[0])]
+        return [logs.log_inverse(*term.args), *_expansions(*term.args)]
     if term.is_Mul or term.is_Pow:
         first, *others = tm.factors(term)
         rest = sp.Mul(*others)
@@ -51,9 +51,10 @@ def logarithm_of(proof: Proof, fact: Term, factor: Term = 1) -> Theorem:
 
 def _expanded(term: Term) -> Term:
     if isinstance(term, Power):
-        return term.args[1] * _expanded(term.args[0])
+        base, exponent = term.args
+        return exponent * _expanded(base)
     if isinstance(term, Inv):
-        return -_expanded(term.args[0])
+        return -_expanded(*term.args)
     if term.is_Mul or term.is_Pow:
         return sp.Add(*map(_expanded, tm.factors(term)))
     return sp.S.Zero if term == 1 else Log(term)

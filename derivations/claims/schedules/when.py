@@ -106,8 +106,6 @@ def fading(proof: Proof, goal: Goal) -> Steps:
     yield "bounds", (bounds := _at_a_constant_rate(proof))
     yield "G", (G_back := proof.rewrite(G(t, m), G, window_average(T)["inside"]))
     yield "order", (order := _ordered(proof, G_back, 1 / (eta * mu(m) * T), t, s))
-    yield (
-        "end",
-        (end := proof.equal(direct_sensitivity(T - 1), 0, direct_sensitivity, q, G_back, learning["start"])),
-    )
+    end = proof.equal(direct_sensitivity(T - 1), 0, direct_sensitivity, q, G_back, learning["start"])
+    yield "end", end
     yield "both", proof.by(goal, bounds, order, end)

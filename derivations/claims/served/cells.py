@@ -53,7 +53,7 @@ def closeness(proof: Proof, goal: Goals) -> Steps:
     hint = discrete(Floor(x / h + HALF) - 2 * Floor(x / h / 2) - 1)
     cells = proof.by(goal["cells"], place.definition, hint)
     yield "cells", cells
-    sides = (proof.times(proof.part(cells, side), h) for side in (0, 1))
+    sides = proof.scaled(cells, h)
     yield "error", proof.by(goal["error"], *sides, nearest.definition)
 
 
@@ -88,11 +88,11 @@ def binade(proof: Proof, goal: Goals, nonzero: Term, small: Term) -> Steps:
     inside, gap = proof.given(le(two(E - 1), Abs(x))), E - 1 - _EXACT
     tangent = proof.at(kernel.power_law("tangent to the exponential"), {axioms.x: gap * Log(2)})
     grows = proof.by(le(1 + gap * Log(2), two(gap)), tangent, law(proof, "power as exponential", gap))
-    signs = proof.positive(Log(2)), proof.positive(two(_EXACT))
+    positive = proof.positive(two(_EXACT))
     shrinks = inside.by(
-        le(two(gap), 1), size, product(proof, gap, _EXACT), le(two(E - 1), Abs(x)), signs[1], theory="real"
+        le(two(gap), 1), size, product(proof, gap, _EXACT), le(two(E - 1), Abs(x)), positive, theory="real"
     )
-    bottom = inside.by(le(gap, 0), grows, shrinks, signs[0], theory="real")
+    bottom = inside.by(le(gap, 0), grows, shrinks, proof.positive(Log(2)), theory="real")
     exponent = inside.by(eq(Floor(_EXACT), E - 1), top, bottom)
     yield "exactly", inside.rewrite(spacing.definition, exponent)
 

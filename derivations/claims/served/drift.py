@@ -47,7 +47,7 @@ _SPREAD = (TWO_BITS, le(1, M), le(0, update, h), *_ONE_SPACING)
     mistake="every update under half a spacing is dropped",
 )
 def even_spread(proof: Proof, goal: Goal) -> Steps:
-    positive, reach = closeness["positive"], M * update / h
+    positive, crossing = closeness["positive"], M * update / h
     offset = proof.by(eq(_BEFORE - nearest(p, x), h * ((j - HALF) / M - HALF)), spread.definition)
     known = (offset, positive, proof.at(le(1, j, M)), le(0, update, h))
     before, after = (proof.at(drops(), {update: each - x}) for each in (_BEFORE, _AFTER))
@@ -56,7 +56,7 @@ def even_spread(proof: Proof, goal: Goal) -> Steps:
     yield "start", start
 
     differs, distance = 1 - Delta(nearest(p, _AFTER), nearest(p, _BEFORE)), Abs(_AFTER - nearest(p, x))
-    behind, ahead = lt(j - HALF + reach, M), lt(M, j - HALF + reach)
+    behind, ahead = lt(j - HALF + crossing, M), lt(M, j - HALF + crossing)
     sides = [
         proof.by(Imp(region, where), *known, theory="real")
         for region, where in ((behind, lt(distance, h / 2)), (ahead, lt(h / 2, distance)))
@@ -65,15 +65,15 @@ def even_spread(proof: Proof, goal: Goal) -> Steps:
     each = proof.by(either, start, after, positive, *sides)
     yield "each", each
 
-    ends = proof.by(le(0, reach, M), positive, le(1, M), le(0, update, h), theory="real")
-    so_far, past = over((j, 1, count), differs), count + reach - M
+    ends = proof.by(le(0, crossing, M), positive, le(1, M), le(0, update, h), theory="real")
+    so_far, past = over((j, 1, count), differs), count + crossing - M
     done = sp.Symbol("done", integer=True)
     walk = proof.induction(le(Max(0, past - HALF), so_far, Max(0, past + HALF)), count, stop=M, step=done)
     last = walk.last_term(over((j, 1, done + 1), differs))
     total = proof.at(walk.by(base=[ends], step=[last, walk.here.at(each, {j: done + 1})]), {count: M})
-    total = proof.by(le(reach - HALF, over(j, differs), reach + HALF), total, ends)
+    total = proof.by(le(crossing - HALF, over(j, differs), crossing + HALF), total, ends)
     yield "count", total
-    shares = (proof.times(proof.part(total, side), 1 / M) for side in (0, 1))
+    shares = proof.scaled(total, 1 / M)
     yield "share", proof.by(goal, share.definition, *shares)
 
 
@@ -97,7 +97,7 @@ _JUST_CHANGED = le(phase(0, p), 1)
 def one_step(proof: Proof, goal: Goals) -> Steps:
     """The phase gains 1 in each step, and loses N when the copy changes."""
     cells = proof.at(closeness["cells"], {x: master(u)})
-    sides = (proof.times(proof.part(cells, side), N) for side in (0, 1))
+    sides = proof.scaled(cells, N)
     yield "range", (within := proof.by(goal["range"], phase.definition, *sides))
 
     positive = proof.note(proof.at(closeness["positive"], {x: master(0)}))
@@ -114,14 +114,14 @@ def one_step(proof: Proof, goal: Goals) -> Steps:
     change = proof.equal(copy(t + 1, p) - copy(t, p), _WIDTH * jump, copy, nearest, *widths)
     same = proof.by(eq(moved(t, p), jump), moved.definition, change, small, positive, theory="real")
     yield "moved", proof.by(goal["moved"], same, small)
-    yield ("phase", proof.by(goal["phase"], gain, proof.times(same, N)))
+    yield "phase", proof.by(goal["phase"], gain, proof.times(same, N))
 
 
 def _summed(proof: Proof, body: Term, value: Term, *facts: Theorem) -> Theorem:
     """⊢ the sum of `body` over the steps is `value` at u = T, from linear facts about step t."""
     walk = proof.induction(eq(over((s, 0, u - 1), body.xreplace({t: s})), value), u)
     step = walk.here.by(walk.following, walk.hypothesis, walk.last_term(walk.following.lhs), *facts)
-    start = proof.by(walk.first, proof.rewrite(walk.first.args[1], age.initial_value))
+    start = proof.by(walk.first, proof.rewrite(walk.first.rhs, age.initial_value))
     return proof.at(walk.conclude(start, step), {u: T})
 
 
@@ -153,7 +153,7 @@ def changes(proof: Proof, goal: Goals) -> Steps:
     yield "sum", total
     within = proof.by(goal["count"], total, *_ends(proof), lt(1, N), theory="real")
     yield "count", within
-    shares = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
+    shares = proof.scaled(within, 1 / T)
     yield "share", proof.by(goal["share"], changed.definition, *shares)
 
 
@@ -167,12 +167,12 @@ def _lag_near(centre: Term) -> Term:
     steady(6, "7/2", 20), false_variant=_lag_near(N / 2), mistake="the lag is half the time between changes"
 )
 def mean_age(proof: Proof, goal: Goal) -> Steps:
-    step = (one_step["phase"], one_step["moved"], proof.at(age.definition))
+    moves = one_step["phase"], one_step["moved"]
+    step = *moves, proof.at(age.definition)
     ranges = [proof.at(one_step["range"], {u: now}) for now in (t, t + 1)]
     walk = proof.induction(Conj(le(0, age(u, p)), le(age(u, p), phase(u, p), age(u, p) + 1)), u)
-    follows = walk.by(
-        base=[age.initial_value, _JUST_CHANGED, _ends(proof)[0]], step=[*step, *ranges], theory="real"
-    )
+    base = age.initial_value, _JUST_CHANGED, proof.at(one_step["range"], {u: 0})
+    follows = walk.by(base=base, step=[*step, *ranges], theory="real")
     yield "age", follows
 
     # A copy that lasts n steps has ages that sum to n(N − 1)/2 + N(n − N)/2 + (n − N)²/2.
@@ -185,18 +185,16 @@ def mean_age(proof: Proof, goal: Goal) -> Steps:
     gain = proof.by(eq(age(t + 1, p) - uneven / 2, potential(t + 1) - potential(t)), *step, theory="real")
     total = _summed(proof, age(t + 1, p) - uneven / 2, potential(u), gain)
     yield "sum", total
-    bounded = proof.by(
-        le(0, uneven, moved(t, p)), *step[:2], proof.at(follows, {u: t}), *ranges, theory="real"
-    )
+    bounded = proof.by(le(0, uneven, moved(t, p)), *moves, proof.at(follows, {u: t}), *ranges, theory="real")
     yield "uneven", bounded
-    slack = [proof.total(proof.part(bounded, side), t) for side in (0, 1)]
+    slack = [proof.total(link, t) for link in proof.links(bounded)]
 
     least, most, rest = -(N**2 + 4) / 8, 3 * N / 2, potential(T) - T * (N - 1) / 2
     last = proof.at(follows, {u: T})
     rest = proof.by(le(least, rest, most), last, *_ends(proof), _JUST_CHANGED, theory="real")
     within = le(least, over(t, age(t + 1, p)) - T * (N - 1) / 2, most + (T / N + 1) / 2)
     within = proof.by(within, total, rest, *slack, changes["count"])
-    means = (proof.times(proof.part(within, side), 1 / T) for side in (0, 1))
+    means = proof.scaled(within, 1 / T)
     yield "lag", proof.by(goal, lag.definition, *means)
 
 

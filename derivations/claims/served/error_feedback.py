@@ -64,8 +64,8 @@ def stays_bounded(proof: Proof, goal: Goal) -> Steps:
     yield "one rounding", small_error()
     walk = proof.induction(le(Abs(residue(u, p)), _HALF_GAP), u)
     here, wanted = walk.here, master(t + 1) + residue(t, p)
-    reach = here.by(le(Abs(wanted), two(E) + _HALF_GAP), walk.hypothesis, here.at(_BOUNDED, t + 1))
-    here.proofs[reach.conclusion] = reach
+    in_range = here.by(le(Abs(wanted), two(E) + _HALF_GAP), walk.hypothesis, here.at(_BOUNDED, t + 1))
+    here.proofs[in_range.conclusion] = in_range
     step = here.by(walk.following, here.at(small_error(), {x: wanted}), residue.definition)
     start = proof.by(walk.first, residue.initial_value, proof.positive(two(E - p)))
     yield "residue", (owed := walk.conclude(start, step))

@@ -40,7 +40,7 @@ def _coin_by_coin(mean: Quantity, index: Term, value: Term, *facts: Theorem) -> 
     first, following = (eq(mean(n, index, p, y), value.xreplace({count: n})) for n in (sp.S.Zero, done + 1))
     branches = here.simplify(here.at(mean.definition, {count: done}), walk.hypothesis)
     yield "branches", branches
-    gap = here.simplify(branches.conclusion.args[1] - following.args[1], here.peel(done + 1))
+    gap = here.simplify(branches.conclusion.rhs - following.rhs, here.peel(done + 1))
     step = here.by(following, branches, gap, *facts)
     yield "coin", step
     start = proof.by(first, mean.initial_value)
@@ -93,7 +93,7 @@ def added_risk(proof: Proof, goal: Goal) -> Steps:
     yield from (steps := dict(_coin_by_coin(miss, m, value, fair, variance))).items()
     modes = proof.rewrite(served_risk.definition, steps["all coins"])
     yield "modes", modes
-    yield "risk", proof.equal(modes, goal.args[1], held_risk, SPECTRAL)
+    yield "risk", proof.equal(modes, goal.rhs, held_risk, SPECTRAL)
 
 
 _SIZE = over(j, K(j, j) * held(j) ** 2)
@@ -109,7 +109,7 @@ _SIZE = over(j, K(j, j) * held(j) ** 2)
 def added_at_most(proof: Proof, goal: Goal) -> Steps:
     each = proof.at(relative_error(), {x: held(j)})
     yield "each", each
-    sums = (proof.total(proof.times(proof.part(each, side), K(j, j)), j) for side in (0, 1))
+    sums = (proof.total(link, j) for link in proof.scaled(each, K(j, j)))
     yield "bound", proof.by(goal, added_risk(), *sums)
 
 

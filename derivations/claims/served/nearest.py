@@ -31,10 +31,13 @@ _SAME_SPACING = eq(spacing(p, x + update), h)
 _CHANGE = nearest(p, x + update) - nearest(p, x)
 
 
+def _near_and_far(distance: Term) -> tuple[Term, Term]:
+    return lt(Abs(distance), h / 2), lt(h / 2, Abs(distance))
+
+
 def _dropped_if_small(distance: Term) -> Term:
-    return Conj(
-        Imp(lt(Abs(distance), h / 2), eq(_CHANGE, 0)), Imp(lt(h / 2, Abs(distance)), le(h, Abs(_CHANGE)))
-    )
+    near, far = _near_and_far(distance)
+    return Conj(Imp(near, eq(_CHANGE, 0)), Imp(far, le(h, Abs(_CHANGE))))
 
 
 @claim(
@@ -50,7 +53,7 @@ def _dropped_if_small(distance: Term) -> Term:
 def drops(proof: Proof, goal: Goal) -> Steps:
     after = {x: x + update}
     yield "error", closeness["error"]
-    near, far = (part.args[0] for part in goal.args)
+    near, far = _near_and_far(x + update - nearest(p, x))
     inside, outside = proof.given(near), proof.given(far)
     kept = rounds_to(
         inside,

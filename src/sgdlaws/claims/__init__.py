@@ -17,9 +17,10 @@ from sgdlaws.claims.notation import (
 )
 from sgdlaws.claims.stating import StatedClaim, claim
 from sgdlaws.derivations.display import derive, show
+from sgdlaws.derivations.lemma import lemma
 from sgdlaws.derivations.tactics import Proof
 
 __all__ = [
     "Chain", "Proof", "StatedClaim", "calc", "claim", "constants", "define", "derive", "evaluate", "for_all",
-    "integers", "reals", "recurrence", "sequence", "show",
+    "integers", "lemma", "reals", "recurrence", "sequence", "show",
 ]  # fmt: skip
