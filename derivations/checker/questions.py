@@ -168,7 +168,7 @@ class Question:
 
     def vacuity(self) -> str:
         """Why the statement may be true only because it says nothing, or "" if nothing suggests that."""
-        is_random = has_random_mean(self.goal, *self.given, *self.others)
+        is_random = self.reading.has_draws or has_random_mean(self.goal, *self.given, *self.others)
         if not is_random and (sentence := next(fixed_means(self.goal, *self.given), "")):
             return sentence
         for conditions, is_needed in cases(self.goal):

@@ -42,6 +42,7 @@ class Reading:
         self.hypotheses: dict[Term, Term] = {}  # that rules have added, each with the form to show
         self.notes: dict[str, None] = {}  # for the reader, in order
         self.cancelled: list[Term] = []  # what keeps defined the parts that have cancelled, as in 1/x - 1/x
+        self.has_draws = False  # whether a rule has worked out the mean of something random
         self._parts: list[Term] = []  # of the node that is being read
         self._indices = indices
         self._owners: dict[tuple[bool, str], Term] = {}

@@ -36,7 +36,7 @@ def _existence(draw: Term) -> list[Term]:
 def _mean(node: Term, reading: Reading) -> Term:
     if not (draws := draws_in(node)):
         return translate.dispatch(object)(node, reading)
-    (body,) = node.args
+    (body,), reading.has_draws = node.args, True
     exists = [condition for draw in draws for condition in _existence(draw)]
     value = expect(body.replace(Mean, expect))
     reading.note(f"{node} is {value}, by expect")

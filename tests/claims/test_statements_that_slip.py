@@ -9,6 +9,7 @@ from sgdlaws import InputError, calc, prove
 from sgdlaws.claims import claim, for_all, integers, model, reals, sequence
 from sgdlaws.cli import main
 from sgdlaws.derivations.kernel.terms import Mean
+from sgdlaws.symbolic import noise
 
 x, (k, n), g = reals("x"), integers("k n"), sequence("g")
 
@@ -66,6 +67,8 @@ def test_the_mean_of_a_constant_is_named():
     statement = Mean(g(0) ** 2) <= Mean(g(0)) ** 2
     for answer in (prove(statement), claim("jensen", statement).verdict, calc([statement]).steps[0]):
         assert (answer.status, "nothing in Mean(g(0)" in answer.reason) == ("undecided", True)
+    beside_noise = prove(Mean((x + noise("xi", variance=1)) ** 2) >= Mean(x) ** 2)
+    assert (beside_noise.status, "nothing in Mean(x)" in repr(beside_noise)) == ("proved", True)
 
 
 def test_what_sympy_has_decided_is_not_proved_on_its_word():

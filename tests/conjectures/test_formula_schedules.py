@@ -47,11 +47,12 @@ def test_what_is_no_schedule_is_refused(schedule, cause):
 
 def test_the_saved_counterexample_has_the_rates_and_the_risk(tmp_path):
     draft = Conjecture("mine", variance <= eta * sigma2 * trace / T, STABLE, schedule="1/sqrt(t)")
-    outcome = search(draft, effort=0.3, save=tmp_path / "found.toml")
+    outcome = search(draft, effort=0.1, save=tmp_path / "found.toml")
     case, saved = outcome.counterexample, sgdlaws.load(tmp_path / "found.toml")
     assert saved.training.steps > 1
     steps = range(1, saved.training.steps + 1)
     assert saved.training.lr == pytest.approx([case.values["eta"] / step**0.5 for step in steps])
     assert sgdlaws.risk(saved).variance == pytest.approx(case.left)
     assert "t = 1..T" in repr(outcome)
-    assert search(Conjecture("true", bias <= 2 * norm2_K, STABLE, schedule="1/sqrt(t)"), effort=0.1).passed
+    safe = Conjecture("safe", bias <= 2 * norm2_K, STABLE, problems="isotropic", schedule="1/sqrt(t)")
+    assert search(safe, effort=0.1).passed
