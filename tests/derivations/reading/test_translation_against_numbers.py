@@ -61,7 +61,7 @@ def term(draw, depth, names=tuple(POINT)):
         parts = text % (left.text, right.text), tex % (left.tex, right.tex)
         return Term(value, operation(left.sympy, right.sympy), *parts, binds)
 
-    match draw.randrange(12):
+    match draw.randrange(14):
         case 0:
             return joined(lambda p, q: p + q, a, b, "%s + %s", "%s + %s", SUM)
         case 1:
@@ -90,13 +90,19 @@ def term(draw, depth, names=tuple(POINT)):
             value = lambda at: min(a.value(at), b.value(at))  # noqa: E731
             parts = f"min({a.text}, {b.text})", rf"\min\{{{a.tex}, {b.tex}\}}"
             return Term(value, sp.Min(a.sympy, b.sympy, evaluate=False), *parts, POWER)
+        case 11:  # the shift keeps it off the jumps, where mpmath could round either way
+            shift = Term(lambda at: mp.mpf("0.123457"), sp.Rational("0.123457"), "0.123457", "0.123457")
+            a = joined(lambda p, q: p + q, a, shift, "%s + %s", "%s + %s", SUM)
+            return call(a, mp.ceil, sp.ceiling, "ceil", r"\lceil %s\rceil ")
     index = "ijk"[depth - 1]
-    body = term(draw, depth - 1, (*names, index, index)).within(PRODUCT)
+    body = term(draw, depth - 1, (*names, index, index))
+    fold, head, name = draw.choice([(mp.fsum, sp.Sum, "sum"), (mp.fprod, sp.Product, "prod")])
+    body = body.within(PRODUCT if name == "sum" else POWER)
     return Term(
-        lambda at: sum(body.value({**at, index: mp.mpf(i)}) for i in range(2, POINT["n"] + 2)),
-        sp.Sum(body.sympy, (sp.Symbol(index), 2, SYMBOLS["n"] + 1)),
-        f"sum({body.text}, {index} = 2..n + 1)",
-        rf"\left(\sum_{{{index}=2}}^{{n+1}} {body.tex}\right)",
+        lambda at: fold(body.value({**at, index: mp.mpf(i)}) for i in range(2, POINT["n"] + 2)),
+        head(body.sympy, (sp.Symbol(index), 2, SYMBOLS["n"] + 1)),
+        f"{name}({body.text}, {index} = 2..n + 1)",
+        rf"\left(\{name}_{{{index}=2}}^{{n+1}} {body.tex}\right)",
     )
 
 
