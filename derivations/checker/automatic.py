@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.checker import instances
 from sgdlaws.derivations.checker.induction import by_induction
 from sgdlaws.derivations.checker.instances import atoms_of
-from sgdlaws.derivations.checker.scalars import by_calculus
+from sgdlaws.derivations.checker.scalars import StuckError, by_calculus
 from sgdlaws.derivations.checker.selection import Family, Selection
 from sgdlaws.derivations.checker.sums import by_sums
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula
@@ -84,7 +84,24 @@ class Automatic(Proof):
         return self.settle(Selection(goal, facts, self._holds).prove(equations, families))
 
     def by_calculus(self, goal: Term, *hints: Theorem) -> Theorem:
-        return by_calculus(self, goal, self._known(goal, *hints))
+        try:
+            return by_calculus(self, goal, self._known(goal, *hints))
+        except StuckError as error:
+            self._advice[goal] = str(error)
+            raise
+
+    @cached_property
+    def _advice(self) -> dict[Term, str]:
+        """For each goal on which calculus failed here, what to tell the reader."""
+        return {}
+
+    def _failure(self, goal: Term) -> KernelError:
+        parts = goal.args if isinstance(goal, tm.Conj) else [goal]
+        general = (
+            "polynomial arithmetic, known bounds and induction were tried. "
+            "Supply the cases or the steps between the two sides, as links of `calc`"
+        )
+        return KernelError(next((self._advice[x] for x in parts if x in self._advice), general))
 
     def successes(self, attempts: Iterable[Callable[[], Theorem]]) -> Iterator[Theorem]:
         for attempt in attempts:
@@ -105,7 +122,7 @@ class Automatic(Proof):
             return kernel.discharge(goal.args[0], self.given(goal.args[0]).prove(goal.args[1], lemmas))
         with suppress(KernelError):
             return by_induction(self, goal, lemmas)
-        raise KernelError("no tactic finds a proof")
+        raise here._failure(goal)
 
     def knowing(self, lemmas: Iterable[Theorem]) -> Automatic:
         """This context, with those of the `lemmas` whose hypotheses hold in it."""

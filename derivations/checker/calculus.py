@@ -33,7 +33,7 @@ _RECIPROCAL = "reciprocal"
 
 def steps(region: Region, goal: Term) -> list[Step]:
     """Ways to show 0 ≤ p or 0 < p, for an irreducible polynomial p in expanded atoms."""
-    found = [*_logarithms(region, goal), *_exponentials(region, goal)]
+    found = [*_logarithms(region, goal), *_exponentials(region, goal), *_middles(region, goal)]
     for x in sorted(tm.free(goal), key=tm.ORDER):
         for divisor in _divisors(region, goal.args[1], x):
             with suppress(KernelError):
@@ -108,6 +108,26 @@ def _exponentials(region: Region, goal: Term) -> Iterator[Rated]:
 
     if all(isinstance(x, Log) or x == 1 for x in polynomial.as_coefficients_dict()):
         yield -1, proof
+
+
+def _middles(region: Region, goal: Term) -> Iterator[Rated]:
+    """Go by way of exp(e(1 − 1/b)) ≤ bᵉ ≤ exp(e(b − 1)), where that loses little enough."""
+    polynomial = goal.args[1]
+
+    def proof(middle: Term, depth: int) -> Theorem:
+        rest = region.prove(with_gap(goal, middle), depth)
+        return region.by(goal, rest, region.prove(le(middle, polynomial), max(depth, 2)))
+
+    for atom in generators(polynomial):
+        if not isinstance(atom, Power) or not atom.args[0].is_Add or not tm.free(atom.args[1]):
+            continue
+        base, exponent = atom.args
+        for bound in (Exp(exponent * (base - 1)), Exp(exponent * (1 - Inv(base)))):
+            middle = sp.Add(
+                *(y * key.xreplace({atom: bound}) for key, y in collected(polynomial, atom.__eq__).items())
+            )
+            if region.samples.sign(middle) == region.samples.sign(polynomial - middle) == 1:
+                yield 0.5, partial(proof, middle)
 
 
 def _divisors(region: Region, polynomial: Term, x: Term) -> list[Term]:
@@ -185,8 +205,8 @@ class _Slope:
             covered |= rises
             side, total = samples.values(x - start), difficulty + (0 if is_tight or is_known else rest * 0.6)
             if rises.all():
-                proof = partial(self._from, start)
-                yield total, partial(_where_positive, region, self.goal, [self.divisor], proof)
+                proof, needs = partial(self._from, start), [self.divisor, *self._bases_at(start)]
+                yield total, partial(_where_positive, region, self.goal, needs, proof)
             elif not samples.sign(x - start) and (rises[side > 0].all() or rises[side < 0].all()):
                 yield total + rest + 2, partial(self._split, x - start)
         turning = [y for y, n in factored(self.slope).powers if n % 2 and not samples.sign(y)]
@@ -194,6 +214,12 @@ class _Slope:
             yield difficulty + rest + 1, partial(self._split, turning[0])
         if self._falls_to_a_limit():
             yield difficulty + 0.5, self._in_reciprocal
+
+    def _bases_at(self, start: Term) -> list[Term]:
+        """Arguments of logarithms that are positive at `start`, except perhaps on an edge of the region."""
+        logarithms = (y for y in generators(self.function) if isinstance(y, Log) and self.x in tm.free(y))
+        bases = (self._at(start, y.args[0]) for y in logarithms)
+        return [y for y in bases if (self.region.samples.values(y) > 0).any()]
 
     def _at(self, place: Term, term: Term) -> Term:
         return tm.substitute(term, {self.x: place})

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import sympy as sp
+from flint import fmpq, fmpq_mpoly_ctx
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import KernelError, Theorem, formal
@@ -16,7 +18,8 @@ from sgdlaws.derivations.kernel.terms import Exp, Inv, Log, Power, Term
 from sgdlaws.derivations.tactics import eq, specialise
 from sgdlaws.derivations.tactics.logarithms import applied
 
-_MOST_TERMS, _LARGEST_DEGREE = 120, 24  # sympy factors without watching the clock
+_MOST_TERMS, _LARGEST_DEGREE = 120, 24  # factoring does not watch the clock
+Quotient = tuple[Any, Any]  # two of flint's polynomials
 _HOLE = tm.reserved("denominator", 0, False)
 
 
@@ -43,50 +46,69 @@ def generators(term: Term) -> tuple[Term, ...]:
     return () if term.is_Rational else (term,)
 
 
-def _quotient(term: Term) -> tuple[Any, Callable[[Any], Term]]:
+def _rational(number: fmpq) -> Term:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def _reduced(top: Any, bottom: Any) -> Quotient:
+    common = top.gcd(bottom)
+    parts = top / common, bottom / common
+    if any(len(x) > _MOST_TERMS or max(x.degrees()) > _LARGEST_DEGREE for x in parts):
+        raise KernelError("this is too large to factor")
+    return parts
+
+
+def _sum(a: Quotient, b: Quotient) -> Quotient:
+    return _reduced(a[0] * b[1] + b[0] * a[1], a[1] * b[1])
+
+
+def _product(a: Quotient, b: Quotient) -> Quotient:
+    return _reduced(a[0] * b[0], a[1] * b[1])
+
+
+def _quotient(term: Term) -> tuple[Quotient, Callable[[Any], Term]]:
     """`term` in lowest terms, and the way from a polynomial back to a term."""
-    atoms = generators(term)
-    field, *letters = sp.field([f"x{n}" for n in range(len(atoms) + 1)], sp.QQ)
+    atoms = (*generators(term), sp.S.One)  # a ring needs a letter
+    ring = fmpq_mpoly_ctx.get(tuple(f"x{n}" for n in range(len(atoms))), "lex")
+    one = ring.constant(1)
 
-    def convert(part: Term) -> Any:
+    def convert(part: Term) -> Quotient:
         check_time()
-        if part.is_Rational or part in atoms:
-            return field(part) if part.is_Rational else letters[atoms.index(part)]
-        args = [convert(arg) for arg in part.args]
-        if (isinstance(part, Inv) and not args[0]) or (part.is_Pow and part.exp > _LARGEST_DEGREE):
-            raise KernelError("this is no quotient of small polynomials:", part)
-        if part.is_Pow:
-            args = [args[0]] * int(part.exp)
-        if isinstance(part, Inv):
-            return 1 / args[0]
-        return reduce(lambda a, b: small(a + b if part.is_Add else a * b), args)
+        if part.is_Rational:
+            return ring.constant(fmpq(part.p, part.q)), one
+        if part in atoms:
+            return ring.gen(atoms.index(part)), one
+        first = convert(part.args[0])
+        if isinstance(part, Inv) and not first[0].is_zero():
+            return first[1], first[0]
+        if part.is_Pow and part.exp <= _LARGEST_DEGREE:
+            return reduce(_product, [first] * int(part.exp))
+        if part.is_Add or part.is_Mul:
+            return reduce(_sum if part.is_Add else _product, map(convert, part.args[1:]), first)
+        raise KernelError("this is no quotient of small polynomials:", part)
 
-    def small(value: Any) -> Any:
-        if any(
-            len(x) > _MOST_TERMS or max(x.degrees()) > _LARGEST_DEGREE for x in (value.numer, value.denom)
-        ):
-            raise KernelError("this is too large to factor:", term)
-        return value
+    def monomial(exponents: Any, number: fmpq) -> Term:
+        return sp.Mul(_rational(number), *(x ** int(n) for x, n in zip(atoms, exponents, strict=True) if n))
 
-    return convert(term), lambda polynomial: polynomial.as_expr(*atoms, sp.S.Zero)
+    return convert(term), lambda polynomial: sp.Add(*starmap(monomial, polynomial.terms()))
 
 
 @tm.remembered
 def factored(term: Term) -> Factored:
     value, written = _quotient(term)
-    (top, above), (bottom, below) = value.numer.factor_list(), value.denom.factor_list()
-    powers = [*((written(x), n) for x, n in above), *((written(x), -n) for x, n in below)]
+    (top, above), (bottom, below) = (x.factor() for x in value)
+    powers = [*((written(x), int(n)) for x, n in above), *((written(x), -int(n)) for x, n in below)]
     powers.sort(key=lambda pair: (len(sp.Add.make_args(pair[0])), tm.ORDER(pair[0])))
-    return Factored(sp.QQ.to_sympy(top / bottom), tuple(powers))
+    return Factored(_rational(top / bottom), tuple(powers))
 
 
 @tm.remembered
 def summands(term: Term) -> tuple[Term, ...]:
     """`term` as a sum of monomials and proper fractions, so that p/(p − 1) shows its 1."""
-    value, written = _quotient(term)
-    whole, rest = value.numer.div(value.denom)
+    (top, bottom), written = _quotient(term)
+    whole, rest = divmod(top, bottom)
     parts = [*sp.Add.make_args(written(whole))]
-    parts += [factored(x * Inv(written(value.denom))).term for x in sp.Add.make_args(written(rest))]
+    parts += [factored(x * Inv(written(bottom))).term for x in sp.Add.make_args(written(rest))]
     return tuple(x for x in parts if x != 0)
 
 

@@ -30,12 +30,21 @@ from sgdlaws.derivations.tactics.context import atoms, cut
 from sgdlaws.derivations.tactics.signs import multiply_signs
 
 _SIDE_DEPTH = 2  # for side conditions
+_MOST_OPERATIONS = 40  # in an open goal that is shown to a reader
 Step = Callable[[int], Theorem]  # a way to prove a goal, by a search of at most this depth
 Method = Callable[["Region", Term], Iterable[Step]]  # the ways worth trying on a goal, the best first
 
 
 class ExhaustedError(Exception):
     """The search has looked at as many goals as it may."""
+
+
+class OpenGoalError(KernelError):
+    """Where the likeliest route stopped: a relation that holds at every sample of its region."""
+
+    def __init__(self, goal: Term) -> None:
+        super().__init__("nothing known here shows that", goal)
+        self.goal = goal
 
 
 @dataclass
@@ -72,7 +81,7 @@ class Region:
         self._facts = [*(parent._facts if parent else ())]
         self._facts += map(kernel.assume, self.hypotheses[len(parent.hypotheses) if parent else 0 :])
         self._proofs = {x: kernel.assume(x) for x in self.hypotheses}
-        self._failed: dict[Term, int] = {}  # at which depth
+        self._failed: dict[Term, tuple[int, KernelError]] = {}  # at which depth, and why
         self._pending: set[Term] = set()
         self._children: dict[tuple[Term, ...], Region] = {}
         self.expanded = Expansion(self.holds).of
@@ -117,13 +126,15 @@ class Region:
             region = region._parent
         if goal in region._proofs:
             return region._proofs[goal]
-        if goal in self._pending or self._failed.get(goal, -1) >= depth or self.is_false(goal):
+        if goal in self._failed and self._failed[goal][0] >= depth:
+            raise self._failed[goal][1].with_traceback(None)
+        if goal in self._pending or self.is_false(goal):
             raise KernelError("nothing known here shows that", goal)
         self._pending.add(goal)
         try:
             self._proofs[goal] = self._linearly(goal) or self._search(goal, depth)
-        except KernelError:
-            self._failed[goal] = depth
+        except KernelError as error:
+            self._failed[goal] = depth, error
             raise
         finally:
             self._pending.discard(goal)
@@ -226,13 +237,24 @@ class Region:
             return self.by(goal, lib.positive(*term.args).proof(), self.prove(lt(0, term.args[0])))
         if theorem := self._directly(goal):
             return theorem
-        if any(map(is_transcendental, atoms_of(goal, *self.hypotheses))):
+        stop = OpenGoalError(self._in_first_variables(goal))
+        if depth and any(x.has(Exp, Log, Power) and tm.free(x) for x in atoms_of(goal, *self.hypotheses)):
             # A step further down the list leaves less depth for what follows it.
-            for rank, step in enumerate(self._steps(goal) if depth else ()):
-                if rank < depth:
-                    with suppress(KernelError):
-                        return step(depth - 1 - rank)
-        raise KernelError("nothing known here shows that", goal)
+            for rank, step in enumerate(self._steps(goal)[:depth]):
+                try:
+                    return step(depth - 1 - rank)
+                except KernelError as error:
+                    if not rank and isinstance(error, OpenGoalError) and self._is_readable(error.goal):
+                        stop = error
+        raise stop
+
+    def _in_first_variables(self, goal: Term) -> Term:
+        for new, old in reversed(self.stands_for.items()):
+            goal = goal if old in tm.free(goal) else tm.substitute(goal, {new: old})
+        return goal
+
+    def _is_readable(self, goal: Term) -> bool:
+        return tm.free(goal) <= self.samples.columns.keys() and sp.count_ops(goal) <= _MOST_OPERATIONS
 
     @cached_property
     def _eliminated(self) -> tuple[Theorem, Region] | None:

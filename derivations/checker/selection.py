@@ -132,15 +132,18 @@ class Selection:
                 continue
             if z3.is_false(model.eval(self._z3.truth(fact.statement), model_completion=True)):
                 self._seen.add(fact.statement)
-                if all(map(self._allowed, self._z3.needs[fact.statement])):
+                if self._is_usable(fact):
                     yield fact
+
+    def _is_usable(self, fact: Fact) -> bool:
+        return all(map(self._allowed, sorted(self._z3.needs[fact.statement], key=tm.ORDER)))
 
     def _take(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
             self._z3.truth(fact.statement)
             if not isinstance(fact.statement, tm.Imp) or self._is_unconditional(fact):
                 self._seen.add(fact.statement)
-                self._chosen += [fact] if all(map(self._allowed, self._z3.needs[fact.statement])) else []
+                self._chosen += [fact] if self._is_usable(fact) else []
 
     def prove(self, equations: Sequence[Fact], families: Sequence[Family]) -> Theorem:
         """The goal from the `equations` and from facts of the `families`, the first ones if possible."""
