@@ -15,7 +15,7 @@ from statistics import median
 from sgdlaws import prove
 
 CORPORA = {path.stem: path for path in sorted((Path(__file__).parent / "corpora").glob("*.py"))}
-WANTED = {"TRUE": "proved", "HELD_OUT": "proved", "FALSE": "refuted"}
+WANTED = {"TRUE": "proved", "HELD_OUT": "proved", "FALSE": "refuted", "HELD_OUT_FALSE": "refuted"}
 
 
 def attempt(name: str, statement: object, given: list[object], seconds: float) -> tuple[str, float]:

@@ -12,7 +12,7 @@ from sgdlaws.derivations.checker.induction import by_induction
 from sgdlaws.derivations.checker.instances import atoms_of
 from sgdlaws.derivations.checker.scalars import StuckError, by_calculus
 from sgdlaws.derivations.checker.selection import Family, Selection
-from sgdlaws.derivations.checker.sums import by_sums
+from sgdlaws.derivations.checker.sums import by_sequences, by_sums, is_about_sequences
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
@@ -33,9 +33,9 @@ class Automatic(Proof):
             return kernel.arith(goal, *map(self.obvious, goal.args))
         for tactic in (
             self._linearly,
+            partial(by_sums, self),
             self.by_library,
             self.by_calculus,
-            partial(by_sums, self),
             self._by_integers,
         ):
             with suppress(KernelError):
@@ -111,6 +111,8 @@ class Automatic(Proof):
     def prove(self, goal: Term, lemmas: Sequence[Theorem] = ()) -> Theorem:
         """Prove `goal` directly, or else by induction on an exponent, the end of a sum or an index."""
         goal, here = formula(goal), self.knowing(lemmas)
+        if is_about_sequences(goal):
+            return by_sequences(here, goal)
         with suppress(KernelError):
             return here.settle(here.obvious(goal))
         if isinstance(goal, tm.ForAll):

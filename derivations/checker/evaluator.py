@@ -7,13 +7,15 @@ from flint import arb
 
 from sgdlaws.derivations.checker.expectation import in_draws
 from sgdlaws.derivations.checker.points import Reader, to_sympy
-from sgdlaws.derivations.checker.quantifiers import deciding_values
+from sgdlaws.derivations.checker.quantifiers import deciding_values, values_before_induction
+from sgdlaws.derivations.checker.tails import DivergentError
 from sgdlaws.derivations.checker.terms import Outcome, Scope, Terms
 from sgdlaws.derivations.checker.values import Value, exact, working_precision
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.evaluation import NoValueError, UndefinedError
 from sgdlaws.derivations.kernel import formal, formula
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.series import bounded
 from sgdlaws.derivations.kernel.terms import Term
 
 Truth = bool | None
@@ -30,6 +32,17 @@ def _all(truths: Iterable[Truth]) -> Truth:
 
 def _not(truth: Truth) -> Truth:
     return None if truth is None else not truth
+
+
+def _converges(statement: Term, terms: Terms, scope: Scope) -> Truth:
+    """False if `statement` is the condition that an infinite sum converges, and it does not."""
+    for call in statement.atoms(tm.Operation):
+        if tm.kind(call) == "series" and statement == bounded(call, call):
+            try:
+                terms.value(call, scope)
+            except DivergentError:
+                return False
+    return None
 
 
 class Evaluator:
@@ -93,10 +106,14 @@ class Evaluator:
                 return True
             return _not(_all([premise, _not(self._truth(parts[1], terms, scope))]))
         if isinstance(statement, tm.ForAll):
+            if (converges := _converges(statement, terms, scope)) is not None:
+                return converges
             values = deciding_values(statement, terms, scope)
             tried = _PROBES if values is None else values
             truth = _all(self._truth(parts[1], terms, {**scope, parts[0]: exact(n)}) for n in tried)
             if values is None and truth is not False:
+                for values in values_before_induction(statement, terms, scope):
+                    return _all(self._truth(parts[1], terms, {**scope, parts[0]: exact(n)}) for n in values)
                 raise NoValueError("a ∀ over infinitely many values cannot be confirmed by trying them")
             return truth
         signs = in_draws(terms.value(parts[0], scope) - terms.value(parts[1], scope)).signs()

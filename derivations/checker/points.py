@@ -1,14 +1,15 @@
 """Reading numbers from a point, and refusing a point that is not one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from numbers import Rational
 
 import sympy as sp
 from flint import fmpq
 
 from sgdlaws.derivations.claim import Point
-from sgdlaws.derivations.evaluation import NoValueError
+from sgdlaws.derivations.evaluation import NoValueError, reachable
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 
@@ -26,6 +27,48 @@ class Table:
 
     def __call__(self, *arguments: Term) -> Term:
         return self.entries.get(arguments, self.default)
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A sequence that is `table` before `start`, and from there on is `step`, a term in `index`."""
+
+    table: Table
+    start: int
+    index: Term
+    step: Term
+
+
+def _require_well_founded(point: Point) -> None:
+    """Recurrences define something only if each value depends on earlier ones alone."""
+    recurrences = {f: x for f, x in point.items() if isinstance(x, Recurrence)}
+    same_time: dict[Term, list[Term]] = {f: [] for f in recurrences}
+    for function, each in recurrences.items():
+        if tm.is_integer(function(0)) and not tm.is_integer(each.step):
+            raise PointError(f"the recurrence for {function} may leave the integers")
+        for other, lag in _lags(each.step, each.index, recurrences):
+            if not (lag.is_Integer and lag >= 0):
+                raise PointError(f"the recurrence for {function} may look ahead")
+            same_time[function] += [other] * (lag == 0)
+    try:
+        TopologicalSorter(same_time).prepare()
+    except CycleError:
+        raise PointError("some recurrences go round in a circle") from None
+
+
+def _lags(term: Term, now: Term, sequences: Collection[Term]) -> Iterator[tuple[Term, Term]]:
+    """How far before `now` the latest entries are that `term` reads of the `sequences`."""
+    if isinstance(term, tm.Total):
+        body, index, _, last = term.args
+        for function, lag in _lags(body, index, sequences):
+            yield function, lag + now - last if lag.is_Integer and index != now else sp.nan
+    elif type(term) in sequences:
+        yield type(term), now - term.args[0]
+    elif role := tm.role(type(term)):
+        hidden = (x for part in (role.body, role.base) if part is not None for x in reachable(part))
+        yield from ((type(x), sp.nan) for x in hidden if type(x) in sequences)
+    for part in term.args[2:] if isinstance(term, tm.Total) else term.args:
+        yield from _lags(part, now, sequences)
 
 
 def to_sympy(number: fmpq) -> Term:
@@ -56,6 +99,7 @@ class Reader:
     """A point, with a record of all that has been read from it."""
 
     def __init__(self, point: Point) -> None:
+        _require_well_founded(point)
         self.point = point
         self.symbols: dict[Term, fmpq] = {}
         self.tables: dict[Term, dict[tuple[fmpq, ...], fmpq]] = {}
@@ -75,7 +119,8 @@ class Reader:
         table = self.tables.setdefault(function, {})
         if arguments not in table:
             name = f"{function.__name__}({', '.join(map(str, arguments))})"
-            if not callable(entry := self._entry(function)):
+            entry = self._entry(function)
+            if not callable(entry := entry.table if isinstance(entry, Recurrence) else entry):
                 raise PointError(f"the point must give {function.__name__} as a Python function")
             try:
                 value = entry(*(int(x.p) if x.q == 1 else to_sympy(x) for x in arguments))

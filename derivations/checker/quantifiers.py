@@ -1,16 +1,24 @@
 """The finitely many values of a variable that decide a ∀, where there are such."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from sgdlaws.derivations.checker.elementary import floor
-from sgdlaws.derivations.checker.points import Table
+from sgdlaws.derivations.checker.points import Recurrence, Table, to_sympy
 from sgdlaws.derivations.checker.terms import Scope, Terms, span
 from sgdlaws.derivations.checker.values import ONE
+from sgdlaws.derivations.evaluation import NoValueError
+from sgdlaws.derivations.kernel import KernelError, Theorem, arith, formal, obligations
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.tactics import Proof, eq, le, lt
+from sgdlaws.derivations.tactics.context import atoms
+
+_INDEX = sp.Dummy("index", integer=True)
 
 
 def _conjuncts(formula: Term) -> Iterator[Term]:
@@ -67,3 +75,93 @@ def deciding_values(formula: Term, terms: Terms, scope: Scope) -> range | None:
     if (marks := _landmarks(index, body, tm.free(formula), terms, scope)) is None:
         return None
     return span(min(marks, default=0) - 2, max(marks, default=0) + 2)
+
+
+def _at_point(term: Term, terms: Terms, scope: Scope) -> Term:
+    """`term` with the point's numbers for its symbols, and for the functions that are constant."""
+    values = {x: terms.value(x, scope).rational for x in tm.free(term) - {_INDEX}}
+    numbers = {x: to_sympy(value) for x, value in values.items() if value is not None}
+    if len(numbers) < len(values):
+        raise NoValueError("a variable is not rational")
+
+    def flattened(part: Term) -> Term:
+        table = terms.reader.point.get(type(part)) if isinstance(part, AppliedUndef) else None
+        if isinstance(table, Table) and all(x == table.default for x in table.entries.values()):
+            return sp.S(table.default)
+        return tm.rebuild(part, map(flattened, part.args)) if part.has(AppliedUndef) else part
+
+    return tm.canonical(tm.substitute(flattened(term), numbers))
+
+
+def _entries(term: Term, terms: Terms) -> Iterator[tuple[Term, int, Table | Recurrence]]:
+    """Each entry a fixed number of steps from the index, with that number and its sequence."""
+    for call in sorted(term.atoms(AppliedUndef), key=tm.ORDER):
+        sequence = terms.reader.point.get(type(call))
+        if isinstance(sequence, Table | Recurrence) and len(call.args) == 1:
+            if (offset := call.args[0] - _INDEX).is_Integer:
+                yield call, int(offset), sequence
+
+
+def _irregular(sequence: Table | Recurrence) -> range:
+    """Below this range a sequence is its default, and above it that or its recurrence."""
+    if isinstance(sequence, Recurrence):
+        return range(min(sequence.start, _irregular(sequence.table).start), sequence.start)
+    places = [int(x) for key in sequence.entries for x in key] or [0]
+    return range(min(places), max(places) + 1)
+
+
+def _equations(term: Term, edge: int, upwards: bool, terms: Terms, depth: int = 2) -> Iterator[Term]:
+    """What the point says of the entries in `term`, for every index from `edge` on, or up to it."""
+    for call, offset, sequence in _entries(term, terms):
+        irregular = _irregular(sequence)
+        if edge + offset >= irregular.stop if upwards else edge + offset < irregular.start:
+            if isinstance(sequence, Table) or not upwards:
+                yield eq(call, sp.S((sequence if isinstance(sequence, Table) else sequence.table).default))
+            elif depth:
+                step = _at_point(tm.substitute(sequence.step, {sequence.index: call.args[0]}), terms, {})
+                yield eq(call, step)
+                yield from _equations(step, edge, upwards, terms, depth - 1)
+
+
+def _continues(body: Term, edge: int, upwards: bool, terms: Terms) -> bool:
+    """Whether the kernel shows that `body`, if it holds at `edge`, holds at each index beyond."""
+    following = tm.canonical(tm.substitute(body, {_INDEX: _INDEX + (1 if upwards else -1)}))
+    known = [le(edge, _INDEX) if upwards else le(_INDEX, edge), body]
+    known += dict.fromkeys(_equations(tm.Conj(body, following), edge, upwards, terms))
+    proof = Proof(*known)
+    with suppress(KernelError):
+        while isinstance(following, tm.Imp) and following.args[1] != tm.FALSE:
+            proof, following = proof.given(following.args[0]), following.args[1]
+        facts = list(proof.facts)
+        for atom in sorted(atoms(tm.Conj(following, *known)), key=tm.ORDER):
+            if isinstance(atom, (tm.Power, tm.Exp, tm.Log)):
+                with suppress(KernelError):
+                    facts.append(proof.obvious(lt(0, formal(atom))))
+        goals = [following, *sorted(obligations(following), key=tm.ORDER)]
+        return all(_follows(proof, goal, facts).hypotheses <= proof.assumed for goal in goals)
+    return False
+
+
+def _follows(proof: Proof, goal: Term, facts: list[Theorem]) -> Theorem:
+    for attempt in (facts[:1], facts):
+        with suppress(KernelError):
+            return proof.settle(arith(goal, *attempt, theory="real", seconds=2))
+    return proof.settle(proof.obvious(goal))
+
+
+def values_before_induction(formula: Term, terms: Terms, scope: Scope) -> Iterator[range]:
+    """Values that decide a ∀ about the point's sequences, since induction carries it on from both ends."""
+    index, body = formula.args
+    if not tm.is_integer(index) or tm.is_random(body) or not body.has(AppliedUndef):
+        return
+    body = _at_point(tm.substitute(body, {index: _INDEX}), terms, scope)
+    entries = list(_entries(body, terms))
+    low = min([0, *(_irregular(x).start - offset for _, offset, x in entries)]) - 1
+    if not _continues(body, low, False, terms):
+        return
+    starts = [x.start - offset for _, offset, x in entries if isinstance(x, Recurrence)]
+    sequences = (x for x in terms.reader.point.values() if isinstance(x, Table | Recurrence))
+    last = max([0, *(_irregular(x).stop for x in sequences)]) + 2
+    for high in sorted({max(low, min(starts, default=last)), last}):
+        if _continues(body, high, True, terms):
+            yield span(low, high)

@@ -1,18 +1,20 @@
 """The search for a point at which some formulas are rigorously true and another is rigorously false."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, product
+from itertools import islice, product
 from random import Random
 
 import sympy as sp
 from sympy.core.function import UndefinedFunction
 
 from sgdlaws.derivations.checker.candidates import suggest
+from sgdlaws.derivations.checker.descent import Descent
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.points import PointError, Table
 from sgdlaws.derivations.checker.soundness import named_things
+from sgdlaws.derivations.checker.trials import FAILURES
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel import time_limit
@@ -21,6 +23,7 @@ from sgdlaws.derivations.kernel.terms import Term
 
 _SIZES = (1, 2, 0, 3, 4, -1, -2, 6)
 _SECONDS_A_POINT = 1.0
+_ENDINGS = 6  # ways to continue the sequences of one point
 
 
 def _number(random: Random, whole: bool, positive: bool) -> Term:
@@ -83,11 +86,12 @@ class Search:
             if (found := suggest(formulas, dict(zip(symbols, map(sp.S, values), strict=True)))) is not None:
                 yield self._guess() | found
 
-    def confirm(self, point: Point, false: Term = None) -> Evaluator | None:
+    def confirm(self, point: Point, false: Term = None, *, is_likely: bool = False) -> Evaluator | None:
         """The evaluator at `point`, if all that is given holds there, and `false` fails."""
         check_time()
-        at = Evaluator(point)
-        with suppress(TimeoutError, PointError), time_limit(_SECONDS_A_POINT * (10 if self.frames else 1)):
+        seconds = _SECONDS_A_POINT * (10 if self.frames or is_likely else 1)
+        with suppress(TimeoutError, PointError), time_limit(seconds):
+            at = Evaluator(point)
             if all(at.truth(x) for x in self._given) and (false is None or at.truth(false) is False):
                 return at
         return None
@@ -110,13 +114,32 @@ class Search:
             for point in self._suggestions([tm.substitute(x, fixed) for x in wanted], 3 * effort):
                 yield {**point, **self.frames[0]}
 
+    def _descended(self, false: Term, effort: int) -> Evaluator | None:
+        claim = tm.FALSE if false is None else false
+        if any((role := tm.role(x)) and role.kind not in ("fixed", "series") for x in self._things):
+            return None
+        for trial in islice(Descent(self._given, claim, effort), 2 + effort):
+            with suppress(*FAILURES):
+                for point in trial.points(_ENDINGS):
+                    if at := self.confirm({**self._guess(), **point}, false, is_likely=True):
+                        return at
+        return None
+
     def find(self, false: Term = None, *, near: Point | None = None, effort: int = 1) -> Evaluator | None:
         """A confirmed point, or None, which shows nothing."""
         wanted = self._given if false is None else [*self._given, tm.Imp(false, tm.FALSE)]
-        sources = (
-            [self._extensions(wanted, effort)]
-            if self.frames
-            else [self._variations(near, 40 * effort), self._suggestions(wanted, 3 * effort)]
-        )
-        points = chain([near] if near else [], *sources)
-        return next((at for point in points if (at := self.confirm(point, false))), None)
+
+        def first(points: Iterable[Point]) -> Evaluator | None:
+            return next((at for point in points if (at := self.confirm(point, false))), None)
+
+        if found := first([near] if near else []):
+            return found
+        if self.frames:
+            return first(self._extensions(wanted, effort))
+        # z3 is best at narrow sets of plain numbers, and is slow and seldom right about sequences.
+        searches = [
+            lambda: first(self._variations(near, 40 * (1 if self._arities else effort))),
+            lambda: first(self._suggestions(wanted, 3 * effort)),
+        ]
+        searches.insert(1 if self._arities or effort > 1 else 2, lambda: self._descended(false, effort))
+        return next((at for search in searches if (at := search())), None)

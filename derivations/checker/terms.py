@@ -8,13 +8,15 @@ from flint import fmpq
 
 from sgdlaws.derivations.checker.elementary import BUILT_IN, whole_power
 from sgdlaws.derivations.checker.expectation import Draw, Integrator, Noise, Sample, Spread, postponed
-from sgdlaws.derivations.checker.points import Reader
-from sgdlaws.derivations.checker.values import ONE, Value, add, exact, multiply, symbolic
+from sgdlaws.derivations.checker.points import Reader, Recurrence
+from sgdlaws.derivations.checker.tails import Tail
+from sgdlaws.derivations.checker.values import ONE, Value, add, enclosed, exact, multiply, symbolic
 from sgdlaws.derivations.evaluation import Arithmetic, Evaluation, NoValueError, UndefinedError
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Role, Term
 
 LONGEST_RANGE = 200_000
+_HEAD = 200  # terms of an infinite sum that are added up, before its tail is enclosed
 Scope = Mapping[Term, Value]
 EXACT = Arithmetic(
     rational=lambda p, q: exact(fmpq(p, q)),
@@ -57,14 +59,35 @@ class Terms(Evaluation[Value]):
         return super().total(body, index, first, last, scope=scope).compact()
 
     def unfold(self, function: Term, arguments: tuple[Value, ...]) -> Value:
+        if (role := tm.role(function)) and role.kind == "series":
+            return self._series(role, arguments)
         value = super().unfold(function, arguments)
         return (value if self.definition(function).start is None else postponed(value)).compact()
+
+    def _series(self, role: Role, arguments: tuple[Value, ...]) -> Value:
+        index, first = role.variables[0], arguments[0].integer()
+        scope, start = dict(zip(role.variables, arguments, strict=True)), max(first, 0) + _HEAD
+        tail = Tail(index, start, lambda term: self.value(term, scope).ball()).total(role.base)
+        return self.total(role.base, index, sp.S(first), sp.S(start - 1), scope=scope) + enclosed(tail)
+
+    def _continued(self, function: Term, sequence: Recurrence, now: int) -> Value:
+        if now - sequence.start > 8 and self._key(function, (exact(now - 8),)) not in self._calls:
+            for earlier in span(sequence.start, now - 1):  # rather than on Python's stack
+                self.call(function, (exact(earlier),))
+        value = self.value(sequence.step, {sequence.index: exact(now)}).compact()
+        if value.rational is not None and value.rational.height_bits() < tm.LARGEST_HEIGHT:
+            self.reader.tables.setdefault(function, {})[fmpq(now),] = value.rational
+        return value
 
     def read(self, function: Term, arguments: tuple[Value, ...]) -> Value | None:
         if (role := tm.role(function)) is None:
             rationals = tuple(x.rational for x in arguments if x.rational is not None)
             if len(rationals) < len(arguments):
                 raise NoValueError(f"{function} is known only at rational arguments")
+            sequence = self.reader.point.get(function)
+            if isinstance(sequence, Recurrence) and len(rationals) == 1:
+                if rationals[0].q == 1 and rationals[0] >= sequence.start:
+                    return self._continued(function, sequence, int(rationals[0].p))
             return exact(self.reader.call(function, rationals, tm.is_integer(function(0))))
         if role.kind == "covariance":
             return exact(self.reader.covariance(function, *(x.integer() for x in arguments)))

@@ -14,6 +14,7 @@ _MEANINGS = {
     "Isserlis": "A moment of centred Gaussians is the sum over pairings of products of covariances.",
     "Gaussian conditioning": "What regression on a Gaussian leaves of another is independent of the first.",
     "Gaussian law": "The law of centred, jointly Gaussian draws depends only on their covariances.",
+    "monotone convergence": "A series with no negative term sums to the least bound on its partial sums.",
     "real powers": "The laws of powers, exp and log.",
     "sign of the derivative": "A function does not fall on an interval where its derivative is not negative.",
 }

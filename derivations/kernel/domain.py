@@ -6,6 +6,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from sgdlaws.derivations.kernel import terms as tm
+from sgdlaws.derivations.kernel.series import bounded, summand_of
 from sgdlaws.derivations.kernel.terms import Conj, Disj, Term, relation
 from sgdlaws.derivations.kernel.whitelist import formal, formula
 
@@ -45,6 +46,10 @@ def _own(term: Term) -> list[Term]:
     head: Term = type(term)
     if (role := tm.role(head)) and role.kind == "noise":
         return _own(role.variance(term.args[4], role.parent(*term.args[:3])))
+    if role and role.kind == "series":
+        index = tm.fresh(sp.S.One, tm.free(term))
+        begun, inner = relation(sp.Le, term.args[0], index), obligations(summand_of(term, index))
+        return [bounded(term, term), *(tm.ForAll(index, tm.Imp(begun, duty)) for duty in inner)]
     if role is None or role.body is None:
         return []
     values, duties = dict(zip(role.variables, term.args, strict=True)), list(_duties(role.body, head))

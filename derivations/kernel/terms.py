@@ -105,11 +105,13 @@ FALSE = Disj()
 class Role(NamedTuple):
     """What a function made by the kernel means. Time is the first argument of whatever is random."""
 
-    kind: Literal["fixed", "random", "adapted", "gaussian", "covariance", "noise", "variance", "iid"]
+    kind: Literal[
+        "fixed", "random", "adapted", "gaussian", "covariance", "noise", "variance", "iid", "series"
+    ]
     variables: tuple[Term, ...]
     body: Term = None  # the value; for a recursion, the value one step later
     start: Term = None  # where a recursion starts,
-    base: Term = None  # and its value there
+    base: Term = None  # and its value there; or the summand of a series
     covariance: Term = None  # of a Gaussian family; None for independent standard normals
     parent: Term = None  # the Gaussian family that a noise is attached to,
     variance: Term = None  # the function that gives its variance,

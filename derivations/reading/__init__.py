@@ -5,6 +5,7 @@ A new kind of node is one `translate.register` in a file of its own, imported he
 
 from sgdlaws.derivations.reading import nodes as nodes
 from sgdlaws.derivations.reading import products as products
+from sgdlaws.derivations.reading import series as series
 from sgdlaws.derivations.reading.statements import Statement, read
 from sgdlaws.derivations.reading.translation import Reading, translate
 

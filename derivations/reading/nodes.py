@@ -129,11 +129,6 @@ def finite_sum(body: Term, limits: tuple[Term, ...], reading: Reading) -> Term:
         return tm.Total(finite_sum(body, limits[:-1], reading), index, *ends)
 
 
-@translate.register(sp.Sum)
-def _sum(node: Term, reading: Reading) -> Term:
-    return finite_sum(node.function, node.limits, reading)
-
-
 @translate.register(tm.Total)
 def _total(node: Term, reading: Reading) -> Term:
     return finite_sum(node.args[0], (node.args[1:],), reading)
