@@ -132,9 +132,13 @@ class Alignment:
         elif isinstance(term, tm.Mean):
             found = kernel.congruence(term, {})
         else:
-            holes = [tm.reserved("part", n, tm.is_integer(arg)) for n, arg in enumerate(term.args)]
-            parts = (self.equation(proof, arg, under_sum) for arg in term.args)
-            found = kernel.congruence(term.func(*holes), dict(zip(holes, parts, strict=True)))
+            holes = [
+                arg if arg.is_Rational else tm.reserved("part", n, tm.is_integer(arg))
+                for n, arg in enumerate(term.args)
+            ]
+            pairs = zip(holes, term.args, strict=True)
+            parts = {x: self.equation(proof, arg, under_sum) for x, arg in pairs if not arg.is_Rational}
+            found = kernel.congruence(term.func(*holes), parts)
         if not (is_opaque(term) or isinstance(term, Power)):
             return found
         return join(found, proof.settle(kernel.algebra(rhs(found))))

@@ -11,7 +11,7 @@ from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 
-_WORK = 60_000  # terms visited for each unit of effort
+_WORK = 40_000  # terms visited for each unit of effort
 _OVERHEAD = 150  # what drawing a point costs, in the same unit
 _REACHES = (1, 1, 2, 2, 3, 4.3)
 _MOVES = 60

@@ -1,6 +1,6 @@
 """Functions whose steps equal or bound the terms of a sum. sympy finds them, and nothing here is trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -72,16 +72,16 @@ def exact_primitive(term: Term, index: Term) -> tuple[Term, Term] | None:
     return None
 
 
-def bounding_primitives(term: Term, index: Term) -> Iterator[Term]:
+def bounding_primitives(term: Term, index: Term, shifts: Sequence[Term]) -> Iterator[Term]:
     """F whose step F(index + 1) − F(index) may lie on one side of `term`.
 
-    That is its integral over the unit interval before, after or around the index. Where the term is the
+    That is its integral over a unit interval that starts at the index plus a shift. Where the term is the
     increment of a running sum times a function of that sum, the integral is over that increment.
     """
     varying = [x for x in opaque_parts(term) if index in tm.free(x)]
     if not varying and (found := antiderivative(term, index)) is not None:
-        yield from (at(found, index, index + shift) for shift in (-1, 0, -sp.S.Half))
-    for running in varying:
+        yield from (at(found, index, index + shift) for shift in shifts)
+    for running in varying if 0 in shifts else ():
         if isinstance(running, tm.Total) and (running.args[3] - index).is_Integer:
             body, inner, first, _ = running.args
             hole = tm.reserved("running", 0, False)

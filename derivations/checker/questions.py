@@ -150,7 +150,7 @@ class Question:
         for duty, proof in (cancelled | definedness(self.opened, self.given)).items():
             if proof is not None:
                 continue
-            at = self.search.find(duty, near=near)
+            at = self.search.find(duty, near=near, effort=0)
             if at is None and (theorem := self.theorem(duty)):
                 self.defined.append(theorem)
                 continue

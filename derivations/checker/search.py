@@ -92,8 +92,10 @@ class Search:
         seconds = _SECONDS_A_POINT * (10 if self.frames or is_likely else 1)
         with suppress(TimeoutError, PointError), time_limit(seconds):
             at = Evaluator(point)
-            if all(at.truth(x) for x in self._given) and (false is None or at.truth(false) is False):
-                return at
+            # A ∀ comes last, since it may take an induction to confirm.
+            if all(at.truth(x) for x in self._given if not isinstance(x, tm.ForAll)):
+                if false is None or at.truth(false) is False:
+                    return at if all(at.truth(x) for x in self._given if isinstance(x, tm.ForAll)) else None
         return None
 
     def _variations(self, near: Point | None, count: int) -> Iterator[Point]:
@@ -126,7 +128,7 @@ class Search:
         return None
 
     def find(self, false: Term = None, *, near: Point | None = None, effort: int = 1) -> Evaluator | None:
-        """A confirmed point, or None, which shows nothing."""
+        """A confirmed point, or None, which shows nothing. With no `effort`, it is just a few guesses."""
         wanted = self._given if false is None else [*self._given, tm.Imp(false, tm.FALSE)]
 
         def first(points: Iterable[Point]) -> Evaluator | None:
@@ -135,7 +137,9 @@ class Search:
         if found := first([near] if near else []):
             return found
         if self.frames:
-            return first(self._extensions(wanted, effort))
+            return first(self._extensions(wanted, max(effort, 1)))
+        if not effort:
+            return first(self._variations(near, 40))
         # z3 is best at narrow sets of plain numbers, and is slow and seldom right about sequences.
         searches = [
             lambda: first(self._variations(near, 40 * (1 if self._arities else effort))),

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import chain, islice, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 DEEPEST = 3  # facts and inductions along one line of reasoning
 _MOST_GOALS, _MOST_HARD_STEPS, _MOST_ELIMINATIONS, _MOST_INSTANCES = 400, 6, 5, 16
+T = TypeVar("T")
 Attempt = Callable[[], Theorem]
 
 
@@ -84,6 +85,8 @@ class Prover:
         return (index, *whole.args[2:]), at(*whole.args[:2], index)
 
     def _allows(self, claim: Term) -> bool:
+        if claim.is_Relational and all(x.is_Rational for x in claim.args):
+            return bool(claim.func(*claim.args))
         return guide(self.proof.assumed).allows(formula(claim))
 
     def fact(self, claim: Term, reasons: Callable[..., Iterable[Theorem]]) -> Fact:
@@ -169,8 +172,8 @@ class Prover:
         elif factor_of(type(part)) is not None:
             yield from self._noted("bounds on products", product_facts.facts(self, part))
 
-    def _noted(self, method: str, facts: Iterable[Fact]) -> Iterator[Fact]:
-        for each in facts:
+    def _noted(self, method: str, found: Iterable[T]) -> Iterator[T]:
+        for each in found:
             self.record.tried[method] = None
             yield each
 
@@ -300,6 +303,9 @@ class Prover:
         sums = [x for x in parts if isinstance(x, tm.Total)]
         if squares := list(self._noted("Cauchy-Schwarz", sum_facts.cauchy_schwarz(self, sums))):
             yield partial(self._solve, goal, [*squares, *hints], 0, _MOST_ELIMINATIONS)
+        by_induction = self._noted("induction", inductions(self, goal, depth))
+        if len(sums) < len(parts) and not any(tm.kind(x) == "series" for x in parts):
+            yield from by_induction
         for part in dict.fromkeys([*parts, *factors]):
             for known in self.facts_of(part, polynomial):
                 if part in factors and linear_in(polynomial, part):
@@ -309,9 +315,7 @@ class Prover:
                     yield partial(self._from_claims, goal, [tm.rebuild(goal, [0, bound])], [known], depth)
                 elif part not in factors:
                     yield from self._eliminations(goal, known, factors, hints, depth, _MOST_ELIMINATIONS)
-        for attempt in inductions(self, goal, depth):
-            self.record.tried["induction"] = None
-            yield attempt
+        yield from by_induction
 
     def _from_claims(self, goal: Term, claims: Sequence[Term], facts: Sequence[Fact], depth: int) -> Theorem:
         proved = [x for claim in claims for x in consequences(fact(self.solve(claim, depth=depth)))]

@@ -64,9 +64,12 @@ def bounds(here: Prover, whole: Term) -> Iterator[Bound]:
         value = ends(found[1], first, last)
         yield Bound(found[0], 0, value, here.fact(eq(found[0] * whole, value), lambda: [exactly(*found)]))
         return
-    primitives = list(bounding_primitives(body, index))
-    for low, high in ((first, last), (first + 1, last), (first, last - 1)) if primitives else ():
-        if not here.allows(le(low - 1, high)):
+    ranges = (first, last), (first + 1, last), (first, last - 1)
+    for shifts, (low, high) in product(
+        ((-1, 0), (-sp.S.Half,)), ranges
+    ):  # the midpoint is sharper, and harder
+        primitives = list(bounding_primitives(body, index, shifts))
+        if not primitives or not here.allows(le(low - 1, high)):
             continue
         peeled = [at(body, index, x) for x, y in ((first, low), (last, high)) if x != y]
         for primitive, side in ((x, side) for x in primitives for side in (1, -1)):

@@ -30,9 +30,10 @@ from sgdlaws.derivations.kernel.normal import normal
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import eq
 from sgdlaws.derivations.tactics.context import atoms
+from sgdlaws.derivations.tactics.matching import heads
 
 FAILURES = (NoValueError, RecursionError, OverflowError)
-_GUIDES, _GUIDE_TRIES = 40, 200
+_GUIDES, _GUIDE_TRIES = 32, 120
 
 
 class Rule(NamedTuple):
@@ -165,6 +166,7 @@ class Trial(Estimates):
         self._rules: dict[Term, list[Rule]] = defaultdict(list)
         for unknown, rule in (x for hypothesis in given for x in _rules(hypothesis)):
             self._rules[unknown].append(rule)
+        self._recurrent = {f for f, rules in self._rules.items() if any(f in heads(x.rest) for x in rules)}
         self._last = 0
 
     def _choice(self, key: Hashable, whole: bool) -> Choice:
@@ -239,7 +241,7 @@ class Trial(Estimates):
         if self._unset & tm.free(tm.Conj(*(x for x in self.given if x.has(function)))) if self._unset else ():
             raise KeyError(function)
         self._last = max(self._last, *place)
-        if len(place) == 1 and any(x.rest.has(function) for x in self._rules[function]):
+        if len(place) == 1 and function in self._recurrent:
             if place[0] < -2:  # a recurrence with no start
                 return self._fixed(function, place, Fraction(0))
             if place[0] > 8 and self._key(function, (place[0] - 8,)) not in self._calls:
@@ -266,7 +268,7 @@ class Trial(Estimates):
         for symbol in sorted(order, key=lambda x: bool(self.seed % 3) and not tm.is_integer(x)):
             self._set(symbol)
         sizes = [int(value) for x, value in self.symbols.items() if tm.is_integer(x)]
-        window = range(min(max([1, self._last, *sizes]) + 2, 14))
+        window = range(min(max([1, self._last, *sizes]) + 2, 10))
         return all(self.margin(x, {}, window) >= 0 for x in self.given)
 
     def _endings(self, function: Term) -> list[Table | Recurrence]:
