@@ -6,6 +6,7 @@ from functools import partial
 
 from sgdlaws.derivations.checker.answers import Answer
 from sgdlaws.derivations.checker.evaluator import Evaluator
+from sgdlaws.derivations.checker.matrices.questions import prove_matrices
 from sgdlaws.derivations.checker.questions import Question, listed
 from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.derivations.claim import Point
@@ -13,6 +14,7 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.matrices import has_matrices
 
 
 def _checked_witness(question: Question, point: Point) -> Evaluator:
@@ -63,6 +65,8 @@ def prove(
     refuse_python_logic()
     conditions = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     with SOLVER:
+        if has_matrices(statement, *conditions):
+            return prove_matrices(statement, conditions, seconds, witness)
         try:
             with time_limit(seconds):
                 question, left = Question(statement, conditions), check_time()

@@ -80,3 +80,17 @@ def dot(left: Term, right: Term) -> Term:
 
 def is_matrix(value: Term) -> bool:
     return isinstance(value, sp.MatrixExpr | sp.MatrixBase)
+
+
+def loewner(lower: Term, upper: Term) -> Term:
+    """The statement that `upper - lower` is symmetric and positive semidefinite. sympy refuses `A <= B`."""
+    if not (is_matrix(lower) and is_matrix(upper) and lower.shape == upper.shape == lower.shape[::-1]):
+        raise KernelError(f"the semidefinite order is between square matrices of one size: {lower}, {upper}")
+    return sp.Le(lower, upper, evaluate=False)
+
+
+def psd(matrix: Term) -> Term:
+    """The statement that a matrix is symmetric and positive semidefinite."""
+    if not is_matrix(matrix) or matrix.rows != matrix.cols:
+        raise KernelError(f"psd takes a square matrix, not {matrix}")
+    return sp.Ge(matrix, sp.ZeroMatrix(*matrix.shape), evaluate=False)

@@ -50,7 +50,7 @@ def _conjuncts(given: Iterable[Term]) -> Iterator[Term]:
         yield from _conjuncts(each.args) if isinstance(each, sp.And | tm.Conj) else [each]
 
 
-def _hypotheses(given: Sequence[Term]) -> Iterator[Term]:
+def to_assume(given: Sequence[Term]) -> Iterator[Term]:
     """To leave out one that sympy knows to be true can prove nothing new."""
     for number, each in enumerate(given, 1):
         if each is sp.false:
@@ -118,7 +118,7 @@ def read(
     """
     tm.require_evaluation()
     refuse_decided(statement)
-    given = list(_hypotheses(given))
+    given = list(to_assume(given))
     reading = Reading(implied_indices([statement, *others], given))
     formulas, cancelled = [], dict[Term, list[Term]]()
     for each in (statement, *others):

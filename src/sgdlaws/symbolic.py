@@ -1,7 +1,7 @@
 """Derive by hand, in the notation of the papers. Results are plain sympy, and the kernel confirms them."""
 
 from sgdlaws.derivations.kernel import Mean
-from sgdlaws.derivations.matrices.symbols import column, diag, dot, orthogonal, symmetric
+from sgdlaws.derivations.matrices.symbols import column, diag, dot, loewner, orthogonal, psd, symmetric
 from sgdlaws.derivations.symbolic import means as _means  # noqa: F401  (teaches prove to read Mean)
 from sgdlaws.derivations.symbolic.batches import batch_mean
 from sgdlaws.derivations.symbolic.confirming import confirm
@@ -14,5 +14,6 @@ from sgdlaws.derivations.symbolic.rounding import rounded
 
 __all__ = [
     "Mean", "batch_mean", "column", "confirm", "diag", "diagonal", "dot", "equation", "expect", "gaussian",
-    "noise", "orthogonal", "past", "rounded", "sum_geometric", "symmetric", "tidy", "to_eigenbasis", "unroll",
+    "loewner", "noise", "orthogonal", "past", "psd", "rounded", "sum_geometric", "symmetric", "tidy",
+    "to_eigenbasis", "unroll",
 ]  # fmt: skip

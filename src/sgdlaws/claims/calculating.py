@@ -1,6 +1,6 @@
 """`calc`: a chain of relations, checked link by link."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -10,10 +10,11 @@ from typing import Any
 import sympy as sp
 
 from sgdlaws.claims.chains import Chain, Step
-from sgdlaws.claims.links import links_in, overall
+from sgdlaws.claims.links import Link, links_in, overall
 from sgdlaws.claims.posing import cited_claims, flattened, partial_point, pose, witness_from
 from sgdlaws.claims.proving import theorems_of
 from sgdlaws.derivations.checker.automatic import Automatic
+from sgdlaws.derivations.checker.matrices.questions import MatrixQuestion
 from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.checker.questions import Question
 from sgdlaws.derivations.checker.soundness import mismatch
@@ -24,6 +25,7 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, arith, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.matrices import has_matrices
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
 
@@ -43,7 +45,7 @@ def _following(question: Question, goal: Term, theorems: Sequence[Theorem], seco
     return None
 
 
-def _concluded(chain: Chain, question: Question, joints: list[Theorem], seconds: float) -> Chain:
+def _concluded(chain: Chain, joints: list[Theorem], join: Callable[[list[Theorem]], Theorem | None]) -> Chain:
     """A false link is named before an undecided one."""
     for status, words in (("refuted", "is"), ("undecided", "is undecided:")):
         for number, step in enumerate(chain.steps, 1):
@@ -51,9 +53,27 @@ def _concluded(chain: Chain, question: Question, joints: list[Theorem], seconds:
                 reason, point = f"link {number} {words} {step.reason}", step.counterexample
                 return replace(chain, status=step.status, reason=reason, counterexample=point)
     theorems = [*(step.theorem for step in chain.steps if step.theorem), *joints]
-    if theorem := _following(question, question.others[0], theorems, seconds):
+    if theorem := join(theorems):
         return replace(chain, status="proved", reason="every link is derived by the kernel", theorem=theorem)
     return replace(chain, reason="every link is proved, but the kernel did not put them together")
+
+
+def _apart(number: int, gap: Term) -> KernelError:
+    ends = f"starts at {plain(gap.rhs)}, but link {number - 1} ends at {plain(gap.lhs)}"
+    return KernelError(f"link {number} {ends}. Put a link between them")
+
+
+def _of_matrices(chain: list[Link], gaps: dict[int, Term], question: MatrixQuestion, seconds: float) -> Chain:
+    """The `question` has the whole chain, then its links, then its gaps."""
+    joints, steps, whole = [], [], question.goals[0]
+    for place, (number, gap) in enumerate(gaps.items(), len(chain) + 1):
+        if not (joint := question.answer(place, seconds).theorem):
+            raise _apart(number, gap)
+        joints.append(joint)
+    for number, link in enumerate(chain, 1):
+        steps.append(Step(**vars(question.answer(number, seconds)), because=link.because))
+    draft = Chain("undecided", whole.written, "", witness=steps[0].witness, steps=(*steps,), **question.as_read())
+    return _concluded(draft, joints, partial(question.theorem, whole.parts))
 
 
 def _checked(links: list[Any], given: list[Any], using: Any, witness: Point, seconds: float) -> Chain:
@@ -67,14 +87,17 @@ def _checked(links: list[Any], given: list[Any], using: Any, witness: Point, sec
         }
         cited = cited_claims("calc", using)
         others = [statement, *relations, *gaps.values()]
+        if has_matrices(*others, *parsed.given):
+            if cited:
+                raise KernelError("`using` cannot be combined with matrices")
+            return _of_matrices(chain, gaps, MatrixQuestion(others, parsed.given, witness), seconds)
         question = pose(tm.Conj(*relations), parsed.given, others, cited)
         question.parsed = parsed
         start = cache(partial(witness_from, question, partial_point("calc", question, witness)))
         joints = []
         for (number, gap), goal in zip(gaps.items(), question.others[len(chain) + 1 :], strict=True):
             if not (joint := _following(question, goal, [], min(seconds, 3))):
-                ends = f"starts at {plain(gap.rhs)}, but link {number - 1} ends at {plain(gap.lhs)}"
-                raise KernelError(f"link {number} {ends}. Put a link between them")
+                raise _apart(number, gap)
             joints.append(joint)
         with suppress(TimeoutError), time_limit(seconds):
             start()  # so that contradictory hypotheses are not blamed on the first link
@@ -85,7 +108,7 @@ def _checked(links: list[Any], given: list[Any], using: Any, witness: Point, sec
             found = answer(part, link.relation, seconds, start, partial(part.theorem, goal, (), theorems))
         steps.append(Step(**vars(found), because=link.because))
     draft = Chain("undecided", statement, "", witness=steps[0].witness, steps=(*steps,), **question.as_read())
-    return _concluded(draft, question, joints, seconds)
+    return _concluded(draft, joints, partial(_following, question, question.others[0], seconds=seconds))
 
 
 def calc(
