@@ -100,6 +100,9 @@ class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
     def _print_ForAll(self, formula: Term) -> str:
         return r"\forall {}:\ {}".format(*map(self._print, formula.args))
 
+    def _print_Relational(self, relation: Term) -> str:
+        return f"{self._print(relation.lhs)} {latex_sign(relation)} {self._print(relation.rhs)}"
+
     def _print_Mean(self, mean: Term) -> str:
         return rf"\mathbb{{E}}\left[{self._print(mean.args[0])}\right]"
 
@@ -142,6 +145,14 @@ def plain(term: Term, *, in_order: bool = False) -> str:
 
 def latex(term: Term, *, in_order: bool = False) -> str:
     return str(_Latex({"order": "none" if in_order else None}).doprint(term))
+
+
+def latex_sign(relation: Term) -> str:
+    """Between matrices, an order is the semidefinite one."""
+    signs = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
+    if any(getattr(side, "shape", (1, 1)) != (1, 1) and side.is_Matrix for side in relation.args):
+        signs |= {"<=": r"\preceq", ">=": r"\succeq"}
+    return str(signs.get(relation.rel_op, relation.rel_op))
 
 
 def latex_text(words: str) -> str:

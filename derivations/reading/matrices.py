@@ -127,7 +127,9 @@ class MatrixReading(Reading):
                     "joined to others only by And"
                 )
             return self._named(sp.Trace(matrix), node)
-        if isinstance(node, tm.ForAll | tm.Mean | tm.Total | sp.Product) and node.has(sp.MatrixExpr):
+        if isinstance(node, tm.Mean):
+            raise KernelError(f"beside matrices, write expect(...) in place of {node}")
+        if isinstance(node, tm.ForAll | tm.Total | sp.Product) and node.has(sp.MatrixExpr):
             raise KernelError(f"the checker reads no matrix inside {type(node).__name__}")
         return super()._translated(node)
 

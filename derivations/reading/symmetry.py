@@ -19,11 +19,15 @@ def _terms(hypothesis: Term) -> list[Term]:
     """Matrices that, with some signs, add up to one that the hypothesis says is symmetric."""
     sides = []
     if isinstance(hypothesis, AppliedPredicate):
-        sides = hypothesis.arguments if hypothesis.function in (sp.Q.symmetric, sp.Q.positive_definite) else []
+        sides = (
+            hypothesis.arguments if hypothesis.function in (sp.Q.symmetric, sp.Q.positive_definite) else []
+        )
     elif isinstance(hypothesis, sp.Le | sp.Ge):
         sides = hypothesis.args
     elif isinstance(hypothesis, sp.Eq) and is_matrix(hypothesis.lhs):
-        sides = [x for x, y in (hypothesis.args, hypothesis.args[::-1]) if is_matrix(x) and y == sp.Transpose(x)]
+        sides = [
+            x for x, y in (hypothesis.args, hypothesis.args[::-1]) if is_matrix(x) and y == sp.Transpose(x)
+        ]
     return [x for side in sides if is_matrix(side) for x in (side.args if side.is_MatAdd else [side])]
 
 

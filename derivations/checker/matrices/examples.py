@@ -44,7 +44,9 @@ class _Draw:
             if each and (each[0][1] == "zero" or len(each[0][2].terms) == 0 or random.random() < 0.8):
                 self._solutions.setdefault((x := random.choice(each))[0], []).append(x)
         self._size = 1 + number // 10 if number < 20 else random.choice((2, 2, 2, 2, 3, 3, 1, 4))
-        if not self._is_simple and number % 10 == 0:  # what fails only in many dimensions, as a rule, fails at I
+        if (
+            not self._is_simple and number % 10 == 0
+        ):  # what fails only in many dimensions, as a rule, fails at I
             self._size, self._is_diagonal = 5 + (number - _SIMPLE) // 20 % (LARGEST_SIZE - 4), True
             self._is_simple, self._largest = number % 20 == 0, 1
 

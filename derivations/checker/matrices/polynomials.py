@@ -10,19 +10,21 @@ from operator import add, matmul
 import sympy as sp
 
 from sgdlaws.derivations.kernel.clock import check_time
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Term, remembered
 from sgdlaws.derivations.matrices.symbols import is_matrix
 
 Word = tuple[Term, ...]  # a product of letters and of their transposes
 
 
+@remembered
 def transposed(word: Word) -> Word:
     return tuple(letter.T for letter in reversed(word))
 
 
-def rotations(word: Word) -> list[Word]:
+@remembered
+def rotations(word: Word) -> tuple[Word, ...]:
     """The words with the same trace."""
-    return [x[place:] + x[:place] for x in (word, transposed(word)) for place in range(len(word))]
+    return tuple(x[place:] + x[:place] for x in (word, transposed(word)) for place in range(len(word)))
 
 
 @dataclass(frozen=True)

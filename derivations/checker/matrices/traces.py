@@ -50,12 +50,15 @@ class Traces:
         self.words: dict[Term, Word] = {}
         self._variables: dict[Word, Term] = {}
         self._factors = set(assumptions.factors.values())
-        self._laws: dict[Polynomial, list[Term]] = {}  # what vanishes, and the given matrices that it combines
+        self._laws: dict[
+            Polynomial, list[Term]
+        ] = {}  # what vanishes, and the given matrices that it combines
         self._weights = dict.fromkeys(self._factors, _FACTOR_WEIGHT)
         self._ranks: dict[Term, int] = {}
         laws = {matrix: polynomial(matrix) for matrix in assumptions.zeros}
         for law in laws.values():
             self._weigh(law)
+        self._order = cache(self._place_in_order)  # now that the weights are fixed
         for matrix, law in laws.items():
             self._add(law, [matrix])
         self._of_word, self._step = cache(self._product_of_variables), cache(self._first_step)
@@ -68,7 +71,7 @@ class Traces:
         for word, coefficient in law.terms if self._factors.isdisjoint(letters) else ():
             letter = _letter(word[0]) if len(word) == 1 else None
             if coefficient.is_Rational and letters.count(letter) == 1 and letter not in self._weights:
-                self._weights[letter] = 1 + max(self._order(other)[0] for other, _ in law.terms)
+                self._weights[letter] = 1 + max(self._place_in_order(other)[0] for other, _ in law.terms)
                 return
 
     def _add(self, law: Polynomial, sources: list[Term]) -> None:
@@ -83,7 +86,7 @@ class Traces:
                 self._add(law + other * -ratio, [*sources, *self._laws[other]])
                 return
 
-    def _order(self, word: Word) -> tuple[int, int, list[tuple[int, bool]]]:
+    def _place_in_order(self, word: Word) -> tuple[int, int, list[tuple[int, bool]]]:
         ranks = [(self._ranks.setdefault(_letter(x), len(self._ranks)), x != _letter(x)) for x in word]
         return sum(self._weights.get(_letter(x), 1) for x in word), sum(x for _, x in ranks), ranks
 
@@ -109,16 +112,17 @@ class Traces:
         return sorted(tm.free(value) & self.words.keys(), key=lambda x: self._order(self.words[x]))
 
     def _cofactors(self, word: Word) -> Iterator[tuple[Polynomial, Polynomial]]:
+        factors = self._factors.intersection(word + transposed(word))
         for law in self._laws:
             for start, coefficient in law.terms:
-                is_wanted = self._factors.isdisjoint(word + transposed(word)) or self._factors & {*start}
-                for turned in rotations(word) if start and coefficient.is_Rational and is_wanted else ():
+                is_wanted = start and coefficient.is_Rational and (not factors or factors.intersection(start))
+                for turned in rotations(word) if is_wanted else ():
                     if turned[: len(start)] == start:
                         yield law, monomial(turned[len(start) :], law.rows)
 
     def _first_step(self, variable: Term) -> Step | None:
         word = self.words[variable]
-        for law, cofactor in self._cofactors(word):
+        for law, cofactor in dict.fromkeys(self._cofactors(word)):
             zero = sp.expand(self.literal(law @ cofactor))
             if (scale := zero.coeff(variable)).is_Rational and scale != 0:
                 value = variable - zero / scale

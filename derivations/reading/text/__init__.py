@@ -42,10 +42,19 @@ def _finished(parser: Terms, read: Callable[[], Term]) -> Term:
     raise parser.tokens[0].refusal(f"it is nested more than {DEEPEST} deep")
 
 
+def _refuse_transposes(texts: Sequence[Sequence[Token]], names: Names) -> None:
+    """x^T y would pass for a power. T is a number if it is anywhere but in such an exponent."""
+    tokens = [x for text in texts for x in text if x.text not in ("{", "}")]
+    pairs = [(before, x) for before, x in zip([tokens[-1], *tokens], tokens, strict=False) if x.text == "T"]
+    if pairs and ("symbol", "T") not in names.known and all(x.text in ("^", "**") for x, _ in pairs):
+        raise pairs[0][1].refusal('text has no transposes. If T is a number, say so, as in given=["T >= 0"]')
+
+
 def _tokens(texts: Sequence[str], names: Names) -> list[list[Token]]:
     if not all(found := [with_sets(tokens_of(text)) for text in texts]):
         raise UnreadableError("a text is empty")
-    return names.split(found)
+    _refuse_transposes(found := names.split(found), names)
+    return found
 
 
 def parse(statements: Sequence[Any], given: Sequence[Any], *, as_links: bool = False) -> Parsed:

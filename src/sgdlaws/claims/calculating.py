@@ -72,7 +72,9 @@ def _of_matrices(chain: list[Link], gaps: dict[int, Term], question: MatrixQuest
         joints.append(joint)
     for number, link in enumerate(chain, 1):
         steps.append(Step(**vars(question.answer(number, seconds)), because=link.because))
-    draft = Chain("undecided", whole.written, "", witness=steps[0].witness, steps=(*steps,), **question.as_read())
+    draft = Chain(
+        "undecided", whole.written, "", witness=steps[0].witness, steps=(*steps,), **question.as_read()
+    )
     return _concluded(draft, joints, partial(question.theorem, whole.parts))
 
 

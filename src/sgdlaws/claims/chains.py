@@ -7,7 +7,7 @@ from textwrap import wrap
 import sympy as sp
 
 from sgdlaws.derivations.checker import Answer
-from sgdlaws.derivations.checker.printing import latex, latex_text, one_line
+from sgdlaws.derivations.checker.printing import latex, latex_sign, latex_text, one_line
 from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned, inline
 from sgdlaws.derivations.display.hypotheses import summary
 from sgdlaws.derivations.display.layout import BREAK, latex_width, lines
@@ -16,7 +16,6 @@ from sgdlaws.derivations.kernel import KernelError, formal, formula
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import QUANTITIES
 
-_SIGNS = {"==": ("=", "="), "<=": ("<=", r"\le"), "<": ("<", "<"), ">=": (">=", r"\ge"), ">": (">", ">")}
 _SHORT_EM, _SHORT_CHARACTERS = 12, 30  # a first term up to this wide stays beside the second
 _LINE = 90  # characters of words
 
@@ -55,7 +54,9 @@ class Chain(Answer):
 
     def __repr__(self) -> str:
         first = self.written(self.steps[0].statement.lhs)
-        rights = [f"{_SIGNS[x.statement.rel_op][0]:2} {self.written(x.statement.rhs)}" for x in self.steps]
+        rights = [
+            f"{x.statement.rel_op.replace('==', '='):2} {self.written(x.statement.rhs)}" for x in self.steps
+        ]
         rows, margin = ([f"  {first}"], "") if len(first) > _SHORT_CHARACTERS else ([], first)
         for number, (step, right) in enumerate(zip(self.steps, rights, strict=True)):
             left = margin if number == 0 else " " * len(margin)
@@ -67,7 +68,7 @@ class Chain(Answer):
         first = self._shown(self.steps[0].statement.lhs, typeset=True)
         rows, margin = ([f"&{first}"], "") if latex_width(first) > _SHORT_EM else ([], first)
         rights = [
-            f"{_SIGNS[x.statement.rel_op][1]} {self._shown(x.statement.rhs, typeset=True)}"
+            f"{latex_sign(x.statement).replace('leq', 'le').replace('geq', 'ge')} {self._shown(x.statement.rhs, typeset=True)}"
             for x in self.steps
         ]
         words = max(len(step.remark) for step in self.steps)
