@@ -1,7 +1,7 @@
 """`calc`: a chain passes only if every link holds and the links fit together."""
 
 import pytest
-from sympy import E, Eq, Function, Le, Lt, Min, Ne, Symbol, exp, sqrt, symbols
+from sympy import E, Eq, Function, IndexedBase, Le, Lt, Min, Ne, Symbol, exp, sqrt, symbols
 
 from sgdlaws import InputError, calc
 from sgdlaws.claims import claim, model, reals
@@ -119,3 +119,12 @@ def test_links_are_put_together_where_a_denominator_cancels():
     ours = (window + Min(1, rate * (steps - window)) / rate) * Min(1, rate * window) ** 2 / window**2
     theirs = 2 * Min(1, rate * window, rate**2 * steps * window) / window
     assert calc([ours, ("<=", theirs)], [window <= steps]).status == "proved"
+
+
+@pytest.mark.parametrize("name", ["mu", "weight"])
+def test_an_array_or_function_is_not_the_models_quantity_of_that_name(name):
+    m = symbols("m", positive=True, integer=True)
+    for entry in (IndexedBase(name, positive=True)[m], Function(name, positive=True)(m)):
+        chain = calc([entry**2 <= entry], given=[entry <= 1])
+        assert chain.status == "proved"
+        assert not any(x.name == "M" for each in chain.given for x in each.free_symbols)

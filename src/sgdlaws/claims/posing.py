@@ -13,6 +13,7 @@ from sgdlaws.derivations.checker.soundness import named_things
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.quantity import QUANTITIES
 from sgdlaws.derivations.tactics.writing import limits
 from sgdlaws.evidence.gathering import find_claim
 from sgdlaws.sim.experiments import InputError
@@ -30,13 +31,21 @@ def cited_claims(field: str, using: Any) -> list[Claim]:
     return cited
 
 
+def _set_apart(formula: Term, question: Question) -> Term:
+    """A reader's positive array mu is read as a real function mu, which to sympy is the model's."""
+    for function, written in question.reading.written.items():
+        if function in QUANTITIES and written != function:
+            formula = formula.replace(function, sp.Function(function.__name__))
+    return formula
+
+
 def pose(
     statement: Term, given: list[Term], others: list[Term], cited: Sequence[Claim], *, by_hand: bool = False
 ) -> Question:
     """The model's index letters get their ranges, and its points come from small problems."""
     written = Question(statement, given, others, every_index=False)
-    formulas = [written.goal, *written.given, *written.others]
-    ranges = [tm.within(*limits(letter)) for letter in indices_in(written.goal, *written.given)]
+    formulas = [_set_apart(x, written) for x in (written.goal, *written.given, *written.others)]
+    ranges = [tm.within(*limits(letter)) for letter in indices_in(*formulas[: len(written.given) + 1])]
     # The model's letters have ranges of their own, and a proof by hand uses its hypotheses as written.
     every_index = not by_hand and not problems_for(formulas)
     question = Question(statement, [*given, *ranges], others, every_index=every_index)

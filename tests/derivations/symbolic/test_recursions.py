@@ -105,3 +105,10 @@ def test_the_kernel_refuses_a_wrong_primitive(monkeypatch):
     with pytest.raises(ValueError, match="not confirmed") as refusal:
         sum_geometric(Sum(2**s, (s, 0, t)))
     assert isinstance(refusal.value.__cause__, KernelError)
+
+
+def test_a_ratio_that_varies_may_be_a_square():
+    moment, rate, source = map(sp.IndexedBase, "cab")
+    time = sp.Symbol("t", integer=True, nonnegative=True)
+    found = unroll(sp.Eq(moment[time + 1], (1 - rate[time]) ** 2 * moment[time] + source[time]), 0)
+    assert sp.expand(written_out(found.subs(time, 2)) - (1 - rate[1]) ** 2 * source[0] - source[1]) == 0
