@@ -34,9 +34,9 @@ CHUNG = r(t + 1) <= (1 - 2 / (t + 3)) * r(t) + d / (t + 3) ** 2
 
 _TRUE = [
     # Against an integral.
-    ("inverse-squares-lower", Sum(1 / i**2, (i, k, N)) >= 1 / k - 1 / (N + 1), [N >= k]),
+    ("inverse-squares-lower", Sum(1 / i**2, (i, k, N)) >= 1 / k - 1 / (N + 1), [k <= N]),
     ("harmonic-upper", Sum(1 / (i + 1), STEPS) <= 1 + log(n), []),
-    ("harmonic-window", Sum(1 / i, (i, k + 1, N)) <= log(N / k), [N >= k]),
+    ("harmonic-window", Sum(1 / i, (i, k + 1, N)) <= log(N / k), [k <= N]),
     ("roots-lower", Sum(1 / sqrt(i), ALL) >= 2 * (sqrt(n + 1) - 1), []),
     ("head-power", Sum(i**-p, ALL) <= n ** (1 - p) / (1 - p), [p < 1]),
     ("growing-power", Sum(i**p, ALL) >= n ** (p + 1) / (p + 1), []),

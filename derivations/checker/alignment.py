@@ -64,7 +64,7 @@ class Alignment:
             for part in claim.atoms(tm.Total, tm.Operation):
                 if found := self._position(part):
                     key, offset = found
-                    self._earliest[key] = min(offset, self._earliest.get(key, offset))
+                    self._earliest[key] = sp.Min(offset, self._earliest.get(key, offset))
 
     def _position(self, term: Term) -> tuple[Term, Term] | None:
         """What a term has in common with its neighbours, and the number that tells them apart."""

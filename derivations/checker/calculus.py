@@ -161,7 +161,7 @@ class _Slope:
 
     def _starts(self) -> list[Term]:
         """Where to start from: ends of the range of x, zeros of the slope, 0, 1, and the other variables."""
-        found = []
+        found: list[Term] = []
         for y in self.earlier:
             for claim in self.region.hypotheses:
                 with suppress(KernelError):
@@ -190,7 +190,8 @@ class _Slope:
 
     def steps(self) -> Iterator[Rated]:
         samples, x, region = self.region.samples, self.x, self.region
-        rest, seen = _difficulty(self.goal.args[1]), []
+        rest = _difficulty(self.goal.args[1])
+        seen: list[Term] = []
         difficulty = _difficulty(self.slope)
         difficulty += 2 * (difficulty >= rest)  # it has become no simpler
         covered = np.full(samples.count, False)

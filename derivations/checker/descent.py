@@ -1,4 +1,4 @@
-"""The numerical search for counterexamples: random points, then a descent from those where little is spare."""
+"""The numerical search for counterexamples: random points, then a descent from the tightest."""
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence

@@ -71,5 +71,5 @@ def eliminated(goal: Term, fact: Term, pivot: Term, allows: Callable[[Term], boo
     if not allows(rest):
         return None
     return Elimination(
-        rest, [*map(formula, signs)], lambda: specialise(_law(type(goal), type(fact), is_strict), values)
+        rest, [*map(formula, signs)], lambda: specialise(_law(goal.func, fact.func, is_strict), values)
     )

@@ -120,7 +120,7 @@ def along(
 
 
 def _in_positions(term: Term, counter: Term, index: Term) -> Term:
-    """`term` with `index` for `counter` in limits, subscripts and exponents, but not in a rate such as 1/n."""
+    """`term` with `index` for `counter` in limits, subscripts and exponents, not in a rate such as 1/n."""
     if counter not in tm.free(term) or term.is_Symbol:
         return term
     parts = [_in_positions(x, counter, index) for x in term.args]
@@ -145,8 +145,11 @@ def inductions(here: Prover, goal: Term, depth: int) -> Iterator[Callable[[], Th
     """Ways to prove a tidied relation by induction, or a stronger one, of which each step seems true."""
     index = here.fresh(goal)
 
-    def attempt(spare: Term, *plan: Term, cases: int) -> Theorem:
-        reasons = [along(here, *plan, depth, cases), *([here.solve(le(0, spare))] if spare != 0 else [])]
+    def attempt(spare: Term, claim: Term, counter: Term, start: Term, stop: Term, cases: int) -> Theorem:
+        reasons = [
+            along(here, claim, counter, start, stop, depth, cases),
+            *([here.solve(le(0, spare))] if spare != 0 else []),
+        ]
         return kernel.arith(goal, *reasons)
 
     spares = [x for x in _remainders(here, goal) if not goal.is_Equality and here.allows(le(0, x))]

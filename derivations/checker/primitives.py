@@ -65,10 +65,13 @@ def exact_primitive(term: Term, index: Term) -> tuple[Term, Term] | None:
     names: dict[Term, Term] = {}
     with suppress(KernelError):
         function = _in_sympy(term, index, names)
-        if function.is_rational_function(_X) and sp.count_ops(function) <= _MOST_OPERATIONS:
-            if (ratio := gosper_term(function, _X)) is not None:
-                primitive = sp.apart(sp.cancel(ratio * function), _X)
-                return sp.S.One, _in_kernel(primitive, index, names)
+        if (
+            function.is_rational_function(_X)
+            and sp.count_ops(function) <= _MOST_OPERATIONS
+            and (ratio := gosper_term(function, _X)) is not None
+        ):
+            primitive = sp.apart(sp.cancel(ratio * function), _X)
+            return sp.S.One, _in_kernel(primitive, index, names)
     return None
 
 
@@ -86,6 +89,5 @@ def bounding_primitives(term: Term, index: Term, shifts: Sequence[Term]) -> Iter
             body, inner, first, _ = running.args
             hole = tm.reserved("running", 0, False)
             rest = (term / at(body, inner, index)).xreplace({running: hole})
-            if index not in tm.free(rest):
-                if (found := antiderivative(rest, hole)) is not None:
-                    yield at(found, hole, tm.Total(body, inner, first, index - 1))
+            if index not in tm.free(rest) and (found := antiderivative(rest, hole)) is not None:
+                yield at(found, hole, tm.Total(body, inner, first, index - 1))

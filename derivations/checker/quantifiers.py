@@ -97,9 +97,12 @@ def _entries(term: Term, terms: Terms) -> Iterator[tuple[Term, int, Table | Recu
     """Each entry a fixed number of steps from the index, with that number and its sequence."""
     for call in sorted(term.atoms(AppliedUndef), key=tm.ORDER):
         sequence = terms.reader.point.get(type(call))
-        if isinstance(sequence, Table | Recurrence) and len(call.args) == 1:
-            if (offset := call.args[0] - _INDEX).is_Integer:
-                yield call, int(offset), sequence
+        if (
+            isinstance(sequence, Table | Recurrence)
+            and len(call.args) == 1
+            and (offset := call.args[0] - _INDEX).is_Integer
+        ):
+            yield call, int(offset), sequence
 
 
 def _irregular(sequence: Table | Recurrence) -> range:

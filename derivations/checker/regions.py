@@ -78,7 +78,7 @@ class Region:
         self.hypotheses = list(dict.fromkeys(map(formula, hypotheses)))
         self.samples, self.effort, self._parent = samples, effort, parent
         self.stands_for: dict[Term, Term] = dict(parent.stands_for) if parent else {}  # a new variable's old
-        self._facts = [*(parent._facts if parent else ())]
+        self._facts: list[Theorem] = [*(parent._facts if parent else ())]
         self._facts += map(kernel.assume, self.hypotheses[len(parent.hypotheses) if parent else 0 :])
         self._proofs = {x: kernel.assume(x) for x in self.hypotheses}
         self._failed: dict[Term, tuple[int, KernelError]] = {}  # at which depth, and why

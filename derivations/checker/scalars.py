@@ -49,7 +49,7 @@ def _tidied(claim: Term) -> Iterator[Term]:
         yield formula(le(0, gap(claim) - 1)) if is_whole else with_gap(claim, gap(claim))
 
 
-def _hypotheses(proof: Proof, goal: Term, facts: Sequence[Theorem]) -> dict[Term, Sequence[Theorem]]:
+def _hypotheses(proof: Proof, goal: Term, facts: Sequence[Theorem]) -> dict[Term, list[Theorem]]:
     """What bears on the unknowns of `goal`, each with the facts that it follows from."""
     known = {claim: [fact] for fact in facts for claim in _tidied(fact.conclusion)}
     unknowns, chosen = list(dict.fromkeys(_unknowns(goal))), {}
@@ -130,7 +130,7 @@ def _advice(region: Region, goal: Term, error: KernelError, meanings: dict[Term,
     if region.is_false(goal):
         if loose := [x for x in meanings.values() if tm.is_integer(x) or not x.is_Symbol]:
             return (
-                f"it fails if {', '.join(map(plain, loose))} may be any real number that the hypotheses allow, "
+                f"it fails if {', '.join(map(plain, loose))} may be any real that the hypotheses allow, "
                 "so calculus does not apply. Supply the fact about that which the proof needs"
             )
         row = np.nanargmin(region.samples.values(gap(goal)))

@@ -1,6 +1,6 @@
 """The search for a point at which some formulas are rigorously true and another is rigorously false."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice, product
@@ -93,9 +93,9 @@ class Search:
         with suppress(TimeoutError, PointError), time_limit(seconds):
             at = Evaluator(point)
             # A ∀ comes last, since it may take an induction to confirm.
-            if all(at.truth(x) for x in self._given if not isinstance(x, tm.ForAll)):
-                if false is None or at.truth(false) is False:
-                    return at if all(at.truth(x) for x in self._given if isinstance(x, tm.ForAll)) else None
+            is_allowed = all(at.truth(x) for x in self._given if not isinstance(x, tm.ForAll))
+            if is_allowed and (false is None or at.truth(false) is False):
+                return at if all(at.truth(x) for x in self._given if isinstance(x, tm.ForAll)) else None
         return None
 
     def _variations(self, near: Point | None, count: int) -> Iterator[Point]:
@@ -141,7 +141,7 @@ class Search:
         if not effort:
             return first(self._variations(near, 40))
         # z3 is best at narrow sets of plain numbers, and is slow and seldom right about sequences.
-        searches = [
+        searches: list[Callable[[], Evaluator | None]] = [
             lambda: first(self._variations(near, 40 * (1 if self._arities else effort))),
             lambda: first(self._suggestions(wanted, 3 * effort)),
         ]

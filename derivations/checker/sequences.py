@@ -82,7 +82,7 @@ class Prover:
 
     def opened(self, whole: Term) -> tuple[tm.Range, Term]:
         index = self.fresh(whole)
-        return (index, *whole.args[2:]), at(*whole.args[:2], index)
+        return (index, *whole.args[2:]), at(whole.args[0], whole.args[1], index)
 
     def _allows(self, claim: Term) -> bool:
         if claim.is_Relational and all(x.is_Rational for x in claim.args):

@@ -96,9 +96,10 @@ def summed(here: Prover, relation: Term, body: Term, limits: tm.Range, depth: in
         yield here.solve(lt(0, at(body, index, last)), depth=depth)
         yield kernel.split_sum(whole, last - 1)
 
-    if inside.allows(weak):
-        if relation is not sp.Lt or here.allows(tm.Conj(le(first, last), lt(0, at(body, index, last)))):
-            yield here.fact(tm.relation(relation, 0, whole), reasons)
+    if inside.allows(weak) and (
+        relation is not sp.Lt or here.allows(tm.Conj(le(first, last), lt(0, at(body, index, last))))
+    ):
+        yield here.fact(tm.relation(relation, 0, whole), reasons)
 
 
 def gathered(here: Prover, polynomial: Term) -> Iterator[tuple[tm.Range, Term, Term]]:
@@ -157,9 +158,10 @@ def rearranged(here: Prover, whole: Term, others: Sequence[Term]) -> Iterator[Fa
     places = [x.args[0] for x in others if not isinstance(x, tm.Total) and body.has(type(x))]
     for place in dict.fromkeys([*filter(tm.is_integer, places), first, last]):
         claim = le(at(body, index, place), whole)
-        if here.allows(tm.Conj(tm.within(place, first, last), claim)):
-            if here.inside(index, first, last).allows(le(0, body)):
-                yield here.fact(claim, lambda x=place: [here.proof.one_term(whole, x)])
+        if here.allows(tm.Conj(tm.within(place, first, last), claim)) and here.inside(
+            index, first, last
+        ).allows(le(0, body)):
+            yield here.fact(claim, lambda x=place: [here.proof.one_term(whole, x)])
 
 
 def exchanged(here: Prover, whole: Term) -> Iterator[Fact]:
@@ -206,7 +208,7 @@ def cauchy_schwarz(here: Prover, sums: Sequence[Term]) -> Iterator[Fact]:
 
     for first, last in dict.fromkeys(whole.args[2:] for whole in sums):
         limits = index, first, last
-        terms = [sp.S.One, *(at(*y.args[:2], index) for y in sums if y.args[2:] == (first, last))]
+        terms = [sp.S.One, *(at(y.args[0], y.args[1], index) for y in sums if y.args[2:] == (first, last))]
         for q, (p, r) in product(terms, combinations(terms, 2)):
             if q not in (p, r) and here.inside(*limits).allows(tm.Conj(le(0, p), le(0, r), le(q**2, p * r))):
                 P, Q, R = (tm.Total(y, *limits) for y in (p, q, r))

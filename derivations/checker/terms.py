@@ -85,9 +85,13 @@ class Terms(Evaluation[Value]):
             if len(rationals) < len(arguments):
                 raise NoValueError(f"{function} is known only at rational arguments")
             sequence = self.reader.point.get(function)
-            if isinstance(sequence, Recurrence) and len(rationals) == 1:
-                if rationals[0].q == 1 and rationals[0] >= sequence.start:
-                    return self._continued(function, sequence, int(rationals[0].p))
+            if (
+                isinstance(sequence, Recurrence)
+                and len(rationals) == 1
+                and rationals[0].q == 1
+                and rationals[0] >= sequence.start
+            ):
+                return self._continued(function, sequence, int(rationals[0].p))
             return exact(self.reader.call(function, rationals, tm.is_integer(function(0))))
         if role.kind == "covariance":
             return exact(self.reader.covariance(function, *(x.integer() for x in arguments)))

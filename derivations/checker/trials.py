@@ -135,7 +135,7 @@ def _between(choice: Choice, low: Fraction | None, high: Fraction | None, whole:
     if whole:
         size = Fraction(math.floor(size))
         if low is not None and high is not None:
-            size %= max(high - low + 1, 1)
+            size %= max(high - low + 1, Fraction(1))
     elif low is not None and high is not None:
         share = size if size <= 0.5 else 1 - _rounded(1 / (4 * float(size)), choice.digits)
         size = share * (high - low)
@@ -183,9 +183,11 @@ class Trial(Estimates):
         for rule in self._rules[unknown]:
             with suppress(KeyError, NoValueError):  # it speaks of a symbol that is still to be drawn
                 scope: Scope = dict(zip(rule.indices, place, strict=False))
-                if all(self.margin(x, scope) >= 0 for x in rule.guards):
-                    if abs(slope := self.ball(rule.slope, scope)) > 0:
-                        yield rule, 1 if slope > 0 else -1, -self.ball(rule.rest, scope) / slope
+                if (
+                    all(self.margin(x, scope) >= 0 for x in rule.guards)
+                    and abs(slope := self.ball(rule.slope, scope)) > 0
+                ):
+                    yield rule, 1 if slope > 0 else -1, -self.ball(rule.rest, scope) / slope
 
     def _draw(self, choice: Choice, bounds: Sequence[tuple[Rule, int, arb]], whole: bool) -> Fraction:
         ends: dict[int, list[Fraction]] = {1: [], -1: []}

@@ -77,7 +77,8 @@ class Notation(Entries):
         return network, diagonal
 
     def _edge(self, call: Term, sizes: dict[Term, Term]) -> tuple[Term, Term | None, Term | None]:
-        head, source = type(call), self.sources.get(type(call))
+        head = type(call)
+        source: Term = self.sources.get(head)
         places = [x if x in sizes else None for x in call.args]
         if any(tm.free(x) & sizes.keys() for x in call.args if x not in sizes):
             raise NoMatrixFormError
@@ -93,12 +94,12 @@ class Notation(Entries):
         if any(place is not None and sizes[place] != side for place, side in zip(places, shape, strict=True)):
             raise NoMatrixFormError
         if 1 in shape or None not in places:
-            return matrix, *places
+            return matrix, places[0], places[1]
         cuts = [
             self._scalar(x) if place is None else None for x, place in zip(call.args, places, strict=True)
         ]
         ends = [(0, side) if cut is None else (cut - 1, cut) for cut, side in zip(cuts, shape, strict=True)]
-        return sp.MatrixSlice(matrix, *ends), *places
+        return sp.MatrixSlice(matrix, *ends), places[0], places[1]
 
     def _size(self, size: Term) -> Term:
         return self._scalar(Entries(sp.Identity(size)).number(size))

@@ -285,7 +285,7 @@ class Assumptions:
                 self._factor(minus(part.matrix, sp.MatMul(margin, sp.Identity(part.matrix.rows))))
 
     def _factor(self, matrix: Term) -> None:
-        factor = self.factors.setdefault(matrix, new_matrix(*matrix.shape))
+        factor: Term = self.factors.setdefault(matrix, new_matrix(*matrix.shape))
         self.add(Condition("zero", minus(sp.MatMul(factor, factor.T), matrix)))
 
     @property

@@ -1,4 +1,4 @@
-"""Which matrix symbols the hypotheses make symmetric. The kernel then takes their two indices in any order."""
+"""Which matrix symbols the hypotheses make symmetric. The kernel takes their indices in any order."""
 
 from collections.abc import Collection, Sequence
 
@@ -17,7 +17,7 @@ def is_symmetric(matrix: Term, known: Collection[Term]) -> bool:
 
 def _terms(hypothesis: Term) -> list[Term]:
     """Matrices that, with some signs, add up to one that the hypothesis says is symmetric."""
-    sides = []
+    sides: Sequence[Term] = []
     if isinstance(hypothesis, AppliedPredicate):
         sides = (
             hypothesis.arguments if hypothesis.function in (sp.Q.symmetric, sp.Q.positive_definite) else []

@@ -155,5 +155,5 @@ class Reading:
 
     def entry(self, function: Term, arguments: tuple[Term, ...]) -> Term:
         """The reverse of `call`."""
-        thing = self.written.get(function, function)
+        thing: Term = self.written.get(function, function)
         return thing[arguments] if isinstance(thing, sp.IndexedBase) else thing(*arguments)

@@ -84,7 +84,7 @@ def rounded(z: Term, label: str | None = None) -> Term:
             "known variances, as in noise('xi', variance=diag(s))"
         )
     mark = label or str(len(_copies_of(z)) + 1)
-    (error, sawtooth), feature = _rounding_noise(type(first)), DRAWS[z].entry
+    (error, sawtooth), feature = _rounding_noise(first.func), DRAWS[z].entry
     number, bits = next(SERIAL), sp.Dummy("bits", integer=True)
     covariance = tm._ROLES[type(first)].covariance
 

@@ -1,8 +1,9 @@
 """A statement at explicit rational matrices, in exact arithmetic. `refuted` trusts this, and no theorem."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add, mul
+from typing import cast
 
 import sympy as sp
 from flint import fmpq, fmpq_mat
@@ -18,8 +19,8 @@ from sgdlaws.derivations.reading.matrices import Condition, MatrixReading, Part
 _LARGEST_EXPONENT = 1000
 
 
-def diagonal(entries: list[fmpq] | list[int]) -> fmpq_mat:
-    return fmpq_mat([[x * (j == k) for j in range(len(entries))] for k, x in enumerate(entries)])
+def diagonal(entries: Sequence[fmpq | int]) -> fmpq_mat:
+    return fmpq_mat([[x if j == k else 0 for j in range(len(entries))] for k, x in enumerate(entries)])
 
 
 def explicit(matrix: fmpq_mat) -> Term:
@@ -57,7 +58,7 @@ class Instance:
                     places = [(j, j) for j in range(matrix.nrows())]
                 elif not (0 <= places[0][0] < matrix.nrows() and 0 <= places[0][1] < matrix.ncols()):
                     raise UndefinedError("an entry lies outside its matrix")
-                self.numbers[name] = to_sympy(sum(matrix[place] for place in places))
+                self.numbers[name] = to_sympy(sum((matrix[j, k] for j, k in places), fmpq()))
         return term
 
     def number(self, term: Term) -> fmpq:
@@ -73,7 +74,7 @@ class Instance:
         """Raises `UndefinedError` at the inverse of a singular matrix."""
         if isinstance(node, sp.MatAdd | sp.MatMul):
             parts = (self.matrix(x) if is_matrix(x) else self.number(x) for x in node.args)
-            return reduce(add if isinstance(node, sp.MatAdd) else mul, parts)
+            return cast(fmpq_mat, reduce(add if isinstance(node, sp.MatAdd) else mul, parts))
         if isinstance(node, sp.Transpose):
             return self.matrix(node.arg).transpose()
         if isinstance(node, sp.Identity | sp.ZeroMatrix):

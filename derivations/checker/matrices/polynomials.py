@@ -79,7 +79,8 @@ def polynomial(matrix: Term) -> Polynomial:
         return reduce(add, map(polynomial, matrix.args))
     if isinstance(matrix, sp.MatMul):
         product: Polynomial = reduce(matmul, (polynomial(x) for x in matrix.args if is_matrix(x)))
-        return product * sp.Mul(*(x for x in matrix.args if not is_matrix(x)))
+        product *= sp.Mul(*(x for x in matrix.args if not is_matrix(x)))
+        return product
     if isinstance(matrix, sp.Transpose):
         return polynomial(matrix.arg).T
     if isinstance(matrix, sp.ZeroMatrix):

@@ -12,7 +12,7 @@ from sgdlaws.derivations.checker.library import Fact
 from sgdlaws.derivations.checker.matrices.candidates import Candidates
 from sgdlaws.derivations.checker.matrices.polynomials import Polynomial, polynomial
 from sgdlaws.derivations.checker.matrices.traces import Traces
-from sgdlaws.derivations.checker.selection import Selection
+from sgdlaws.derivations.checker.selection import Family, Selection
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
@@ -81,7 +81,7 @@ class Prover:
         atoms = list(dict.fromkeys([*present, *instances.atoms_of(*(x.statement for x in scalar))]))
         gaps = [self._expanded(x.args[1] - x.args[0]) for x in instances.relations(goal)]
         candidates = Candidates(self._traces, [*gaps, *map(self._value, names)], list(self._sums(names)))
-        families = [partial(instances.signs, atoms), *[candidates.facts] * _ROUNDS]
+        families: list[Family] = [partial(instances.signs, atoms), *[candidates.facts] * _ROUNDS]
         selection = Selection(
             goal, list(map(kernel.assume, formulas)), lambda x: bool(self._side_condition(x))
         )

@@ -119,7 +119,7 @@ class MatrixQuestion:
             value = point.get(name := self.reading.letters[letter])
             if not isinstance(value, sp.MatrixBase) or value.shape != at.shape(letter):
                 raise KernelError(f"the witness must give {name} a Matrix of shape {at.shape(letter)}")
-            return fmpq_mat(*value.shape, [exact(name, x) for x in value])
+            return fmpq_mat(int(value.rows), int(value.cols), [exact(name, x) for x in value])
 
         numbers = {ours: sp.Rational(str(exact(x, point.get(x)))) for ours, x in self.reading.written.items()}
         at = Instance(self.reading, numbers, choose)

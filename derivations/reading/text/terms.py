@@ -84,7 +84,7 @@ class Terms:
 
     def _bounded(self, node: Term, at: Token) -> Term:
         """`node`, unless it is a rational that is too large to work out."""
-        values = [x if x.is_Rational else self._values.get(x) for x in node.args]
+        values: list[Term] = [x if x.is_Rational else self._values.get(x) for x in node.args]
         if not (node.is_Add or node.is_Mul or node.is_Pow) or any(x is None for x in values):
             return node
         if node.is_Pow:
@@ -325,8 +325,9 @@ class Terms:
 
     def _big_operator(self, head: Term) -> Term:
         start = self.peek()
+        ranges: list[Term] = []
         if is_closed := self.accept("("):
-            body, ranges = self._enclosed(",", lambda: self.number(self.sum)), []
+            body = self._enclosed(",", lambda: self.number(self.sum))
             while not ranges or self.accept(","):
                 ranges.append(self._enclosed(")", self._range) if self.accept("(") else self._range())
             self.expect(")")

@@ -68,8 +68,7 @@ class Chain(Answer):
         first = self._shown(self.steps[0].statement.lhs, typeset=True)
         rows, margin = ([f"&{first}"], "") if latex_width(first) > _SHORT_EM else ([], first)
         rights = [
-            f"{latex_sign(x.statement).replace('leq', 'le').replace('geq', 'ge')} {self._shown(x.statement.rhs, typeset=True)}"
-            for x in self.steps
+            f"{latex_sign(x.statement)} {self._shown(x.statement.rhs, typeset=True)}" for x in self.steps
         ]
         words = max(len(step.remark) for step in self.steps)
         beside = latex_width(margin) + max(map(latex_width, rights)) + 0.4 * words < 1.2 * COLUMN_EM

@@ -26,7 +26,7 @@ def _values(formula: Any, first: int, steps: int, eta: float = 1.0) -> np.ndarra
     known = {"t": np.arange(first, first + steps, 1.0), "T": float(steps), "eta": eta}
     with np.errstate(all="ignore"):
         value = Formulas(lambda name: Ball(known[name], 0.0), Balls(None)).value(formula).value
-    return np.zeros(steps) + value
+    return np.full(steps, value, dtype=float)
 
 
 class Shaped(Constant):
