@@ -10,6 +10,7 @@ from sympy.printing.str import StrPrinter
 
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.matrices.symbols import shape_of
 
 _IN_MATH_MODE = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
 _IN_MATH_MODE |= {mark: f"\\{mark}" for mark in "{}$&#%_"}
@@ -138,19 +139,72 @@ class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
         return first + "".join(f" - {x[1:]}" if x.startswith("-") else f" + {x}" for x in rest)
 
 
+def _is_reversed(factor: Term) -> bool:
+    """Whether it is x − 1 or has more minus signs than not. A count less 1 is fine as it is."""
+    if not factor.is_Add:
+        return False
+    negative = [x for x in factor.args if x.could_extract_minus_sign()]
+    return 2 * len(negative) > len(factor.args) or (
+        len(negative) == 1 and negative[0].is_Integer and not factor.is_integer
+    )
+
+
+def _turned(factor: Term) -> Term:
+    base, exponent = factor.as_base_exp()
+    return sp.Pow(-base, exponent, evaluate=exponent == 1)
+
+
+class _Paper(_Latex):
+    """sympy's own terms, with 1 − x for its −(x − 1) and −x + 1, and with brackets and sums to the right."""
+
+    def _as_ordered_terms(self, total: Term, order: str | None = None) -> list[Term]:
+        return sorted(super()._as_ordered_terms(total, order), key=lambda x: x.could_extract_minus_sign())
+
+    def _print_Indexed(self, entry: Term) -> str:
+        base, indices = self._print(entry.base), ",".join(map(self._print, entry.indices))
+        return f"{{{base}}}_{{{indices}}}" if "_" in base else f"{base}_{{{indices}}}"
+
+    def _print_Pow(self, power: Term) -> str:
+        power = _turned(power) if power.exp.is_even and _is_reversed(power.base) else power
+        if isinstance(power.base, sp.Indexed) and "^" in (base := self._print(power.base)):
+            return rf"\left({base}\right)^{{{self._print(power.exp)}}}"
+        return super()._print_Pow(power)
+
+    def _print_Mul(self, product: Term) -> str:
+        if not product.is_commutative or any(x.is_Mul or x.is_Number for x in product.args[1:]):
+            return super()._print_Mul(product)  # it was left unevaluated on purpose
+        number, factors = product.as_coeff_mul()
+        odd = [x for x in factors if x.as_base_exp()[0].is_Add and x.as_base_exp()[1].is_odd]
+        turned = [x for x in odd if _is_reversed(x.as_base_exp()[0])]
+        if len(turned) % 2 != bool(number < 0):
+            turned = turned[:-1]
+        number *= (-1) ** len(turned)
+        factors = [_turned(x) if x in turned else x for x in sorted(factors, key=sp.default_sort_key)]
+        factors.sort(key=lambda x: (not x.is_Number, x.as_base_exp()[0].is_Add))
+        sums = [x for x in factors if isinstance(x, sp.Sum | sp.Product)]
+        below = [x for x in factors if x.is_Pow and x.exp.is_Rational and x.exp < 0]
+        above = [sp.S(abs(number.p))] * (abs(number.p) != 1) + [x for x in factors if x not in below + sums]
+        under = [sp.S(number.q)] * (number.q != 1) + [x.base**-x.exp for x in below]
+        row = self._row(above)
+        if under:
+            top, bottom = (self._print(x[0]) if len(x) == 1 else self._row(x) for x in (above or [1], under))
+            row = rf"\frac{{{top}}}{{{bottom}}}"
+        return "- " * bool(number < 0) + " ".join(x for x in (row, self._row(sums)) if x)
+
+
 def plain(term: Term, *, in_order: bool = False) -> str:
     """With `in_order`, terms and factors keep the order that they have, as those read from text should."""
     return str(_Plain({"order": "none" if in_order else None}).doprint(term))
 
 
 def latex(term: Term, *, in_order: bool = False) -> str:
-    return str(_Latex({"order": "none" if in_order else None}).doprint(term))
+    return str((_Latex({"order": "none"}) if in_order else _Paper()).doprint(term))
 
 
 def latex_sign(relation: Term) -> str:
     """Between matrices, an order is the semidefinite one."""
     signs = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
-    if any(getattr(side, "shape", (1, 1)) != (1, 1) and side.is_Matrix for side in relation.args):
+    if any(shape_of(side) not in ((), (1, 1)) for side in relation.args):
         signs |= {"<=": r"\preceq", ">=": r"\succeq"}
     return str(signs.get(relation.rel_op, relation.rel_op))
 

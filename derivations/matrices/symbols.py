@@ -82,6 +82,11 @@ def is_matrix(value: Term) -> bool:
     return isinstance(value, sp.MatrixExpr | sp.MatrixBase)
 
 
+def shape_of(value: Term) -> tuple[Term, ...]:
+    """Empty for a number. An entry of an array is one, though sympy gives it a `shape` or raises."""
+    return tuple(value.shape) if is_matrix(value) else ()
+
+
 def loewner(lower: Term, upper: Term) -> Term:
     """The statement that `upper - lower` is symmetric and positive semidefinite. sympy refuses `A <= B`."""
     if not (is_matrix(lower) and is_matrix(upper) and lower.shape == upper.shape == lower.shape[::-1]):

@@ -12,7 +12,7 @@ from sgdlaws.derivations.kernel import KernelError, Mean
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.entries import ONE, Entries, new_index
-from sgdlaws.derivations.matrices.symbols import is_matrix
+from sgdlaws.derivations.matrices.symbols import is_matrix, shape_of
 from sgdlaws.derivations.tactics import eq
 
 Entry = Callable[[Term, Term], Term]  # of a sample and a row
@@ -150,7 +150,7 @@ def past(
     own = () if size is None else (size, 1)
     wanted = [(mean, own), *((x, own and (size, getattr(y, "rows", 1))) for y, x in others.items())]
     for value, shape in wanted:
-        if value is not None and getattr(value, "shape", ()) != shape:
+        if value is not None and shape_of(value) != shape:
             raise KernelError(f"the moment {value} of {name} must have the shape {shape or 'of a number'}")
     label = next(SERIAL)
 

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from sgdlaws.derivations.checker.printing import latex
 from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned
 from sgdlaws.derivations.display.layout import BREAK, latex_width, lines
 from sgdlaws.derivations.kernel.terms import Term
 
 
 def _summands(value: Term) -> list[str]:
-    """In the order that sympy prints, shortest first, each with its sign."""
+    """Shortest first, each with its sign."""
     if not isinstance(value, sp.Add):
-        return [sp.latex(value)]
-    parts = sorted(map(sp.latex, value.args), key=lambda latex: (latex_width(latex.lstrip("- ")), latex))
+        return [latex(value)]
+    parts = sorted(map(latex, value.args), key=lambda x: (latex_width(x.lstrip("- ")), x))
     if positive := next((x for x in parts if not x.startswith("-")), None):
         parts.insert(0, parts.pop(parts.index(positive)))
     return [parts[0], *(f" {x}" if x.startswith("-") else f" + {x}" for x in parts[1:])]
@@ -25,7 +26,7 @@ class Equation:
     right: Term
 
     def _repr_latex_(self) -> str:
-        left = self.left if isinstance(self.left, str) else sp.latex(self.left)
+        left = self.left if isinstance(self.left, str) else latex(self.left)
         first, *rest = lines(BREAK.join(_summands(self.right)), latex_width, COLUMN_EM - latex_width(left))
         rows = [f"{left} &= {first}", *(rf"&\quad {{}}{line}" for line in rest)]
         return f"$\\displaystyle {aligned(rows)}$"

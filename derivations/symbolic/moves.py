@@ -9,7 +9,7 @@ from sgdlaws.derivations.kernel import KernelError
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.entries import ONE, Entries, new_index
-from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, is_matrix
+from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, is_matrix, shape_of
 from sgdlaws.derivations.matrices.writing import written
 from sgdlaws.derivations.symbolic.computing import Computation, as_expression
 from sgdlaws.derivations.tactics import eq, rhs
@@ -20,7 +20,7 @@ Equations = Mapping[Term, Term] | None
 def _rules(entries: Entries, using: Equations) -> Iterator[Term]:
     """Each equation entry by entry, solved for the longest term of its left side."""
     for left, right in (map(as_expression, pair) for pair in (using or {}).items()):
-        if (shape := getattr(left, "shape", ())) != getattr(right, "shape", ()):
+        if (shape := shape_of(left)) != shape_of(right):
             raise KernelError(f"{left} and {right} have different shapes")
         places = [ONE if side == 1 else new_index() for side in shape]
         old, new = (entries.entry(x, *places) if shape else entries.number(x) for x in (left, right))
