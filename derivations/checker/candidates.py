@@ -75,7 +75,7 @@ class _Unrolling:
         laws = []
         for a, b in combinations(self.arguments, 2):
             check_time()
-            if type(a) is type(b) and len(a.args) == len(b.args) and tm.free(a) | tm.free(b):
+            if a.func == b.func and len(a.args) == len(b.args) and tm.free(a) | tm.free(b):
                 equal = [x == y for x, y in zip(self.arguments[a], self.arguments[b], strict=True)]
                 laws.append(z3.Implies(z3.And(equal), self.unknowns[a] == self.unknowns[b]))
         return laws

@@ -147,7 +147,7 @@ def _comparisons(known: list[Term]) -> Iterator[Fact]:
         elif a.args[1] == b.args[1]:
             yield lib.larger_base(a.args[0], *b.args)
     for a, b in combinations(known, 2):
-        if a.is_Function and type(a) is type(b) and len(a.args) == len(b.args) and not tm.is_random(a * b):
+        if a.is_Function and a.func == b.func and len(a.args) == len(b.args) and not tm.is_random(a * b):
             yield lib.congruent(a, b)
 
 

@@ -26,11 +26,11 @@ _SECONDS_A_POINT = 1.0
 _ENDINGS = 6  # ways to continue the sequences of one point
 
 
-def _number(random: Random, whole: bool, positive: bool) -> Term:
+def _number(random: Random, whole: bool, positive: bool, largest: int = 50) -> Term:
     """Mostly small and simple, since such a point is easiest to read, and sometimes extreme."""
     sign = 1 if positive else random.choice((1, 1, -1))
     if whole:
-        return sp.S(sign * random.randint(positive, random.choice((2, 3, 3, 6, 6, 12, 50))))
+        return sp.S(sign * random.randint(positive, min(largest, random.choice((2, 3, 3, 6, 6, 12, 50)))))
     denominator = random.choice((1, 2, 4, 4, 10, 10, 1000))
     scale = random.choice((1, 1, 1, 3, 3, 30))
     return sp.Rational(sign * random.randint(positive, scale * random.choice((denominator, 4))), denominator)
@@ -57,13 +57,15 @@ class Search:
         self._things = sorted(set(named_things(*given, *others)), key=str)
         calls = (x for formula in (*given, *others) for x in formula.atoms(sp.core.function.AppliedUndef))
         self._arities = {type(call): len(call.args) for call in sorted(calls, key=tm.ORDER)}
+        # Guesses are evaluated exactly, which is slow for nested sums. The descent tries large sizes.
+        self._largest = 5 if any(tm.depth(x) > 1 for y in others for x in y.atoms(tm.Total)) else 50
 
     def _guess(self) -> dict[Term, object]:
         random, point = self._random, dict[Term, object]()
         for thing in self._things:
             positive = random.random() < 0.5
             if isinstance(thing, sp.Symbol):
-                point[thing] = _number(random, tm.is_integer(thing), positive)
+                point[thing] = _number(random, tm.is_integer(thing), positive, self._largest)
             elif isinstance(thing, UndefinedFunction):
                 whole, arity = tm.is_integer(thing(0)), self._arities.get(thing, 1)
                 keys = islice(product(range(random.choice((0, 5, 5))), repeat=arity), 125)

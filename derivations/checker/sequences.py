@@ -123,7 +123,7 @@ class Prover:
             places: dict[Term, dict[Term, None]] = {x: {} for x in sorted(varying, key=tm.ORDER)}
             for pattern, entry in product(opaque_parts(lemma.conclusion), entries):
                 for ours, theirs in (
-                    zip(pattern.args, entry.args, strict=False) if type(entry) is type(pattern) else ()
+                    zip(pattern.args, entry.args, strict=False) if entry.func == pattern.func else ()
                 ):
                     offset, variable = ours.as_coeff_Add()
                     if variable in places and (tm.is_integer(theirs) or not tm.is_integer(variable)):
@@ -330,7 +330,7 @@ def _looks_ahead(claim: Term, entries: Sequence[Term]) -> bool:
     """Whether it brings in a later entry of one of these sequences, as a recurrence could for ever."""
     for new in opaque_parts(claim):
         if isinstance(new, AppliedUndef) and new not in entries:
-            steps = [new.args[0] - x.args[0] for x in entries if type(x) is type(new)]
+            steps = [new.args[0] - x.args[0] for x in entries if x.func == new.func]
             if (near := [x for x in steps if x.is_Integer]) and min(near) > 0:
                 return True
     return False

@@ -198,7 +198,7 @@ class Context:
     def _instances(self, atom: Term) -> Iterator[Theorem]:
         for lemma, varying in self.lemmas:
             for trigger in sorted(atoms(lemma.conclusion), key=tm.ORDER):
-                if type(trigger) is type(atom) and not trigger.is_Symbol and varying <= tm.free(trigger):
+                if trigger.func == atom.func and not trigger.is_Symbol and varying <= tm.free(trigger):
                     for values in matches(trigger, atom, varying, {}):
                         with suppress(KernelError):
                             yield self.at(lemma, values)

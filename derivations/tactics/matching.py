@@ -41,7 +41,7 @@ def matches(pattern: Term, term: Term, unknown: frozenset[Term], found: Values) 
         wanted, offered = tm.factors(pattern), tm.factors(term)
         if len(wanted) == len(offered):
             yield from (values for values, _ in choices(wanted, offered, unknown, found))
-    elif type(pattern) is type(term) and len(pattern.args) == len(term.args):
+    elif pattern.func == term.func and len(pattern.args) == len(term.args):
         if isinstance(pattern, tm.Total):
             yield from _matching_sums(pattern, term, unknown, found)
         elif pattern.is_Add or isinstance(pattern, tm.Symmetric):

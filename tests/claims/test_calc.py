@@ -2,6 +2,7 @@
 
 import pytest
 from sympy import E, Eq, Function, IndexedBase, Le, Lt, Min, Ne, Symbol, exp, sqrt, symbols
+from sympy.core.cache import clear_cache
 
 from sgdlaws import InputError, calc
 from sgdlaws.claims import claim, model, reals
@@ -128,3 +129,15 @@ def test_an_array_or_function_is_not_the_models_quantity_of_that_name(name):
         chain = calc([entry**2 <= entry], given=[entry <= 1])
         assert chain.status == "proved"
         assert not any(x.name == "M" for each in chain.given for x in each.free_symbols)
+
+
+def test_a_function_is_itself_after_sympy_has_forgotten_it():
+    """sympy then makes a second class of that name, which is equal to the first but not identical."""
+    m = symbols("m", positive=True, integer=True)
+    first = Function("size", positive=True)
+    given, a, b = [first(m) ** 2 <= 4], IndexedBase("a")[m], IndexedBase("b")[m]
+    goal = first(m) * a <= first(m) * b
+    clear_cache()
+    again = Function("size", positive=True)
+    assert again is not first
+    assert calc([goal, ("<=", again(m) * (b + 1))], [*given, a <= b]).status == "proved"
