@@ -74,8 +74,8 @@ class _Dictionary:
         args = [self.translated(arg, sources) for arg in term.args]
         if (source := sources.get(term if term.is_Symbol else type(term))) is not None:
             return self._meaning(source, args)
-        if isinstance(term, tm.Power) and args[0].is_Integer and args[0] > 0 > args[1].as_coeff_Mul()[0]:
-            return tm.Power(1 / args[0], -args[1])  # sympy has made 2^(-H) of (1/2)^H
+        if isinstance(term, tm.Power) and self._side.has(inverted := tm.Power(1 / args[0], -args[1])):
+            return inverted  # sympy has made 2^(-H) of (1/2)^H
         return term.func(*args) if args else term
 
     def _meaning(self, source: Term, indices: list[Term]) -> Term:

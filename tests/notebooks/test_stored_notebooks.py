@@ -78,7 +78,9 @@ def test_a_figure_is_shown_beside_numbers_that_are_held(cells):
 
 
 def test_it_is_mostly_prose_with_short_cells(cells):
-    assert len(text_of(cells, "markdown")) > 1.5 * (len(text_of(cells, "code")) - len(preamble()))
+    """The cells of a derivation stand for a text's formulas, so they count as neither."""
+    apparatus = [cell for cell in cells if cell not in tagged(cells, "derivation")]
+    assert len(text_of(cells, "markdown")) > 1.5 * (len(text_of(apparatus, "code")) - len(preamble()))
     assert max(len(cell.source.splitlines()) for cell in of_type(cells, "code")[1:]) <= LONGEST_CELL
 
 

@@ -1,0 +1,54 @@
+"""Notebooks 2 to 8 compute their results from a rule that the reader may change."""
+
+import re
+
+import pytest
+from edited_notebooks import Notebook
+
+NUMBERS = range(2, 9)
+SHRUNK = "e_next = e - eta", 'e_next = (1 - eta * sp.Symbol("omega", positive=True)) * e - eta'
+
+
+def shown(cells, kind):
+    return [x.data[kind] for cell in cells for x in cell.outputs if kind in x.get("data", {})]
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_it_replays_no_stored_proof_and_has_no_assert(number):
+    notebook = Notebook(number)
+    assert len(notebook.tagged("rule")) == 1
+    assert len(notebook.tagged("derivation")) >= 5
+    assert [
+        x.source for x in notebook.cells if re.search(r"\bassert\b|\b(derive|definition)\(", x.source)
+    ] == []
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_every_stored_step_holds_and_every_stored_simulation_agrees(number):
+    cells = Notebook(number).cells
+    texts = [*shown(cells, "text/plain"), *(x.get("text", "") for cell in cells for x in cell.outputs)]
+    assert sum(text.startswith("Confirmed") for text in texts) >= 2
+    failures = r"^Not confirmed|^'?(undecided|refuted)|: False\b"
+    assert [text for text in texts if re.search(failures, text, re.MULTILINE)] == []
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_no_formula_takes_more_than_three_lines(number):
+    """In a chain, each link is a formula, and takes one line."""
+    for formula in shown(Notebook(number).cells, "text/latex"):
+        assert r"\textbf{proved}" in formula or formula.count(r"\\") < 3
+
+
+@pytest.mark.parametrize(
+    ("number", "edit", "name", "expected", "still_confirmed"),
+    [
+        (2, ("(x - lo) / h", "sp.S.Half"), "mean", "h/2 + lo", {"rounding-bound", "gaussian-sawtooth"}),
+        (4, SHRUNK, "contraction", "-eta*omega - eta*mu[m] + 1", {"weighted-average"}),
+        (7, SHRUNK, "removed", "eta*(omega + mu[m])", {"zou-tail"}),
+        (8, SHRUNK, "removed", "eta*(omega + mu[m])", set()),
+    ],
+)
+def test_an_edited_rule_changes_the_results(number, edit, name, expected, still_confirmed):
+    notebook = Notebook(number).edit("rule", *edit).run("setup", "rule", "derivation")
+    assert str(notebook[name]) == expected
+    assert {claim for claim, holds in notebook.confirmations.items() if holds} == still_confirmed
