@@ -30,6 +30,13 @@ def _is_signed(term: Term) -> bool:
     return bool(term.is_Rational and term < 0) or (term.is_Mul and _is_signed(term.args[0]))
 
 
+def _ranged(symbol: Term) -> Term:
+    """A bound symbol with its declared sign, without which a ∀ would seem to say more than it does."""
+    signs = {"positive": sp.Gt, "negative": sp.Lt, "nonnegative": sp.Ge, "nonpositive": sp.Le}
+    declared = (x(symbol, 0, evaluate=False) for sign, x in signs.items() if symbol.assumptions0.get(sign))
+    return next(declared, symbol)
+
+
 class _Shared:
     """With `order="none"`, products are printed as they stand: sympy's printers would multiply them out."""
 
@@ -73,7 +80,7 @@ class _Plain(_Shared, StrPrinter):  # type: ignore[misc]
 
     def _print_ForAll(self, formula: Term) -> str:
         sort = "integer " * bool(self.order == "none" and formula.args[0].is_integer)  # text has no symbols
-        return "for all {}{}: {}".format(sort, *map(self._print, formula.args))
+        return f"for all {sort}{self._print(_ranged(formula.args[0]))}: {self._print(formula.args[1])}"
 
     def _print_Mul(self, product: Term) -> str:
         if self.order != "none" or not product.is_commutative:
@@ -99,13 +106,18 @@ class _Latex(_Shared, LatexPrinter):  # type: ignore[misc]
     }
 
     def _print_ForAll(self, formula: Term) -> str:
-        return r"\forall {}:\ {}".format(*map(self._print, formula.args))
+        return rf"\forall {self._print(_ranged(formula.args[0]))}:\ {self._print(formula.args[1])}"
 
     def _print_Relational(self, relation: Term) -> str:
         return f"{self._print(relation.lhs)} {latex_sign(relation)} {self._print(relation.rhs)}"
 
     def _print_Mean(self, mean: Term) -> str:
         return rf"\mathbb{{E}}\left[{self._print(mean.args[0])}\right]"
+
+    def _print_Product(self, whole: Term) -> str:
+        """Unbracketed, a last factor might seem to stand outside."""
+        shown, body = str(super()._print_Product(whole)), self._print(whole.function)
+        return shown.removesuffix(body) + self.brackets.format(body) if whole.function.is_Mul else shown
 
     def _row(self, factors: list[Term]) -> str:
         row = ""

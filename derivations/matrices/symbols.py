@@ -78,6 +78,10 @@ def dot(left: Term, right: Term) -> Term:
     return sp.Trace(column(left).T * column(right))
 
 
+class RandomVector(sp.MatrixSymbol):
+    """What `sgdlaws.symbolic` declares. A statement must not take it for an arbitrary vector."""
+
+
 def is_matrix(value: Term) -> bool:
     return isinstance(value, sp.MatrixExpr | sp.MatrixBase)
 

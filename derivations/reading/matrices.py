@@ -17,7 +17,7 @@ from sgdlaws.derivations.kernel import KernelError, formula, obligations
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.entries import LARGEST_POWER, ONE, Entries, new_index
-from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, SymmetricMatrix, is_matrix
+from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, RandomVector, SymmetricMatrix, is_matrix
 from sgdlaws.derivations.reading.assumptions import Facts
 from sgdlaws.derivations.reading.quadratic_forms import in_traces, is_sum_of_entries
 from sgdlaws.derivations.reading.symmetry import is_symmetric, symmetric_symbols
@@ -150,7 +150,8 @@ class MatrixReading(Reading):
         return self.term(side)
 
     def matrix(self, node: Term) -> Term:
-        head = type(node)
+        if issubclass(head := type(node), RandomVector):
+            raise KernelError(f"{node} is random, so it can stand only inside expect(...)")
         if head in (sp.MatAdd, sp.MatMul, sp.Transpose):
             return head(*(self.matrix(x) if is_matrix(x) else self.number(x) for x in node.args))
         if head in (sp.Identity, sp.ZeroMatrix):

@@ -38,4 +38,6 @@ def batch_mean(expression: Term, size: Term) -> Term:
         raise KernelError(f"the size of a batch is a positive integer, not {size}")
     if any(isinstance(part, BatchMean) for part in sp.preorder_traversal(expression)):
         raise KernelError("a batch cannot hold batches")
+    if isinstance(expression, sp.MatrixBase):
+        return expression.applyfunc(lambda entry: _NumberMean(entry, size))
     return (_MatrixMean if is_matrix(expression) else _NumberMean)(expression, size)

@@ -179,8 +179,7 @@ def _targets(mine: Term, statement: Term) -> list[tuple[str, Sequence[Term]]]:
         return [(words, [side]) for words, side in _sides(statement)]
     theirs = _relations(statement)
     words = [f"relation {place + 1}" if len(theirs) > 1 else "the statement" for place in range(len(theirs))]
-    as_strong = (sp.Le, sp.Lt) if isinstance(mine, sp.Lt) else type(mine)
-    return [(name, x.args) for name, x in zip(words, theirs, strict=True) if isinstance(x, as_strong)]
+    return [(name, x.args) for name, x in zip(words, theirs, strict=True) if x.func == mine.func]
 
 
 def _place(claim: Claim, statement: Term, mine: Term, names: Names) -> str:

@@ -12,7 +12,7 @@ from sgdlaws.derivations.kernel import KernelError, Mean
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.entries import ONE, Entries, new_index
-from sgdlaws.derivations.matrices.symbols import is_matrix, shape_of
+from sgdlaws.derivations.matrices.symbols import RandomVector, is_matrix, shape_of
 from sgdlaws.derivations.tactics import eq
 
 Entry = Callable[[Term, Term], Term]  # of a sample and a row
@@ -38,7 +38,7 @@ class RandomNumber(sp.Dummy):
         return str(self.name)
 
 
-def declare(name: str, size: Term | None, draw: Draw, kind: type = sp.MatrixSymbol) -> Term:
+def declare(name: str, size: Term | None, draw: Draw, kind: type = RandomVector) -> Term:
     """A symbol unequal to all others, so that running a cell again does not change what was made before."""
     if not isinstance(name, str) or not name:
         raise KernelError(f"a random quantity needs a name, as text, not {name!r}")

@@ -98,6 +98,15 @@ def _conditioned(expression: Term, given: list[Term]) -> Term:
     return expression.xreplace({x: DRAWS[x].parent + x.error_given_parent() for x in copies})
 
 
+def _refuse_varying_laws(expression: Term) -> None:
+    """A draw is one quantity, so its law cannot change from one term of a sum to the next."""
+    for whole in expression.atoms(sp.Sum, sp.Product):
+        for draw in draws_in(whole):
+            list(DRAWS[draw].laws(entries := Entries()))
+            if indices := {*whole.variables} & {*entries.sources.values()}:
+                raise KernelError(f"the law of {draw} depends on {indices.pop()}, which a sum runs over")
+
+
 def _described(mean: Term, random: list[Term]) -> str:
     """A mean that no law gave a value, in the reader's names."""
     row, names = new_index(), []
@@ -122,7 +131,7 @@ def expect(expression: Term, given: Iterable[Term] = (), *, seconds: float = 120
         if is_matrix(expression):
             return expression.as_explicit().applyfunc(lambda entry: expect(entry, given, seconds=seconds))
         expression = expression.replace(sp.Trace, lambda matrix: matrix.as_explicit().trace())
-    expression = _conditioned(expression, given)
+    _refuse_varying_laws(expression := _conditioned(expression, given))
     random = _random_in(expression, given)
     entries = _RandomEntries(expression, random)
 
@@ -141,6 +150,9 @@ def expect(expression: Term, given: Iterable[Term] = (), *, seconds: float = 120
         result = work.simplified(Mean(work.term), laws, [*moments, *axioms], values)
         if unknown := sorted({_described(mean, random) for mean in result.atoms(Mean)}):
             raise KernelError(f"this mean needs {' and '.join(unknown)}, which no declaration gives")
+        unnamed = (x for x in result.atoms(sp.Function) if x.func not in entries.sources)
+        if "covariance" in map(tm.kind, unnamed):
+            raise KernelError("an entry may lie outside its vector: sympy counts entries from 0")
         mean = work.in_matrices(result)
     for moment in mean.atoms(RoundingMoment):
         if any(x.name == moment.name and x != moment for x in mean.atoms(sp.MatrixSymbol)):

@@ -8,6 +8,7 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading import Reading, translate
 from sgdlaws.derivations.reading.assumptions import conditions
 from sgdlaws.derivations.reading.indices import free_symbols
+from sgdlaws.derivations.symbolic.batches import BatchMean
 from sgdlaws.derivations.symbolic.draws import DRAWS, RandomNumber, draws_in
 from sgdlaws.derivations.symbolic.expectation import expect
 
@@ -43,7 +44,8 @@ def _mean(node: Term, reading: Reading) -> Term:
     signs = [x for symbol in free_symbols(value, *exists) for x in conditions(symbol, reading.facts(symbol))]
     for condition in (*signs, *exists):
         reading.assume(reading.formula(condition), condition)
-    fixed = body.xreplace({draw: sp.Dummy(draw.name, real=True) for draw in draws}).replace(Mean, lambda x: x)
+    fixed = body.replace(lambda x: isinstance(x, Mean | BatchMean), lambda x: x.args[0])
+    fixed = fixed.xreplace({draw: sp.Dummy(draw.name, real=True) for draw in draws})
     if tm.is_random(term := reading.term(fixed)):
         raise KernelError(f"{node} mixes what you declared with the random process of the ledger")
     reading.cancelled += sorted(obligations(term), key=tm.ORDER)  # E[g/x] is 0, but only where x is not

@@ -99,4 +99,9 @@ def diagonal(
             return matrix[j - 1, k - 1]
         return sp.IndexedBase(matrix.name)[j if matrix.cols == 1 else (j, k)]
 
-    return written(_simplified(work, using), entries.sources, element, over)
+    # No sum may take as its index a letter that a name brings in.
+    brought = {
+        sp.Dummy(): name if isinstance(name, sp.IndexedBase) else sp.S(name(m))
+        for name in (names or {}).values()
+    }
+    return written(_simplified(work, using), entries.sources | brought, element, over)

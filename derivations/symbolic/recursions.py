@@ -14,7 +14,9 @@ from sgdlaws.derivations.checker.telescoping import exact_step, geometric_primit
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.matrices.symbols import is_matrix
 from sgdlaws.derivations.reading import read
+from sgdlaws.derivations.reading.indices import arguments
 from sgdlaws.derivations.tactics import Proof, eq, le, ne
 
 _SECONDS = 120
@@ -58,22 +60,31 @@ def _parts(recursion: Term) -> tuple[Term, Term, Term, Term]:
     if len(times) != 1:
         raise ValueError(f"exactly one index of {following} must be a symbol plus 1, such as t + 1")
     time, letter = times[0], sp.Dummy()
+    if sum(x.has(time) for x in places) > 1:
+        raise ValueError(f"{time} can stand in only one index of {following}")
     entry = following.xreplace({time + 1: time})
     sums = {x: sp.Dummy() for x in step.atoms(sp.Sum) if not entry.free_symbols.isdisjoint(x.variables)}
     step = step.xreplace({entry: letter, **sums})  # a sum that binds m does not speak of this x[t, m]
     step = step.replace(
         lambda x: isinstance(x, sp.Sum) and x.has(letter), lambda x: _linear_sum(x, letter, recursion)
     )
-    if (ratio := step.diff(letter)).has(letter) or step.has(following):
+    if (line := _line(step, letter)) is None or step.has(following):
         raise ValueError(f"{recursion.rhs} is not of the form a*{entry} + b")
     back = {name: whole for whole, name in sums.items()}
-    return time, entry, ratio.xreplace(back), step.xreplace({letter: 0}).xreplace(back)
+    return time, entry, line[0].xreplace(back), line[1].xreplace(back)
+
+
+def _line(term: Term, letter: Term) -> tuple[Term, Term] | None:
+    """a and b, if `term` is a·letter + b. A constant derivative is not enough: a step function has one."""
+    if not term.is_polynomial(letter) or (ratio := term.diff(letter)).has(letter):
+        return None
+    return ratio, term.xreplace({letter: 0})
 
 
 def _linear_sum(whole: Term, letter: Term, recursion: Term) -> Term:
-    ratio, rest = whole.function.diff(letter), whole.function.xreplace({letter: 0})
-    if ratio.has(letter):
+    if (line := _line(whole.function, letter)) is None:
         raise ValueError(f"{recursion} is not linear")
+    ratio, rest = line
     return letter * sp.Sum(ratio, *whole.limits) + (sp.Sum(rest, *whole.limits) if rest != 0 else 0)
 
 
@@ -90,6 +101,8 @@ def unroll(recursion: Term, start: Term = None) -> Term:
     """
     time, entry, ratio, source = _parts(recursion)
     start = entry.subs(time, 0) if start is None else sp.sympify(start, strict=True)
+    if is_matrix(start):
+        raise ValueError("unroll takes numbers: go to the eigenbasis, and take the diagonal")
     if time in start.free_symbols:
         raise ValueError(f"the start {start} cannot depend on {time}")
     (early, between), letter = _new_indices(recursion, start), sp.Dummy("ratio", real=True)
@@ -238,7 +251,11 @@ def _summed(term: Term, given: Sequence[Term]) -> Term:
     if not isinstance(term, (sp.Sum, sp.Product)):
         parts = [_summed(x, given) for x in term.args]
         return tm.rebuild(term, parts)
+    if not term.function.is_commutative:
+        raise ValueError("sum_geometric takes numbers: go to the eigenbasis, and take the diagonal")
     *inner, (index, first, last) = term.limits
+    # A condition on an entry holds for every index. One on the bare letter is about another, free one.
+    given = [x for x in given if index not in x.free_symbols - arguments(x)]
     body = term.func(term.function, *inner) if inner else term.function
     place = index if index.is_integer else sp.Dummy(index.name, integer=True)
     inside = [x for x in (le(first, place), le(place, last)) if not x.has(sp.oo, -sp.oo)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from sgdlaws.derivations.kernel import KernelError, Mean
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.entries import ONE, Entries, new_index
-from sgdlaws.derivations.matrices.symbols import diag, is_matrix
+from sgdlaws.derivations.matrices.symbols import RandomVector, diag, is_matrix
 from sgdlaws.derivations.model import grid
 from sgdlaws.derivations.symbolic.draws import DRAWS, SERIAL, Draw, centred, declare, law
 from sgdlaws.derivations.tactics import eq, lt
@@ -30,7 +31,7 @@ class RoundingMoment(sp.MatrixSymbol):
     """α, β or X. It equals no matrix that a reader happens to have given the same name."""
 
 
-class Rounded(sp.MatrixSymbol):
+class Rounded(RandomVector):
     """A rounded copy of z. Given z, the errors in its entries are independent and have mean 0."""
 
     @property
@@ -86,7 +87,7 @@ def rounded(z: Term, label: str | None = None) -> Term:
     mark = label or str(len(_copies_of(z)) + 1)
     (error, sawtooth), feature = _rounding_noise(first.func), DRAWS[z].entry
     number, bits = next(SERIAL), sp.Dummy("bits", integer=True)
-    covariance = tm._ROLES[type(first)].covariance
+    covariance = cast(tm.Role, tm.role(first.func)).covariance
 
     def variance(i: Term, j: Term) -> Term:
         return sawtooth(bits, feature(i, j))

@@ -98,7 +98,7 @@ def test_a_chain_draws_on_claims_and_on_the_model():
     chain = calc([model.c(model.u, model.m), (">=", 0), (">", -1)], model.EIGENBASIS, using=[square])
     assert chain
     assert "U and μ diagonalise K" in repr(chain)
-    assert r"c_{u,m} &\ge 0" in chain._repr_latex_()
+    assert r"c_{u,m} &\geq 0" in chain._repr_latex_()
 
 
 def test_a_reason_stays_text():

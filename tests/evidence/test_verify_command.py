@@ -9,7 +9,8 @@ from sgdlaws.derivations.claims import CLAIMS
 
 HEADER = """
 from dataclasses import replace
-from sgdlaws.derivations.claims.foundations.rounding import MEAN, VARIANCE
+from sgdlaws.derivations.claims import CLAIMS as LEDGER
+MEAN, VARIANCE = LEDGER["rounding-mean"], LEDGER["rounding-variance"]
 """
 
 

@@ -44,9 +44,8 @@ class _Draw:
             if each and (each[0][1] == "zero" or len(each[0][2].terms) == 0 or random.random() < 0.8):
                 self._solutions.setdefault((x := random.choice(each))[0], []).append(x)
         self._size = 1 + number // 10 if number < 20 else random.choice((2, 2, 2, 2, 3, 3, 1, 4))
-        if (
-            not self._is_simple and number % 10 == 0
-        ):  # what fails only in many dimensions, as a rule, fails at I
+        # What fails only in many dimensions, as a rule, fails at I.
+        if not self._is_simple and number % 10 == 0:
             self._size, self._is_diagonal = 5 + (number - _SIMPLE) // 20 % (LARGEST_SIZE - 4), True
             self._is_simple, self._largest = number % 20 == 0, 1
 
@@ -115,7 +114,7 @@ class _Draw:
             if letter in at.matrices:  # it was needed for the rest, and has been guessed
                 return at.matrices[letter]
             value = (whole - others) / (scale or 1)
-            if not isinstance(letter, SymmetricMatrix) or value == value.transpose():
+            if scale and (not isinstance(letter, SymmetricMatrix) or value == value.transpose()):
                 return value
         return self._any(letter, rows, cols)
 

@@ -103,7 +103,8 @@ def pythagoras(proof: Proof, goal: Goals) -> Steps:
         quiet = here.at(memory(), {**order, **switched(OTHER)})
         sides = here.equal(mixed, quiet.conclusion.rhs, mode, orthogonal())
         proofs.append(here.by(same, sides, quiet))
-    yield "two times", (times := proof.cases(proofs[0], proofs[1], le(u2, u), le(u, u2)))
+    later, earlier = proofs
+    yield "two times", (times := proof.cases(later, earlier, le(u2, u), le(u, u2)))
     squares = over(m, mu(m) * E((averaged() - averaged(OTHER)) ** 2))
     yield "squares", (gap := proof.equal(excess() - excess(run=OTHER), squares, excess_in_modes(), times))
     yield "sign", proof.by(goal["sign"], gap, proof.nonnegative(squares))

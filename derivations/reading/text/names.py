@@ -55,7 +55,9 @@ class Names:
         def pieces(token: Token, before: Token | None) -> list[Token]:
             if token.kind != "name":
                 return [token]
-            if token.text.startswith("\\") or token.text.rstrip("'") in whole or len(token.text) == 1:
+            is_pair = before and before.text in ("_", "{") and re.fullmatch("[i-n]{2}", token.text)  # K_{ij}
+            is_whole = token.text.rstrip("'") in whole and not is_pair
+            if token.text.startswith("\\") or is_whole or len(token.text) == 1:
                 return [token._replace(text=token.text.lstrip("\\"))]
             parts = [
                 Token("number" if x[0].isdigit() else "name", x[0], token.source, token.place + x.start())

@@ -135,6 +135,8 @@ class Terms:
                     raise x.refusal(f"{x.text} is not understood. If it is a name, write * beside it")
             last = self.peek()
             factor = self.number(lambda: self._signed(self.power))
+            if not sign and last.text == "frac" and factors[-1].is_Integer and factor.is_Rational:
+                raise last.refusal("this may be a mixed number or a product: write + or * before it")
             if not (sign and sign.text == "/"):
                 factors.append(factor)
             elif self._factor_follows() and self.peek().text not in BIG_OPERATORS:
@@ -155,6 +157,8 @@ class Terms:
         if mark := self.accept("^", "**"):
             if mark.text == "^" and base.is_Symbol and (self.peek().kind, self.peek(1).text) == ("name", "_"):
                 raise mark.refusal("write the subscript before the power, or put the exponent in brackets")
+            if [self.peek(x).text for x in (0, 1, 3, 4)] == ["{", "(", ")", "}"]:
+                raise mark.refusal("this may be an iterate or a power: use a subscript, or drop the brackets")
             is_signed = self.peek().text == "-"
             if mark.text == "^" and self.peek().kind == "name" and self.names.is_word(self.peek().text):
                 raise mark.refusal(_BRACKET_IT)

@@ -39,11 +39,15 @@ def test_true_lemmas_are_proved_with_no_axiom(statement, given):
     assert (answer.status, answer.axioms) == ("proved", ())
 
 
+def written_out(term, point):
+    return term.xreplace(point).replace(Identity, lambda size: sp.ImmutableMatrix(sp.eye(size))).doit()
+
+
 def holds(statement, point):
     """By sympy's own explicit matrices."""
 
     def value(term):
-        return term.xreplace(point).doit()
+        return written_out(term, point)
 
     if isinstance(statement, sp.assumptions.AppliedPredicate):
         matrix = value(statement.arguments[0])
@@ -130,7 +134,7 @@ def test_the_kernel_is_given_the_number_that_sympy_computes(seed):
     pieces = [A, B.T, ONE - c * A, X * X.T, x * y.T, A**2, Trace(B) * A]
     whole = random.choice(pieces) * random.choice(pieces) + random.choice(pieces).T / c
     written = (x.T * whole * y)[0, 0] if seed % 2 else Trace(whole)
-    expected = (Trace(x.T * whole * y) if seed % 2 else written).xreplace(point).doit()
+    expected = written_out(Trace(x.T * whole * y) if seed % 2 else written, point)
 
     reading = MatrixReading([written], [])
     term = reading.term(written)

@@ -119,7 +119,7 @@ def test_a_witness_may_be_supplied_and_is_checked():
         ({"statement": sp.sin(x) <= x}, "sin is not a number that the checker knows"),
         ({"statement": sp.Symbol("z", prime=True) > x}, "z is declared prime=True"),
         ({"statement": le(x, sp.IndexedBase("w", complex=True)[i])}, "w is declared complex=True"),
-        ({"statement": le(0, Sum(f(i), (i, 1, sp.oo)))}, "Infinity"),
+        ({"statement": le(0, Sum(f(i), (i, -sp.oo, 1)))}, "must run from an integer up to oo"),
         ({"statement": le(0, 10**5000 * x)}, "too large"),
         ({"statement": x > 0, "given": None}, "expected a sympy expression"),
         ({"statement": x > 0, "seconds": 0}, "seconds"),

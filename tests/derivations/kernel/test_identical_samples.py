@@ -36,5 +36,5 @@ def test_the_rule_holds_whichever_samples_coincide(seed):
 
 
 def test_a_function_of_a_sample_is_not_split_off():
-    with pytest.raises(KernelError, match="not the expectation of a product"):
+    with pytest.raises(KernelError, match="may have no expectation"):
         kernel.expect(Mean(x(0, i, 1, 0) * tm.Exp(x(0, j, 1, 0))))
