@@ -62,7 +62,10 @@ def _page(row: Row, graph: Graph, record: Record) -> Iterator[str]:
     yield f"[Claims](index.md) › {_text(row['topic'])} › **{_text(row['id'])}**"
     yield f"{_status(row)} {_text(row['reason'][:1].upper() + row['reason'][1:])}."
     yield from (f"**Failed:** {_text(failure)}." for failure in row["failures"])
-    yield from ("## Statement", *_displays([row["statement"]]), "## Assumptions")
+    yield "## Statement"
+    if row["in_matrices"]:
+        yield from (*_displays([row["in_matrices"]]), "or, written out,")
+    yield from (*_displays([row["statement"]]), "## Assumptions")
     kinds = [(kind, row[kind.lower()]) for kind in ("Integers", "Reals") if row[kind.lower()]]
     yield " ".join(f"{kind}: {', '.join(f'${x}$' for x in variables)}." for kind, variables in kinds)
     yield from _displays(row["assumptions"]) if row["assumptions"] else ["Nothing is assumed."]

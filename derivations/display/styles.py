@@ -85,10 +85,12 @@ class Latex(Text):
         stem = symbol.name.rstrip("'")
         spelt = sp.latex(sp.Symbol(stem))
         is_word = len(stem) > 1 and spelt == stem  # in italics it would read as a product
-        return str((rf"\mathrm{{{stem}}}" if is_word else spelt) + symbol.name[len(stem) :])
+        return str((rf"\mathrm{{{stem}}}" if is_word else spelt) + symbol.name[len(stem) :]).replace(
+            "&", r"\&"
+        )
 
     def call(self, name: str, arguments: Sequence[str]) -> str:
-        return super().call(sp.latex(sp.Symbol(name)), arguments)
+        return super().call(sp.latex(sp.Symbol(name)).replace("&", r"\&"), arguments)
 
     def quantity(self, quantity: Quantity, indices: Sequence[str]) -> str:
         # In K_{jk} nothing parts the indices, so one that is more than a letter needs brackets.

@@ -65,6 +65,8 @@ class Network:
         elif square := next((x for x in vectors if isinstance(x, DiagonalEntries)), None):
             vectors.remove(square)
             self.numbers.append(sp.Trace(reduce(mul, [*_diagonal(vectors), square.arg])))
+        elif not vectors:
+            raise NoMatrixFormError
         else:
             self.numbers.append(sp.Trace(self._column(index, vectors[:-1]).T * vectors[-1]))
 

@@ -208,3 +208,16 @@ def test_out_replaces_only_an_earlier_export(tmp_path, capsys):
 def test_bad_input(sources, words):
     with pytest.raises(InputError, match=words):
         export(*sources)
+
+
+def test_a_statement_and_its_definitions_are_set_in_matrices():
+    latex = export("rounding-distance").latex
+    assert r"\mathbb{E}[\bar e^{\top} K \bar e]" in latex
+    assert latex.index(r"(\bar e - \bar e^{\mathrm{unrounded}})^{\top} K") < latex.index("or, written out,")
+
+
+def test_symbols_that_are_typeset_alike_are_refused_and_an_ampersand_is_escaped():
+    x1, x_1, both = (sp.Symbol(name, real=True) for name in ("x1", "x_1", "a&b"))
+    with pytest.raises(InputError, match="x1 and x_1 would be typeset alike"):
+        export(own.claim("alike", x1 <= x_1, [x1 < x_1]))
+    assert r"a\&b" in export(own.claim("joined", both <= 2, [both <= 1])).latex

@@ -2,18 +2,19 @@
 
 import inspect
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from sgdlaws.derivations.checker import Status
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.display.catalogue import lemmas_of
-from sgdlaws.derivations.kernel import Theorem, formula
+from sgdlaws.derivations.display.matrix_form import matrix_form
+from sgdlaws.derivations.kernel import KernelError, Theorem, formula
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.publishing.dependence import nearest
-from sgdlaws.publishing.displays import conditions, displayed, listed, names
+from sgdlaws.publishing.displays import compact, conditions, displayed, listed, names
 from sgdlaws.publishing.symbols import Symbol, symbols_in
 
 
@@ -58,6 +59,7 @@ class Account:
     lemmas: tuple[Step, ...] = ()
     steps: tuple[Step, ...] = ()
     symbols: tuple[Symbol, ...] = ()
+    in_matrices: str = ""  # the statement, if matrices can write it
 
 
 def account_of(claim: Claim, outcome: Outcome) -> Account:
@@ -67,6 +69,7 @@ def account_of(claim: Claim, outcome: Outcome) -> Account:
     lemmas, steps, theorems = _proof(proof, assumed) if proof else ((), (), [])
     shown = [term for theorem in theorems for term in (theorem.conclusion, *theorem.hypotheses)]
     free = frozenset().union(*map(tm.free, (statement, *assumed)))
+    _refuse_lookalikes(statement, *assumed)
     return Account(
         id=claim.id,
         title=claim.title,
@@ -77,12 +80,21 @@ def account_of(claim: Claim, outcome: Outcome) -> Account:
         reals=names(x for x in free if not x.is_integer),
         assumptions=listed(assumed),
         statement=displayed(statement),
-        false_variant=displayed(variant),
+        in_matrices=matrix_form(statement, assumed),
+        false_variant=compact(variant, assumed),
         idea=" ".join(inspect.cleandoc(proof.__doc__ or "").split()) if proof else "",
         lemmas=lemmas,
         steps=steps,
         symbols=symbols_in(statement, [variant, *assumed, *shown]),
     )
+
+
+def _refuse_lookalikes(*terms: Term) -> None:
+    """x1 and x_1 are typeset alike, and a theorem would then seem to assume that x₁ < x₁."""
+    seen: dict[tuple[str, ...], Term] = {}
+    for symbol in sorted(frozenset().union(*map(tm.free, terms)), key=str):
+        if (other := seen.setdefault(names([symbol]), symbol)) != symbol:
+            raise KernelError(f"{other} and {symbol} would be typeset alike, so rename one")
 
 
 def _lemmas(proof: Derivation) -> dict[Theorem, str]:
@@ -95,6 +107,10 @@ def _lemmas(proof: Derivation) -> dict[Theorem, str]:
     for theorem, name in named:
         lemma_of.setdefault(theorem, name.strip("_").replace("_", " "))
     return lemma_of
+
+
+def _step(label: str, theorem: Theorem, assumed: Iterable[Term]) -> Step:
+    return Step(label, compact(theorem.conclusion, theorem.hypotheses), conditions(theorem, assumed))
 
 
 def _proof(
@@ -110,13 +126,11 @@ def _proof(
         used = {theorem} if theorem in landmarks else nearest(theorem, landmarks)
         earlier = tuple(sorted(number_of[x] for x in used if x in number_of))
         lemmas = tuple(name for x, name in lemma_of.items() if x in used and x not in number_of)
-        steps.append(
-            Step(str(label), displayed(theorem.conclusion), conditions(theorem, assumed), earlier, lemmas)
-        )
+        steps.append(replace(_step(str(label), theorem, assumed), steps=earlier, lemmas=lemmas))
         cited |= used
         number_of.setdefault(theorem, number)
 
     # A lemma that is itself a step is stated there.
     apart = [x for x in lemma_of if x in cited and x not in number_of]
-    stated = tuple(Step(lemma_of[x], displayed(x.conclusion), conditions(x, assumed)) for x in apart)
+    stated = tuple(_step(lemma_of[x], x, assumed) for x in apart)
     return stated, tuple(steps), [*apart, *number_of]

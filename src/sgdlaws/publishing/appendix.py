@@ -25,7 +25,8 @@ _ENVIRONMENTS = {
 _CONVENTIONS = r"""There are $M$ features, $B$ samples in a batch and $T$ steps. An index with no stated
 range has its usual one: features $j,k,l$ and modes $m,n$ run from $1$ to $M$, samples $i$ from $1$ to $B$,
 steps $s,t$ from $0$ to $T-1$ and iterates $u$ from $0$ to $T$; a prime does not change it. A sum reaches to
-the next $+$ or $-$, and $\mathbf{1}_{j=k}$ is $1$ if $j=k$ and otherwise $0$."""
+the next $+$ or $-$, and $\mathbf{1}_{j=k}$ is $1$ if $j=k$ and otherwise $0$. A quantity without its
+feature indices is a column or a matrix, and $\circ$ multiplies entry by entry."""
 _DRAWS = r"""The samples $z_{t,i}\sim N(0,K)$ are independent. Given them, each error $\xi$ is that of an
 independent, unbiased stochastic rounding. $\mathbb{E}$ is the mean over all that is random."""
 _RUNS = r"""The switches $\phi$ and $\psi$ are $1$ if the forward and the backward pass round, and $0$ if
@@ -104,6 +105,8 @@ def _statement(account: Account) -> Iterator[str]:
     if account.assumptions:
         yield from ("Assume that", *_displays(account.assumptions))
     yield "Then" if account.status == "proved" else "The claim is that"
+    if account.in_matrices:
+        yield from (*_displays([account.in_matrices]), "or, written out,")
     yield from _displays([account.statement])
     yield rf"\end{{{environment}}}"
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sgdlaws.derivations.display.formulas import COLUMN_EM, Formula, inline
 from sgdlaws.derivations.display.layout import latex_width
 from sgdlaws.derivations.display.letters import USUAL_RANGES
+from sgdlaws.derivations.display.matrix_form import matrix_form
 from sgdlaws.derivations.display.styles import Latex
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel import terms as tm
@@ -15,6 +16,11 @@ _ROW_EM = 0.8 * COLUMN_EM  # the estimate runs low for a row of short relations
 
 def displayed(term: Term) -> str:
     return Formula(term).latex
+
+
+def compact(term: Term, assumed: Iterable[Term] = ()) -> str:
+    """In matrices, where they can write it."""
+    return matrix_form(term, assumed) or displayed(term)
 
 
 def names(variables: Iterable[Term]) -> tuple[str, ...]:

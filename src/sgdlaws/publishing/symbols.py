@@ -13,7 +13,7 @@ from sgdlaws.derivations.display.styles import Latex
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import QUANTITIES
-from sgdlaws.publishing.displays import displayed
+from sgdlaws.publishing.displays import compact
 
 
 @dataclass(frozen=True)
@@ -65,4 +65,4 @@ def _described(function: Term) -> tuple[str, str, str, tuple[str, ...]]:
         role = tm.role(function)
         assert role is not None
         call, meaning = function(*role.variables), "defined by" if role.start is None else "the recursion"
-    return function.__name__, inline(call, Latex()), meaning, tuple(map(displayed, equations))
+    return function.__name__, inline(call, Latex()), meaning, tuple(map(compact, equations))
