@@ -1,6 +1,6 @@
 """Lemmas of every kind that the appendices of SGD papers state, typed as a sympy user would.
 
-A model wrote them once the search was finished, and the search was not tuned on them.
+A model wrote them from memory.
 """
 
 from sympy import (

@@ -1,6 +1,6 @@
 """Lemmas on sums, products and recurrences, of the kinds in SGD papers, as (name, statement, given).
 
-A model wrote them from memory. Every third one is held out, and the search was written without running those.
+A model wrote them from memory.
 """
 
 from sympy import (

@@ -25,22 +25,21 @@ _SECONDS_A_QUERY = 2
 class Automatic(Proof):
     """A context that tries harder on every goal, its side conditions included."""
 
+    _is_differentiating = False
+
     def _search(self, goal: Term) -> Theorem:
         check_time()
         if isinstance(goal, tm.ForAll) or (isinstance(goal, tm.Imp) and goal.args[1] != tm.FALSE):
             return super()._search(goal)
         if isinstance(goal, tm.Conj):
             return kernel.arith(goal, *map(self.obvious, goal.args))
-        for tactic in (
-            self._linearly,
-            partial(by_sums, self),
-            self.by_library,
-            self.by_calculus,
-            self._by_integers,
-        ):
+        for tactic in self._tactics():
             with suppress(KernelError):
                 return tactic(goal)
         return self._by_structure(goal)
+
+    def _tactics(self) -> Sequence[Callable[[Term], Theorem]]:
+        return self._linearly, partial(by_sums, self), self.by_library, self.by_calculus, self._by_integers
 
     def _by_structure(self, goal: Term) -> Theorem:
         # The library has covered signs of plain products, and would be asked again for every factor.
@@ -84,11 +83,16 @@ class Automatic(Proof):
         return self.settle(Selection(goal, facts, self._holds).prove(equations, families))
 
     def by_calculus(self, goal: Term, *hints: Theorem) -> Theorem:
+        if self._is_differentiating:  # it asks for the signs of entries, and would do so for ever
+            raise KernelError("calculus is already at work here")
         try:
+            self._is_differentiating = True
             return by_calculus(self, goal, self._known(goal, *hints))
         except StuckError as error:
             self._advice[goal] = str(error)
             raise
+        finally:
+            self._is_differentiating = False
 
     @cached_property
     def _advice(self) -> dict[Term, str]:
@@ -112,6 +116,9 @@ class Automatic(Proof):
         """Prove `goal` directly, or else by induction on an exponent, the end of a sum or an index."""
         goal, here = formula(goal), self.knowing(lemmas)
         if is_about_sequences(goal):
+            with suppress(KernelError):
+                if goal.is_Relational and not goal.has(tm.Total):
+                    return by_induction(_Elementary(*sorted(self.assumed, key=tm.ORDER)), goal, lemmas)
             return by_sequences(here, goal)
         with suppress(KernelError):
             return here.settle(here.obvious(goal))
@@ -131,3 +138,10 @@ class Automatic(Proof):
         here = self.given()
         here.facts += self.successes(partial(self.settle, lemma) for lemma in lemmas)
         return here
+
+
+class _Elementary(Automatic):
+    """Arithmetic and known bounds alone. That is quick, and enough for most inductions on a recurrence."""
+
+    def _tactics(self) -> Sequence[Callable[[Term], Theorem]]:
+        return self._linearly, self.by_library

@@ -130,7 +130,7 @@ class Prover:
                         places[variable][theirs - offset] = None
             for values in islice(product(*places.values()), _MOST_INSTANCES):
                 for found in self._instance(lemma, tuple(zip(places, values, strict=True))):
-                    if not _looks_ahead(found.statement, entries):
+                    if not any(x > 0 for x in _leads(found.statement, entries)):
                         yield found
 
     def signs(self, part: Term) -> list[Fact]:
@@ -213,16 +213,26 @@ class Prover:
                 yield lambda: kernel.arith(goal, self._solve(aligned, hints, depth, eliminations), *reasons)
                 return
         self.record.goals_left -= 1
-        polynomial = goal.args[1]
-        for known in chain(hints, self.instances(goal)) if eliminations else ():
+        polynomial, steps_back = goal.args[1], list[Attempt]()
+
+        def lag(known: Fact) -> Term:
+            return -min(_leads(known.statement, opaque_parts(goal)), default=0)
+
+        for known in chain(hints, sorted(self.instances(goal), key=lag)) if eliminations else ():
             if known.statement.is_Relational and known.statement.args[1].is_Add:
                 rest = [x for x in hints if x is not known]
-                yield from self._eliminations(goal, known, pivots(polynomial), rest, depth, eliminations - 1)
+                found = self._eliminations(goal, known, pivots(polynomial), rest, depth, eliminations - 1)
+                # A recurrence can be unwound for ever, so induction on the goal as it stands comes first.
+                if lag(known) > (0 if depth else 1):
+                    steps_back += found
+                else:
+                    yield from found
         yield partial(self._by_scalars, goal, hints)
         if depth and opaque_parts(goal):
             yield from self._methods(goal, hints, depth - 1)
             if goal.is_Equality:
                 yield partial(via, le(0, polynomial), le(polynomial, 0))
+        yield from steps_back
 
     def _by_logic(self, goal: Term, depth: int, via: Callable[..., Theorem]) -> Iterator[Attempt]:
         if isinstance(goal, tm.ForAll):
@@ -326,11 +336,10 @@ def _alternatives(piece: Term) -> tuple[Term, ...]:
     return (piece.args[0], -piece.args[0]) if isinstance(piece, tm.Abs) else piece.args
 
 
-def _looks_ahead(claim: Term, entries: Sequence[Term]) -> bool:
-    """Whether it brings in a later entry of one of these sequences, as a recurrence could for ever."""
+def _leads(claim: Term, entries: Sequence[Term]) -> Iterator[Term]:
+    """For each entry of one of these sequences that it brings in, how far that is past the latest."""
     for new in opaque_parts(claim):
         if isinstance(new, AppliedUndef) and new not in entries:
             steps = [new.args[0] - x.args[0] for x in entries if x.func == new.func]
-            if (near := [x for x in steps if x.is_Integer]) and min(near) > 0:
-                return True
-    return False
+            if near := [x for x in steps if x.is_Integer]:
+                yield min(near)

@@ -15,7 +15,7 @@ LEMMAS = {name: rest for name, *rest in (*CORPUS["TRUE"], *CORPUS["FALSE"])}
     "name",
     [
         "peak-of-contraction", "learned-share", "log-pade", "geometric-infinite", "inverse-roots", "chung",
-        "jensen-exp", "weierstrass", "product-telescopes", "adagrad-log", "trace-cauchy-schwarz",
+        "jensen-exp", "weierstrass", "product-telescopes", "adagrad-log", "trace-cauchy-schwarz", "gronwall",
     ],
 )  # fmt: skip
 def test_a_true_lemma_is_proved(name):
