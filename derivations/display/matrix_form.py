@@ -158,7 +158,7 @@ class _Matrices(Entries, LatexPrinter):  # type: ignore[misc]
         """The number, column or matrix that has `term` at the `free` indices."""
         if not free and not _sums_over_features(term):
             return _PRINTER(term)
-        signed = []
+        signed: list[str] = []
         for part in (y for x in (order.summands(term) if term.is_Add else [term]) for y in _distributed(x)):
             is_negative = order.is_negative(part)
             sign = (" - " if is_negative else " + ") if signed else "-" * is_negative
