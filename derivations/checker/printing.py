@@ -169,8 +169,13 @@ def _turned(factor: Term) -> Term:
 class _Paper(_Latex):
     """sympy's own terms, with 1 − x for its −(x − 1) and −x + 1, and with brackets and sums to the right."""
 
-    def _as_ordered_terms(self, total: Term, order: str | None = None) -> list[Term]:
-        return sorted(super()._as_ordered_terms(total, order), key=lambda x: x.could_extract_minus_sign())
+    def _print_Add(self, total: Term, order: str | None = None) -> str:
+        terms = (self._enclosed(x, x.is_Add) for x in self._as_ordered_terms(total, order))
+        first, *rest = sorted(terms, key=lambda x: x.startswith("-"))
+        return first + "".join(f" - {x[1:].lstrip()}" if x.startswith("-") else f" + {x}" for x in rest)
+
+    def _print_Symbol(self, symbol: Term, style: str = "plain") -> str:
+        return re.sub(r"^tr\(", r"\\operatorname{tr}(", super()._print_Symbol(symbol, style))
 
     def _print_Indexed(self, entry: Term) -> str:
         base, indices = self._print(entry.base), ",".join(map(self._print, entry.indices))

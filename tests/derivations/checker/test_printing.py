@@ -18,6 +18,8 @@ a = sp.IndexedBase("alpha^f")
     [
         (1 - x * y, "1 - x y"),
         (-y / (x - 1), r"\frac{y}{1 - x}"),
+        (n - y / (x - 1), r"n + \frac{y}{1 - x}"),
+        (y * sp.Symbol("tr(K)"), r"\operatorname{tr}(K) y"),
         (y / (x - 1), r"\frac{y}{x - 1}"),
         (y * (x - 1) ** 2, r"y \left(1 - x\right)^{2}"),
         (y * (n - 1) ** 2, r"y \left(n - 1\right)^{2}"),
