@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from sgdlaws.derivations.checker.answers import Answer
+from sgdlaws.derivations.checker.attempts import proved, refuted, within
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.matrices.questions import prove_matrices
 from sgdlaws.derivations.checker.questions import Question, listed
@@ -34,20 +35,19 @@ def answer(
 ) -> Answer:
     """What becomes of `question`, from the witness that `start` gives and the proof that `attempt` seeks."""
     example = None
-    try:
-        with time_limit(seconds):
-            example = question.values(at := start())
-            found = question.settle(at.reader.point, attempt)
-    except TimeoutError:
-        found = f"the limit of {seconds:g} s has passed"
-    except RecursionError:
-        found = "it is nested too deeply"
+
+    def settle() -> Theorem | Evaluator | str:
+        nonlocal example
+        example = question.values(at := start())
+        return question.settle(at.reader.point, attempt)
+
+    found = within(seconds, settle)
     as_read = Answer("undecided", statement, "", witness=example, **question.as_read())
     if isinstance(found, Theorem):
-        return replace(as_read, status="proved", reason="derived by the kernel", theorem=found)
+        return proved(as_read, found)
     if isinstance(found, Evaluator):
         point = question.values(found)
-        return replace(as_read, status="refuted", reason=f"false at {listed(point)}", counterexample=point)
+        return refuted(as_read, point, listed(point))
     return replace(as_read, reason=found)
 
 
@@ -67,13 +67,10 @@ def prove(
     with SOLVER:
         if has_matrices(statement, *conditions):
             return prove_matrices(statement, conditions, seconds, witness)
-        try:
-            with time_limit(seconds):
-                question, left = Question(statement, conditions), check_time()
-        except TimeoutError:
-            return Answer("undecided", statement, f"the limit of {seconds:g} s has passed")
-        except RecursionError:
-            return Answer("undecided", statement, "it is nested too deeply")
+        read = within(seconds, lambda: (Question(statement, conditions), check_time()))
+        if isinstance(read, str):
+            return Answer("undecided", statement, read)
+        question, left = read
         start = question.witness if witness is None else partial(_checked_witness, question, witness)
         with time_limit(left):
             return answer(

@@ -12,6 +12,7 @@ from flint import fmpq, fmpq_mat
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.checker.answers import Answer, Values
+from sgdlaws.derivations.checker.attempts import proved, refuted, within
 from sgdlaws.derivations.checker.matrices.examples import Examples
 from sgdlaws.derivations.checker.matrices.instances import Instance, explicit
 from sgdlaws.derivations.checker.matrices.proving import Prover
@@ -232,22 +233,19 @@ class MatrixQuestion:
 
     def answer(self, place: int, seconds: float) -> Answer:
         goal, example = self.goals[place], None
-        try:
-            with time_limit(seconds):
-                example = self._values(self.witness)
-                found = self._settle(goal)
-        except TimeoutError:
-            found = f"the limit of {seconds:g} s has passed"
-        except RecursionError:
-            found = "it is nested too deeply"
+
+        def settle() -> Theorem | Instance | str:
+            nonlocal example
+            example = self._values(self.witness)
+            return self._settle(goal)
+
+        found = within(seconds, settle)
         as_read = Answer("undecided", goal.written, "", witness=example, **self.as_read())
         if isinstance(found, Theorem):
-            return replace(as_read, status="proved", reason="derived by the kernel", theorem=found)
+            return proved(as_read, found)
         if isinstance(found, Instance):
             point = self._values(found)
-            return replace(
-                as_read, status="refuted", reason=f"false at {_listed(point)}", counterexample=point
-            )
+            return refuted(as_read, point, _listed(point))
         return replace(as_read, reason=found)
 
 
@@ -258,12 +256,9 @@ def prove_matrices(statement: Term, given: Sequence[Term], seconds: float, witne
     while isinstance(statement, sp.Implies | tm.Imp) and statement.args[1] != tm.FALSE:
         premise, statement = statement.args
         given.append(premise)
-    try:
-        with time_limit(seconds):
-            question, left = MatrixQuestion([statement], given, witness), check_time()
-    except TimeoutError:
-        return Answer("undecided", statement, f"the limit of {seconds:g} s has passed")
-    except RecursionError:
-        return Answer("undecided", statement, "it is nested too deeply")
+    read = within(seconds, lambda: (MatrixQuestion([statement], given, witness), check_time()))
+    if isinstance(read, str):
+        return Answer("undecided", statement, read)
+    question, left = read
     with time_limit(left):
         return question.answer(0, seconds)

@@ -69,7 +69,7 @@ def account_of(claim: Claim, outcome: Outcome) -> Account:
     lemmas, steps, theorems = _proof(proof, assumed) if proof else ((), (), [])
     shown = [term for theorem in theorems for term in (theorem.conclusion, *theorem.hypotheses)]
     free = frozenset().union(*map(tm.free, (statement, *assumed)))
-    _refuse_lookalikes(statement, *assumed)
+    _refuse_lookalikes(free)
     return Account(
         id=claim.id,
         title=claim.title,
@@ -89,10 +89,10 @@ def account_of(claim: Claim, outcome: Outcome) -> Account:
     )
 
 
-def _refuse_lookalikes(*terms: Term) -> None:
+def _refuse_lookalikes(symbols: Iterable[Term]) -> None:
     """x1 and x_1 are typeset alike, and a theorem would then seem to assume that x₁ < x₁."""
     seen: dict[tuple[str, ...], Term] = {}
-    for symbol in sorted(frozenset().union(*map(tm.free, terms)), key=str):
+    for symbol in sorted(symbols, key=str):
         if (other := seen.setdefault(names([symbol]), symbol)) != symbol:
             raise KernelError(f"{other} and {symbol} would be typeset alike, so rename one")
 
