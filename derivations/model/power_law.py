@@ -1,4 +1,4 @@
-"""Problems that obey the power laws up to a factor ω, and the quantities in which their rates are written."""
+"""Problems that obey the power laws, exactly if ω = 1 and otherwise up to that factor."""
 
 from typing import NamedTuple
 
@@ -6,45 +6,35 @@ import sympy as sp
 
 from sgdlaws.derivations.kernel import Parameter
 from sgdlaws.derivations.kernel.terms import Min, Power, Term
-from sgdlaws.derivations.lemma import UpToConstants
-from sgdlaws.derivations.model.modes import mu, theta
+from sgdlaws.derivations.model.modes import mu, theta, trace
 from sgdlaws.derivations.model.moments import alpha, excess
 from sgdlaws.derivations.model.process import K, backward_bits, eta, forward_bits
-from sgdlaws.derivations.quantity import define, sigma
+from sgdlaws.derivations.quantity import define
 from sgdlaws.derivations.tactics import every, le, lt
 from sgdlaws.derivations.tactics.writing import B, M, T, j, m
 
 a, b = Parameter("a", real=True), Parameter("b", real=True)  # how fast the spectrum and the target decay
-omega = Parameter("omega", real=True)  # every constant in a rate depends on this one number
+omega = Parameter("omega", real=True)  # how far the problem may be from the power laws
 approximation = Parameter("approximation", real=True)  # the error of the best second layer
 ambient = Parameter("d", integer=True)  # the dimension of the data
-delta = Parameter("delta", real=True)  # the share of its nominal rate that a plan takes
 
-GAPS = (a - 1, b - 1, a + 1 - b)  # a rate gains a logarithm where one of these vanishes
 FINITE_TRACE = lt(1, a)
-EXPONENTS = (FINITE_TRACE, lt(1, b), lt(b, a + 1))
-OMEGA_BOUNDS_A = le(Power(2, a), omega)
-LARGE_OMEGA = (le(4, omega), OMEGA_BOUNDS_A, *(le(2, omega * gap) for gap in GAPS))
+EXPONENTS = (FINITE_TRACE, lt(1, b), lt(b, a + 1))  # a rate gains a logarithm at each of these edges
+NEARLY = le(1, omega)
 
 
-def roughly(value: Term, size: Term, below: int = 1, above: int | None = None) -> Term:
-    """size/ω^below ≤ value ≤ ω^above · size."""
-    return le(size / omega**below, value, omega ** (below if above is None else above) * size)
-
-
-def lesssim(small: Term, large: Term) -> UpToConstants:
-    """small ≲ large, with constants that depend on ω alone. A claim must spell them out."""
-    return UpToConstants(sp.S(small), sp.S(large), omega)
+def roughly(value: Term, size: Term, slack: Term = omega) -> Term:
+    return le(size / slack, value, slack * size)
 
 
 SPECTRUM = every(m, roughly(mu(m), Power(m, -a)))
 TARGET = every(m, roughly(mu(m) * theta(m) ** 2, Power(m, -b)))
-POWER_LAW = (*EXPONENTS, *LARGE_OMEGA, SPECTRUM, TARGET)
-MIXING = every(j, roughly(K(j, j), 1 / M))
-APPROXIMATION = roughly(approximation, Power(M, 1 - b))
-ENOUGH_NOISE = le(1 / omega, sigma**2)
-NOISY = (lt(0, sigma), ENOUGH_NOISE)
-BOUNDED_NOISE = le(sigma**2, omega)
+POWER_LAW = (*EXPONENTS, NEARLY, SPECTRUM, TARGET)
+MIXING = every(j, roughly(K(j, j), trace() / M))
+
+STARTED = le(1, eta * T)  # the first mode is learned
+GENTLE_RATE = le(eta * omega, 1)
+LONG_ENOUGH = le(9, T)  # so that a quarter of the run is more than two steps
 
 rho_f = define("rho_f", [], Power(4, -forward_bits(0)), r"\rho_\mathrm{{f}}", "4⁻ᵖ for the forward pass")
 rho_b = define("rho_b", [], Power(4, -backward_bits(0)), r"\rho_\mathrm{{b}}", "4⁻ᵖ for the backward pass")

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.model.closed_forms import LAST, averaging, lam
-from sgdlaws.derivations.model.modes import mu
+from sgdlaws.derivations.model.closed_forms import LAST, averaging
 from sgdlaws.derivations.model.power_law import a, b, learned_modes, rho_b, rho_f
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.quantity import Run, define, sigma
-from sgdlaws.derivations.tactics.writing import B, M, T, m
+from sgdlaws.derivations.tactics.writing import B, M, T
 
 k = learned_modes()
 
@@ -27,8 +26,6 @@ loop_gain = define(
     "g",
     "gain of the loop that rounding both passes opens",
 )
-NORM_RATE = norm_rate() + rho_b() * sigma**2 * Power(k, a) * eta / B
-GAIN_RATE = eta / B + loop_gain()
 FORWARD_NOISE, BACKWARD_NOISE = rho_f() * norm_rate() / M, rho_b() / M
 
 
@@ -38,7 +35,6 @@ class Output(NamedTuple):
     name: str
     title: str
     weights: tuple[Term, ...]
-    noise_gain: Term  # of mode m, up to a number
     shaped: Term  # risk per unit of noise that has the spectrum of the data
     flat: Term  # risk per unit of noise that is the same in every mode
 
@@ -66,9 +62,8 @@ UNIFORM_OUTPUT = Output(
     "uniform",
     "the uniform average",
     averaging(T),
-    lam(T, m) ** 2 / (mu(m) * B * T),
     k / (B * T),
     Power(k, 1 + a) / (B * T),
 )
-LAST_OUTPUT = Output("last", "the last iterate", LAST, eta * lam(T, m) / B, eta / B, k * eta / B)
+LAST_OUTPUT = Output("last", "the last iterate", LAST, eta / B, k * eta / B)
 OUTPUTS = (UNIFORM_OUTPUT, LAST_OUTPUT)

@@ -1,8 +1,8 @@
 """What is known at a point in a proof, and the side conditions that follow from it unaided."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from typing import NamedTuple, Self
 
 import sympy as sp
@@ -64,6 +64,21 @@ def _specialised(theorem: Theorem, changes: tuple[tuple[Term, Term], ...]) -> Th
     for value in values.values():
         theorem = kernel.instantiate(theorem, value)
     return assuming(theorem, len(touched))
+
+
+def reusable(*symbols: Term) -> Callable[[Callable[[], Theorem]], Callable[..., Theorem]]:
+    """Prove a fact once. Calling it with terms for the `symbols` then gives that instance."""
+
+    def wrap(proof: Callable[[], Theorem]) -> Callable[..., Theorem]:
+        once = cache(proof)
+
+        @wraps(proof)
+        def instance(*values: Term) -> Theorem:
+            return specialise(once(), dict(zip(symbols, map(formal, values), strict=False)))
+
+        return instance
+
+    return wrap
 
 
 @tm.remembered
@@ -138,6 +153,12 @@ class Context:
         """This same context, after a `note` of each."""
         for theorem in theorems:
             self.note(theorem)
+        return self
+
+    def having(self, *theorems: Theorem) -> Self:
+        """This same context, knowing these facts about the variables as they are here."""
+        self.facts += map(self.at, theorems)
+        self._failed.clear()
         return self
 
     def scheme(self, source: Term) -> tuple[Theorem, frozenset[Term]]:

@@ -5,28 +5,18 @@ Call one with terms for its variables. What it needs of them, such as 0 < x, sta
 """
 
 from collections.abc import Callable
-from functools import cache, wraps
 
 import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, axioms, formal
 from sgdlaws.derivations.kernel.terms import Conj, Exp, Imp, Inv, Log, Power, Term
-from sgdlaws.derivations.tactics.context import assuming, cut, specialise
+from sgdlaws.derivations.tactics.context import assuming, cut, reusable, specialise
 from sgdlaws.derivations.tactics.proof import Proof
 from sgdlaws.derivations.tactics.writing import eq, le, lt
 
 x, y = sp.symbols("x_1 x_2", real=True)
-
-
-def _lemma(proof: Callable[[], Theorem]) -> Callable[..., Theorem]:
-    once = cache(proof)
-
-    @wraps(proof)
-    def instance(*values: Term) -> Theorem:
-        return specialise(once(), dict(zip((x, y), map(formal, values), strict=False)))
-
-    return instance
+_lemma = reusable(x, y)
 
 
 def _law(name: str, **values: Term) -> Theorem:

@@ -47,7 +47,7 @@ class Proof(Rewriting):
 
     def one_term(self, whole: Term, place: Term) -> Theorem:
         """⊢ a term of a sum is at most the sum, where no term is negative."""
-        body, index, first, last = formal(whole).args
+        (body, index, first, last), place = formal(whole).args, formal(place)
         before, after = tm.Total(body, index, first, place - 1), tm.Total(body, index, place + 1, last)
         splits = self.split(whole, place), self.split(tm.Total(body, index, first, place), place - 1)
         goal = le(tm.substitute(body, {index: place}), whole)

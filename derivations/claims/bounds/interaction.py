@@ -93,6 +93,7 @@ _SHAPED, _FLAT = 2 * _FED + FORWARD_COST * A(t) * WALK, FORWARD_COST * _RISK + J
         "norm": eq(over(j, MORE_V), WALK),
         "sign": le(0, cross_noise(t, m)),
         "lower": provided(le(READ + d(t, m) * F(t), cross_noise(t, m)), JOINT_LOWER),
+        "by feature": le(cross_noise(t, m), 2 * mu(m) * _FED + FORWARD_COST * READ + d(t, m) * _FLAT),
         "upper": le(cross_noise(t, m), mu(m) * _SHAPED + d(t, m) * _FLAT),
     },
     AVERAGED,
@@ -133,13 +134,12 @@ def cross_sources(proof: Proof, goal: Goals) -> Steps:
     backward = proof.upper(proof.times(explained_risk, U(j, m) ** 2 * beta_b(t, j)), BACKWARD_RANGE)
     known = (
         proof.total(proof.times(slope, mu(m) * MORE_V), j),
-        proof.total(largest, j),
-        proof.times(walk, mu(m) * A(t)),
         proof.equal(proof.total(backward, j), BETA_LIMIT * d(t, m) * _RISK, d, alpha_b),
         proof.equal(proof.upper(BOTH_PASSES, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F),
         proof.times(proof.one_term(_FED, m), mu(m)),
     )
-    yield "upper", proof.by(goal["upper"], parts, *known)
+    yield "by feature", (most := proof.by(goal["by feature"], parts, *known))
+    yield "upper", proof.by(goal["upper"], most, proof.total(largest, j), proof.times(walk, mu(m) * A(t)))
 
 
 def _most_added(run: Run) -> Term:

@@ -14,7 +14,7 @@ from sgdlaws.derivations.claims.bounds.noise import (
 )
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
-from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Term, substitute
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model import feedback as fb
@@ -45,7 +45,7 @@ def small_steps(run: Run = RUN) -> Term:
 
 
 def at_time(term: Term, time: Term) -> Term:
-    return substitute(term, {t: time})
+    return substitute(term, {t: formal(time)})
 
 
 def stays_below(

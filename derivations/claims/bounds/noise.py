@@ -78,14 +78,17 @@ def cauchy_schwarz(proof: Proof, goal: Goals) -> Steps:
 
 
 _MAIN = mu(m) * F(t) + d(t, m) * loss(t)
-_FORWARD = mu(m) ** 2 * over(j, U(j, m) ** 2 * beta_f(t, j) * V(t, j))
+FORWARD_SLOPE = mu(m) ** 2 * over(j, U(j, m) ** 2 * beta_f(t, j) * V(t, j))
 _BACKWARD = over(j, U(j, m) ** 2 * beta_b(t, j) * KCK(t, j, j))
 
 
 @lemma(
     {
-        "parts": eq(R(t, m), _MAIN + _FORWARD + _BACKWARD + BOTH_PASSES),
+        "parts": eq(R(t, m), _MAIN + FORWARD_SLOPE + _BACKWARD + BOTH_PASSES),
         "lower": le(_MAIN, R(t, m)),
+        "forward": le(FORWARD_SLOPE, BETA_LIMIT * mu(m) * F(t)),
+        "backward": le(_BACKWARD, BETA_LIMIT * d(t, m) * r(t)),
+        "both": le(BOTH_PASSES, JOINT_LIMIT * d(t, m) * F(t)),
         "upper": le(R(t, m), FORWARD_COST * mu(m) * F(t) + BACKWARD_COST * d(t, m) * L(t)),
     },
     RANGED,
@@ -94,12 +97,12 @@ _BACKWARD = over(j, U(j, m) ** 2 * beta_b(t, j) * KCK(t, j, j))
 def rounding_noise(proof: Proof, goal: Goals) -> Steps:
     """R is at least its α terms. Its β and X terms are at most fixed multiples of them."""
     yield "parts", (parts := proof.by_rewriting(goal["parts"], R, d, alpha_b))
-    yield "lower", proof.by(goal["lower"], parts, proof.nonnegative(_FORWARD + _BACKWARD + BOTH_PASSES))
+    yield "lower", proof.by(goal["lower"], parts, proof.nonnegative(FORWARD_SLOPE + _BACKWARD + BOTH_PASSES))
 
     variance = proof.at(SPECTRAL, j, j)
     share = proof.by(le(mu(m) * U(j, m) ** 2, K(j, j)), variance, proof.one_term(variance.conclusion.rhs, m))
     inside = proof.upper(mu(m) * over(j, mu(m) * U(j, m) ** 2 * beta_f(t, j) * V(t, j)), share, FORWARD_RANGE)
-    yield "forward", (first := proof.equal(inside, BETA_LIMIT * mu(m) * F(t), F))
+    yield "forward", (first := proof.by(goal["forward"], proof.equal(inside, goal["forward"].rhs, F)))
     second = proof.upper(_BACKWARD, cauchy_schwarz(), BACKWARD_RANGE)
     yield "backward", (second := proof.equal(second, BETA_LIMIT * d(t, m) * r(t), d, alpha_b))
     third = proof.equal(proof.upper(BOTH_PASSES, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F)

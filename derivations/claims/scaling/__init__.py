@@ -7,6 +7,7 @@ from sgdlaws.derivations.claims.scaling import (
     leading,
     limits,
     log_plan,
+    overtaking,
     plans,
     rates,
     where,
@@ -22,4 +23,5 @@ CLAIMS = (
     *where.CLAIMS,
     *bits.CLAIMS,
     *budget.CLAIMS,
+    *overtaking.CLAIMS,
 )

@@ -2,91 +2,100 @@
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
-from sgdlaws.derivations.claims.scaling.bits import BACKWARD_EXTRA, EXACT_COST
-from sgdlaws.derivations.claims.scaling.phases import below_its_root, logarithm_below, with_logarithm
-from sgdlaws.derivations.claims.scaling.plans import Plan, Powers, plan_claim
-from sgdlaws.derivations.kernel import formal
-from sgdlaws.derivations.kernel.terms import Disj, Log, Power, Term
-from sgdlaws.derivations.lemma import Steps, lemma
-from sgdlaws.derivations.model.power_law import a, b, bit_cost, omega, rho_b, shortfall
-from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
+from sgdlaws.derivations.claims.scaling.plans import SOME_BUDGET, TOO_GOOD, budgeted, kept, one_mode_learned, small_share, too_good, undone, with_precisions
+from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
+from sgdlaws.derivations.kernel.terms import Conj, Log, Min, Power, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
+from sgdlaws.derivations.model import plans
+from sgdlaws.derivations.model.plans import BACKWARD_COST, EXACT_COST, budget, least_error, limit_modes, limit_scale, x
+from sgdlaws.derivations.model.power_law import FORWARD_ALPHA, NEARLY, a, b, bit_cost, compute, omega, rho_b, shortfall
 from sgdlaws.derivations.model.process import backward_bits, forward_bits
+from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN
-from sgdlaws.derivations.tactics import le
+from sgdlaws.derivations.tactics import Proof, eq, le, lt
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.log_forms import log_form
-from sgdlaws.derivations.tactics.orders import Orders
+from sgdlaws.derivations.tactics.products import log_form, logarithm
 
-WORTH = bit_cost() / Log(bit_cost())  # what a budget is worth, once the bits are paid for
-_BUDGET_POWER = 13  # of ω
-_BUDGETED = le(4, bit_cost())
-_BITS = forward_bits(0) + backward_bits(0)
-
-
-def _budgeted(known: Orders) -> Orders:
-    known = known.given(_BUDGETED).knowing(_BUDGETED, le(1, forward_bits(0)), le(1, backward_bits(0)))
-    return with_logarithm(known.knowing(bit_cost.definition), bit_cost())
+BITS = forward_bits(0) + backward_bits(0)
+WORTH = budget / Log(budget)  # the compute that a budget buys at about ln(budget) bits
+WITHIN_BUDGET = le(bit_cost(), budget)
+_SPARE = (BACKWARD_COST - EXACT_COST) / EXACT_COST / 4  # below this many bits for each e-fold, noise dominates
+_MODES = limit_modes(2 * limit_scale() * WORTH / _SPARE, EXACT_COST)
 
 
-@claim("budget-limit", "Charged by the bit, the average's error is at least of order (𝓑/log 𝓑)^−r")
+def with_logarithm(proof: Proof) -> Proof:
+    """Knowing that 1 ≤ ln(budget)."""
+    facts = logs.log_order(4, budget), logs.log_product(2, 2), logs.log_chord(2), SOME_BUDGET
+    return proof.having(proof.by(le(1, Log(budget)), *facts))
+
+
+@claim("budget-limit", "Charged by the bit, the average's error is at least of order (budget/ln budget)^−r")
 @lemma(
-    le(Power(WORTH, (1 - b) / EXACT_COST) / omega**_BUDGET_POWER, shortfall()),
-    limits.assumed(BACKWARD_ONLY),
-    one_bit=le(1, forward_bits(0)),
-    budgeted=_BUDGETED,
+    le(least_error(_MODES), shortfall()),
+    limits.assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
+    FORWARD_ALPHA.one_bit,
+    WITHIN_BUDGET,
+    SOME_BUDGET,
+    context=any_run,
 )
-@witness(two_modes(), false_variant=le(shortfall(), 1 / bit_cost()), mistake="the error falls like 1/budget")
-def budget_limit(one_bit: Term) -> Steps:
-    """Either the backward pass has about log 𝓑 bits, and they must be paid for, or its noise dominates."""
-    known = _budgeted(limits.every_plan(BACKWARD_ONLY).given(one_bit, _BUDGETED))
-    proof, size, gap, whole = known.proof, Log(bit_cost()), BACKWARD_EXTRA / 2, log_form(formal(WORTH))
-    log_x = formal(Log(WORTH) / EXACT_COST)
-    half = proof.by(le(size, 2 * Log(WORTH)), whole.equation, below_its_root(proof, bit_cost()))
-    proof.note(proof.by(le(0, Log(WORTH)), half, proof.positive(size)))
-    undone = proof.times(proof.inverse(EXACT_COST), Log(WORTH))
-    wide = proof.by(le(1, omega * gap), le(2, omega * (a - 1)), le(2, omega * (b - 1)), theory="real")
-    proof.note(wide)
-    yield "logarithm", proof.positive(size)
-    yield "small", (below := logarithm_below(proof, bit_cost(), log_x, 2 * EXACT_COST, gap, half, undone))
-    fine, coarse = le(gap * log_x, 2 * backward_bits(0)), le(2 * backward_bits(0), gap * log_x)
+@witness({**one_mode_learned(), budget: 40}, false_variant=le(shortfall(), 1 / budget), mistake="the error falls like 1/budget")
+def budget_limit(proof: Proof) -> Steps:
+    """Either the backward pass has about ln(budget) bits, and they must be paid for, or its noise dominates."""
+    size, (base, root), gap = Log(budget), _MODES.args, BACKWARD_COST - EXACT_COST
+    yield "logarithm", with_logarithm(proof).positive(size)
+    proof.having(proof.positive(gap), proof.positive(EXACT_COST))
+    known = limits.with_scales(sizes(proof)).knowing(WITHIN_BUDGET, bit_cost.definition, le(2, BITS), le(backward_bits(0), BITS))
+    known = known.knowing(le(gap, EXACT_COST), le(1, size), le(1, budget))
+    proof.having(known.shows(le(4 * _SPARE, 1)))
+    # ln 𝓑 is below any power of 𝓑, so the base is nearly the budget itself.
+    slow = proof.by(le(_SPARE * size, Power(budget, _SPARE)), logs.log_below_power(budget, _SPARE))
+    known = undone(known.knowing(slow), base, EXACT_COST).noting(proof.times(le(4 * _SPARE, 1), size))
+    fine, coarse = le(_SPARE * size, backward_bits(0)), le(backward_bits(0), _SPARE * size)
 
-    paid = known.given(fine)
-    many = paid.proof.by(le(size, 12 * omega**2 * backward_bits(0)), below, paid.proof.times(fine, omega**2))
-    yield "many bits", many
-    rough, power = known.given(coarse), Power(WORTH, gap / EXACT_COST)
-    small = proof.times(logs.log_below_power(WORTH, gap / EXACT_COST), omega**2), proof.nonnegative(omega**2)
-    logged = (
-        logs.log_power(WORTH, gap / EXACT_COST),
-        logs.log_power(4, -backward_bits(0)),
-        proof.times(logs.log_product(2, 2), backward_bits(0)),
-        proof.times(logs.log_tangent(2), backward_bits(0)),
-    )
-    few = rough.proof.by(
-        le(1, power * Power(4, -backward_bits(0))),
-        coarse,
-        *logged,
-        logs.log_product(power, Power(4, -backward_bits(0))),
-        logs.log_order(1, power * Power(4, -backward_bits(0))),
-        logs.log_one(),
-    )
-    few = rough.proof.by(le(1, power * rho_b()), few, proof.times(rho_b.definition, power))
-    yield "few bits", few
-    known = known.knowing(proof.by(le(size, 6 * omega**2 * power), below, *small))
-    known = (
-        known.supposing(fine, paid.knowing(many))
-        .supposing(coarse, rough.knowing(few))
-        .noting(proof.by(Disj(fine, coarse)))
-    )
-    yield "limit", limits.no_better(known, WORTH, EXACT_COST, _BUDGET_POWER)
+    paid = known.given(fine).knowing(fine)
+    yield "many bits", paid.shows(le(compute(), 2 * WORTH / _SPARE))
+    many = limits.at_root(paid, limits.exact_limit, _MODES)
+
+    rough = known.given(coarse)
+    here, nearly = rough.proof, known.shows(le(limit_scale() * Power(budget, 1 - _SPARE), base))
+    short = here.times(here.by(le(Log(2), plans.Q(3, 4)), *three_quarters()), backward_bits(0))
+    rough = rough.knowing(rho_b.definition).noting(short, here.at(coarse))
+    yield "few bits", rough.shows(le(Power(budget, -3 * _SPARE / 2), rho_b()))
+    rough = rough.knowing(nearly, known.shows(le(1, limit_scale())), powers=(4 * _SPARE,))
+    rough = rough.noting(here.times(le(4 * _SPARE, 1), _SPARE * size), here.nonnegative(_SPARE * size))
+    rough = rough.noting(here.times(here.inverse(EXACT_COST), logarithm(base)))
+    yield "limit", proof.cases(many, limits.at_root(rough, limits.backward_limit, _MODES), fine, coarse)
 
 
-_PLAN = Plan(RUN, WORTH, EXACT_COST).features(1, 1)
-BUDGET_PLAN = plan_claim(
-    "budget-plan",
-    "One forward bit and about log 𝓑 backward bits attain (𝓑/log 𝓑)^−r",
-    _PLAN.asking(_BUDGETED, le(rho_b(), omega * _PLAN.x(1 - a)), le(_BITS, omega * Log(bit_cost()))),
-    Powers(gain=8, error=17),
-    two_modes(bits=(1, 2), share="1/3"),
-    _budgeted,
+def three_quarters() -> tuple[Term, ...]:
+    """What shows that ln 2 ≤ 3/4: 2 is below (9/8)⁶."""
+    return logs.log_order(2, plans.Q(9, 8) ** 6), *(log_form(x).equation for x in (plans.Q(9, 8) ** 6, plans.Q(9, 8))), logs.log_tangent(plans.Q(9, 8))
+
+
+PLAN = budgeted(RUN, UNIFORM_OUTPUT, EXACT_COST, 1, 1, spent=WORTH)
+
+
+@claim("budget-plan", "One forward bit and ln(budget) backward bits attain (budget/ln budget)^−r")
+@lemma(
+    Conj(WITHIN_BUDGET, le(shortfall(), plans.promised(UNIFORM_OUTPUT, PLAN.modes, RUN))),
+    PLAN.given,
+    enough=le(Log(budget), backward_bits(0)),
+    few=le(BITS, 2 * Log(budget)),
+    context=with_signs,
 )
-CLAIMS = claims_on("budget", budget_limit, BUDGET_PLAN)
+@witness({**one_mode_learned(bits=(1, 5)), budget: 91}, false_variant=too_good(PLAN), mistake=TOO_GOOD)
+def budget_plan(proof: Proof, goal: Goal, enough: Term, few: Term) -> Steps:
+    size, (charged, promise) = Log(budget), goal.args
+    yield "logarithm", with_logarithm(proof).positive(size)
+    known = PLAN.known(proof).knowing(le(1, size), rho_b.definition, le(1, BITS))
+    yield "cost", (cost := known.shows(charged, bit_cost.definition, few))
+    bits = proof.times(logs.log_chord(2), backward_bits(0)), proof.at(enough)
+    known = known.noting(*bits).knowing(small_share(), NEARLY, le(1, plans.Q(35, 12)))
+    yield "backward", (fine := known.shows(le(4 * rho_b(), Power(PLAN.modes, 1 - a))))
+    steps = dict(kept(PLAN, known.knowing(fine), promise))
+    yield from steps.items()
+    yield "both", proof.by(goal, cost, steps["promise"])
+
+
+CLAIMS = claims_on("budget", budget_limit, budget_plan)

@@ -7,18 +7,19 @@ from sgdlaws.derivations.claims.bounds.steady import STEADY_RUN, plainly_small_s
 from sgdlaws.derivations.claims.bounds.steady_rounding import plain_part, steady_rounding
 from sgdlaws.derivations.claims.moments.diagonal import eigenvector
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE
-from sgdlaws.derivations.claims.scaling.power_law_facts import one_pass, with_exponents
-from sgdlaws.derivations.kernel.terms import Power, Term
+from sgdlaws.derivations.claims.scaling.power_law_facts import TRACE_BOUND, one_pass, trace_size
+from sgdlaws.derivations.kernel.terms import Conj, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma, sides
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import DIAGONAL, EIGENBASIS, FLAT, ORTHONORMAL, SPECTRAL
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, A, d
-from sgdlaws.derivations.model.modes import U, mu
+from sgdlaws.derivations.model.modes import U, mu, trace
 from sgdlaws.derivations.model.moments import backward, variance
 from sgdlaws.derivations.model.power_law import (
     BACKWARD_ALPHA,
-    EXPONENTS,
-    LARGE_OMEGA,
+    FINITE_TRACE,
+    NEARLY,
+    SPECTRUM,
     a,
     ambient,
     b,
@@ -26,13 +27,12 @@ from sgdlaws.derivations.model.power_law import (
     rho_b,
     roughly,
 )
-from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import K
 from sgdlaws.derivations.model.rates import APPROXIMATION_RATE
 from sgdlaws.derivations.model.scenes import CALM_ROTATED, scene, tail_weights
 from sgdlaws.derivations.model.schedules import MOST_ALPHA
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, psi, sigma, switched
-from sgdlaws.derivations.tactics import Proof, eq, every, le, lhs, over, power_sums
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, power_sums
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.writing import M, j, m, t
 
@@ -40,59 +40,45 @@ place = sp.Symbol("l", integer=True)  # a direction of the data, which need not 
 LEFT_OUT = over((place, M + 1, ambient), Power(place, -b))  # the approximation error of either layer
 
 
-@claim("rate-approximation", "The approximation error is M^(1−b)")
+def _beyond(start: Term, end: Term) -> Term:
+    return (Power(start, 1 - b) - Power(end, 1 - b)) / (b - 1)
+
+
+@claim("rate-approximation", "The approximation error is M^(1−b)/(b − 1)")
 @lemma(
-    roughly(LEFT_OUT, APPROXIMATION_RATE, 2, 1),
-    EXPONENTS,
-    LARGE_OMEGA,
+    le(_beyond(M + 1, ambient + 1), LEFT_OUT, _beyond(M, ambient)),
+    summable=lt(1, b),
     some_features=le(1, M),
-    room=le(2 * M, ambient),
+    room=le(M, ambient),
 )
 @witness(
-    {**two_modes(), M: 200, ambient: 400},
-    false_variant=roughly(LEFT_OUT, Power(M, -b), 2, 1),
-    mistake="the first mode left out is all that counts",
+    {b: 2, M: 20, ambient: 400},
+    false_variant=le(LEFT_OUT, Power(M, -b) / (b - 1)),
+    mistake="the sum has the exponent of its terms",
 )
-def left_out(proof: Proof, goal: Goal, some_features: Term) -> Steps:
-    known = with_exponents(proof).knowing(some_features)
-    span = place, M + 1, 2 * M
-    yield "telescoped", (tail := proof.at(power_sums.tail(M, ambient, b - 1)))
-    scaled = (
-        proof.times(tail, omega),
-        proof.times(le(2, omega * (b - 1)), LEFT_OUT),
-        proof.nonnegative(LEFT_OUT),
-    )
-    yield "upper", (upper := proof.by(sides(goal)["upper"], *scaled))
-    here = known.given(le(M + 1, place, 2 * M)).knowing(le(place, 2 * M), raised=True)
-    yield "one mode", (each := here.at_least(Power(place, -b), APPROXIMATION_RATE / M))
-    rest = (
-        proof.split(LEFT_OUT, 2 * M),
-        proof.nonnegative(over((place, 2 * M + 1, ambient), Power(place, -b))),
-    )
-    lower = proof.by(sides(goal)["lower"], proof.total(each, span), *rest)
-    yield "both", proof.by(goal, lower, upper)
+def left_out(proof: Proof, goal: Goal) -> Steps:
+    """Neither side grows with d beyond its limit, so an infinite d has the same bounds."""
+    yield "integrals", proof.by(goal, power_sums.tail_between(M, ambient, b - 1))
 
 
-_EXACT = every(m, eq(mu(m), Power(m, -a)))
-
-
-@claim("rotated-mixes", "On the rotated layer every feature has a variance of order 1/M")
-@lemma(roughly(K(j, j), 1 / M, 0, 1), EIGENBASIS, FLAT, _EXACT, EXPONENTS, LARGE_OMEGA)
+@claim("rotated-mixes", "On the rotated layer every feature has the same variance, of order 1/M")
+@lemma(
+    Conj(eq(K(j, j), trace() / M), le(1 / omega, trace(), omega * TRACE_BOUND)),
+    EIGENBASIS,
+    FLAT,
+    FINITE_TRACE,
+    NEARLY,
+    SPECTRUM,
+)
 @witness(
-    {**CALM_ROTATED, a: 2, b: 2, omega: 4, j: 4},
+    {**CALM_ROTATED, a: 2, omega: 1, j: 4},
     false_variant=eq(K(j, j), mu(j)),
     mistake="feature j has the variance of mode j",
 )
 def rotated_diagonal(proof: Proof, goal: Goal) -> Steps:
-    rest = over((m, 2, M), Power(m, -a))
-    total = over(m, Power(m, -a))
-    yield "flat", (flat := proof.equal(K(j, j), total / M, SPECTRAL, FLAT, _EXACT))
-    one = proof.by(eq(Power(1, -a), 1), logs.power_of_one(-a))
-    tail = proof.by(le((a - 1) * rest, 1), power_sums.tail(1, M, a - 1), logs.power_of_one(1 - a))
-    scaled = proof.times(tail, omega), proof.times(le(2, omega * (a - 1)), rest), proof.nonnegative(rest)
-    yield "trace", (trace := proof.by(le(1, total, omega), proof.split(total, 1), one, le(4, omega), *scaled))
-    shares = proof.scaled(trace, 1 / M)
-    yield "both", proof.by(goal, flat, *shares)
+    yield "flat", (flat := proof.equal(K(j, j), trace() / M, SPECTRAL, FLAT, trace))
+    yield "trace", trace_size()
+    yield "both", proof.by(goal, flat, trace_size())
 
 
 _HARM = sp.Rational(5, 9)  # just above 1.53 · 0.363

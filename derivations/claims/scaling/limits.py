@@ -1,203 +1,328 @@
 """No plan does better: lower bounds on the error for every size, batch and rate that does not overshoot."""
 
-from functools import cache
+from collections.abc import Callable
 
-from sgdlaws.derivations.claim import Point, claim, claims_on, witness
-from sgdlaws.derivations.claims.bounds.noise_gains import window_average
-from sgdlaws.derivations.claims.moments.split import split
-from sgdlaws.derivations.claims.scaling.build_up import LONG_ENOUGH
-from sgdlaws.derivations.claims.scaling.lower_rates import average_mean_lower, lower_rate, mean_part_below
-from sgdlaws.derivations.claims.scaling.phases import at_least_one, by_phase, root_of
-from sgdlaws.derivations.claims.scaling.power_law_facts import (
-    LAW,
-    RANGES,
+import sympy as sp
+
+from sgdlaws.derivations import kernel
+from sgdlaws.derivations.claim import claim, claims_on, witness
+from sgdlaws.derivations.claims.bounds.noise import fluctuation_step
+from sgdlaws.derivations.claims.bounds.steady import X, learning
+from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path
+from sgdlaws.derivations.claims.scaling.mode_sums import NORM, sized, squared
+from sgdlaws.derivations.claims.scaling.output_gains import late_gain, step_weights
+from sgdlaws.derivations.claims.scaling.plans import GAPS, TOO_GOOD, one_mode_learned, really_rounds, undone, with_precisions
+from sgdlaws.derivations.claims.scaling.runaway import GROWTH, OUTRUNS, READ, WRITTEN, least_read, least_written, runaway
+from sgdlaws.derivations.claims.scaling.shares import left, lefts, summed_lefts
+from sgdlaws.derivations.claims.scaling.unlearned import (
+    ANY_RUN,
+    AVERAGE_KEEPS,
+    WORTH,
     any_run,
-    at_a_mode,
-    backward_size,
-    forward_size,
-    one_mode,
-    rounds,
-    started,
-    with_approximation,
+    beyond,
+    cost_of_mode,
+    from_one_term,
+    if_learned,
+    learned_mode_gain,
+    learning_x,
+    least_noise,
+    left_alone,
+    mean_in_mode,
+    mode_by_mode,
+    none_worth_learning,
+    sizes,
 )
-from sgdlaws.derivations.claims.scaling.runaway import GROWTH, OUTRUNS, runaway
-from sgdlaws.derivations.kernel import Theorem, formal
-from sgdlaws.derivations.kernel.terms import Exp, Log, Power, Term
-from sgdlaws.derivations.lemma import Lemma, Steps, lemma, provided
+from sgdlaws.derivations.kernel import Theorem, formal, formula
+from sgdlaws.derivations.kernel.terms import Floor, Max, Power, Term, free, substitute
+from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
+from sgdlaws.derivations.model import plans
 from sgdlaws.derivations.model.assumptions import JOINT_LOWER
-from sgdlaws.derivations.model.exponents import loop_cost, optimum
-from sgdlaws.derivations.model.modes import mean_part
-from sgdlaws.derivations.model.power_law import (
-    APPROXIMATION,
-    ENOUGH_NOISE,
-    NOISY,
-    a,
-    approximation,
-    b,
-    compute,
-    lesssim,
-    omega,
-    rho_b,
-    rho_f,
-    shortfall,
+from sgdlaws.derivations.model.closed_forms import lam
+from sgdlaws.derivations.model.envelopes import NORM_POWER
+from sgdlaws.derivations.model.feedback import d, fluctuation
+from sgdlaws.derivations.model.modes import N, mu, norm, q, theta
+from sgdlaws.derivations.model.moments import F
+from sgdlaws.derivations.model.plans import (
+    BACKWARD_COST,
+    EXACT_COST,
+    LIMIT_CONSTANT,
+    forward_scale,
+    label_noise,
+    last_scale,
+    least_error,
+    limit_modes,
+    limit_scale,
+    loop_folds,
+    loop_scale,
+    x,
 )
-from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.model.power_law import LONG_ENOUGH, SPECTRUM, a, b, compute, omega, rho_b, rho_f, shortfall
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT, k
-from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN, UNROUNDED, Run
-from sgdlaws.derivations.tactics import Proof, le, lhs, lt, rhs
+from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, power_sums, rhs
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.log_forms import log_form, same_order
-from sgdlaws.derivations.tactics.orders import Orders
-from sgdlaws.derivations.tactics.writing import T, m
+from sgdlaws.derivations.tactics.products import Products, log_form, logarithm
+from sgdlaws.derivations.tactics.writing import B, M, T, m, s, t, u
 
-POWERS = {"limit-any": 8, "limit-backward": 9, "limit-both": 12}  # of ω, in each constant
-SHORT, LONG = le(eta * T, 4 * omega), le(4 * omega, eta * T)
+Q = sp.Rational
+LIMIT, ONE_MODE = le(least_error(x), shortfall()), le(1, x)
 
 
-def assumed(run: Run) -> tuple[Term, ...]:
+def assumed(output: Output, run: Run) -> tuple[Term, ...]:
     """The passes of `run` are rounded, and the others may be."""
-    problem = *LAW, *UNIFORM_OUTPUT.weights, *RANGES, *rounds(run), *NOISY, APPROXIMATION
-    return tuple(dict.fromkeys((*problem, *([JOINT_LOWER] if run == RUN else []))))
+    return *ANY_RUN, *output.weights, *really_rounds(run), *([JOINT_LOWER] if run == RUN else [])
 
 
-def _within_the_error(proof: Proof, least: Theorem) -> Theorem:
-    known = least, split(), mean_part_below["any run"], shortfall.definition, proof.positive(approximation)
-    return proof.by(le(lhs(least), shortfall()), *known)
-
-
-EFFECTIVE = compute() / (rho_f() * rho_b())  # what the compute is worth when both passes are rounded
-
-
-@cache
-def any_plan(run: Run) -> Orders:
-    known = any_run().given(*assumed(run))
+def with_scales(known: Products) -> Products:
+    """Knowing what each of the limits' constants is at least."""
     proof = known.proof
-    known = with_approximation(known)
-    sizes = [size["small"] for size, on in zip((forward_size, backward_size), run, strict=False) if on != 0]
-    whole = proof.by(le(approximation, shortfall()), shortfall.definition, split())
-    proof.note(proof.by(lt(0, shortfall()), whole, lt(0, approximation)))
-    known = known.knowing(ENOUGH_NOISE, whole, *sizes)
-    if run == RUN:
-        proof.note(proof.by(lt(0, Log(EFFECTIVE)), at_least_one(known, EFFECTIVE)))
-        return known.knowing(at_least_one(known, EFFECTIVE))
-    return known
+    scale = [proof.times(le(size, Max(1, 23 / label_noise)), omega**2) for size in (1, 23 / label_noise)]
+    least = [proof.by(le(lhs(size), limit_scale()), size, limit_scale.definition) for size in scale]
+    least += [proof.by(le(size, last_scale()), last_scale.definition) for size in rhs(last_scale.definition).args]
+    return known.knowing(*least, loop_scale.definition, forward_scale.definition).knowing(le(1, 2), powers=(a, a - 1))
 
 
-def _long(run: Run) -> Orders:
-    known = any_plan(run).given(LONG)
-    proof, first = known.proof, known.at_most(eta, 1, power=1)
-    proof.note(proof.by(LONG_ENOUGH, proof.times(first, T), LONG, le(4, omega), theory="real"))
-    return known
+def _either_way(known: Products, least: Theorem, share: Term) -> Theorem:
+    """From a lower bound on a mode's noise, that the mode costs its WORTH whether the average learns it or not."""
+    there, slow, fast = known.proof, le(T * X, 1), lt(1, T * X)
+    here = known.given(fast).knowing(fast)
+    gain = here.proof.at(learned_mode_gain())
+    enough = here.shows(le(share * WORTH, lhs(least) * lhs(gain)))
+    felt = here.proof.total(here.proof.times(here.proof.at(least, {t: s}), q(s, m)), s), here.proof.times(gain, lhs(least))
+    spare = here.proof.nonnegative(mean_in_mode(UNIFORM_OUTPUT)), here.proof.nonnegative(WORTH)
+    learned = here.proof.by(le(WORTH, cost_of_mode(UNIFORM_OUTPUT)), enough, *felt, *spare)
+    unlearned = there.given(slow)
+    return there.cases(left_alone(unlearned, UNIFORM_OUTPUT, unlearned.obvious(slow)), learned, slow, fast)
+
+
+def _noise_at_least(proof: Proof, size: Term, *facts: Term) -> Theorem:
+    spare = map(proof.nonnegative, (label_noise * mu(m), label_noise * d(t, m), mu(m) * F(t)))
+    return proof.by(le(size, N(t, m)), least_noise["noise"], *spare, *facts)
+
+
+def _costs_more(scale: Term, cost: Term, rho: Term = 1) -> Term:
+    return le(scale * compute(), rho * Power(x, cost))
+
+
+@lemma(LIMIT, assumed(UNIFORM_OUTPUT, UNROUNDED), ONE_MODE, too_dear=_costs_more(limit_scale(), EXACT_COST), context=any_run)
+def exact_limit(proof: Proof, too_dear: Term) -> Steps:
+    """A mode past x needs x^a steps to be learned at all, and x^b samples to be worth it."""
+    cases = {}
+    for power in (a, b):
+        case = eq(Max(a, b), power)
+        known = with_scales(beyond(proof.given(case)))
+        known = known.knowing(too_dear).noting(known.proof.times(case, logarithm(x)))
+        if power == a:
+            each = left_alone(known.proof, UNIFORM_OUTPUT, known.shows(le(T * X, 1)))
+        else:
+            each = _either_way(known, _noise_at_least(known.proof, label_noise * mu(m)), 69 * AVERAGE_KEEPS)
+        cases[case] = none_worth_learning(proof.given(case), UNIFORM_OUTPUT, each)
+    yield "limit", proof.cases(*cases.values(), *cases)
 
 
 @lemma(
-    {
-        "short run": provided(lesssim(1, shortfall()), SHORT),
-        "bias": provided(lesssim(Power(k, 1 + 2 * a - b) / (eta * T) ** 2, shortfall()), LONG),
-        "variance": provided(lesssim(UNIFORM_OUTPUT.rates["variance"], shortfall()), LONG),
-    },
-    assumed(UNROUNDED),
+    LIMIT,
+    assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
+    ONE_MODE,
+    too_dear=_costs_more(limit_scale(), BACKWARD_COST, rho_b()),
+    context=any_run,
 )
-def lower_bounds() -> Steps:
-    """A short run has not learned the first mode, and a long one has every lower bound of the table."""
-    here = at_a_mode(any_plan(UNROUNDED).given(SHORT, le(m, 1)))
-    here = here.knowing(SHORT).knowing(le(1, m, 1), raised=True)
-    proof, mean = here.proof, window_average(T)["mean"]
-    term = proof.one_term(rhs(mean), m)
-    first = here.at_least(
-        here.lower(proof.by(le(lhs(term), mean_part()), term, mean), one_mode["target lower"]), 1
+def backward_limit(proof: Proof, too_dear: Term) -> Steps:
+    """Flat noise costs a learned mode ρ m^a/𝒞, however the compute is shared between width and samples."""
+    known = with_scales(beyond(proof)).knowing(too_dear)
+    noise = _noise_at_least(known.proof, label_noise * WRITTEN, known.proof.times(least_written(known.proof), label_noise))
+    yield "one mode", (each := _either_way(known, noise, 69 * AVERAGE_KEEPS * Q(13, 40)))
+    yield "limit", none_worth_learning(proof, UNIFORM_OUTPUT, each)
+
+
+def _learning_x(proof: Proof, output: Output, too_dear: Term) -> Products:
+    here = proof.given(*learning_x(output))
+    known = with_scales(sizes(here)).knowing(*learning_x(output), too_dear).knowing(le(x, M), powers=(a,))
+    return known.knowing(ONE_MODE, powers=GAPS).knowing(le(x, 1 + x), powers=(b - 1,))
+
+
+def _learned_by(known: Products, steps: Term, mode: Term, least: Term) -> Theorem:
+    """⊢ least/2 ≤ λ, for a `least` that is known to be at most 1 and at most ημ times the steps."""
+    proof, pace = known.proof, steps * eta * mu(mode)
+    slow = proof.at(learning["at least"], {u: steps, m: mode})
+    size, share, y = sp.symbols("size_2 share_2 y_2", real=True)
+    facts = le(0, size, 1), le(size, y), le(y, (1 + y) * share)
+    half = Proof(*facts).by(le(size / 2, share), *facts, theory="real")
+    proof = proof.given().having(slow, known.shows(le(least, 1)), known.shows(le(least, pace)))
+    return proof.at(half, {size: least, share: lam(steps, mode), y: pace})
+
+
+def _first_mode_felt(known: Products, steps: Term, noise: Theorem, least: Term) -> Theorem:
+    """⊢ what the last iterate's first mode keeps of a noise that lasts for its last `steps`."""
+    proof, late, first = known.proof, (s, T - steps, T - 1), {m: 1}
+    gain = le(eta / (2 * B) * lam(u, m), late_gain(u))
+    kept = proof.times(summed_lefts["geometric"], eta / B), proof.nonnegative(eta / B * X**2 * lefts(u)), proof.nonnegative(eta / B * lam(u, m) * (1 - lam(u, m)))
+    gain = proof.at(proof.by(gain, step_weights(LAST_OUTPUT)(), *kept), {u: steps, **first})
+    size, there, term = substitute(lhs(noise), first), proof.inside(*late), q(s, 1) * N(s, 1)
+    facts = (
+        proof.total(there.times(there.at(noise, {t: s, **first}), q(s, 1)), late),
+        proof.times(gain, size),
+        proof.times(_learned_by(known, steps, 1, least), size * eta / (2 * B)),
+        proof.split(over(s, term), T - steps - 1),
+        proof.nonnegative(over((s, 0, T - steps - 1), term)),
     )
-    short = any_plan(UNROUNDED).given(SHORT).proof
-    yield "short run", _within_the_error(short, short.at(first, {m: 1}))
-    long = _long(UNROUNDED).proof
-    yield "bias", _within_the_error(long, average_mean_lower())
-    yield "variance", _within_the_error(long, lower_rate(UNIFORM_OUTPUT, "variance"))
+    return proof.by(le(size * eta * least / (4 * B), over(s, term)), *facts)
 
 
-@cache
-def every_plan(run: Run) -> Orders:
-    """All that the lower bounds say of the error, whether the run is short or long."""
-    known, long = any_plan(run), _long(run)
-    short = known.given(SHORT).knowing(lower_bounds["short run"])
-    long = long.noting(*started().known).knowing(lower_bounds["bias"], lower_bounds["variance"])
-    if run.backward != 0:
-        long = long.knowing(_within_the_error(long.proof, lower_rate(UNIFORM_OUTPUT, "backward")))
-    if run == RUN:
-        long = _with_the_loop(long)
-    return known.supposing(SHORT, short).supposing(LONG, long)
+def _spoiled(known: Products, output: Output, noise: Theorem, share: Term = 1) -> Theorem:
+    """From a lower bound on the first mode's noise that is `share` times the limit or more, conclude the limit."""
+    proof = known.proof
+    enough = known.shows(le(share * LIMIT.lhs, lhs(noise))), proof.nonnegative(LIMIT.lhs)
+    return proof.by(LIMIT, *enough, *from_one_term(proof, output, noise))
 
 
-def _with_the_loop(known: Orders) -> Orders:
-    """Either the loop is slower than the contraction, or the error is large, or g is at most a logarithm."""
-    slower, large, small = le(OUTRUNS.rhs, OUTRUNS.lhs), le(1, shortfall()), le(shortfall(), 1)
-    fast = known.given(OUTRUNS)
-    here = fast.given(small).knowing(small)
-    proof, folds = here.proof, GROWTH * T / 3
-    most = here.knowing(_within_the_error(proof, runaway())).at_most(Exp(folds), EFFECTIVE)
-    power = rhs(most).as_powers_dict()[omega]
-    logged = (
-        most,
-        *same_order(lhs(most), rhs(most)),
-        log_form(formal(EFFECTIVE)).equation,
-        logs.log_tangent(omega),
+@lemma(LIMIT, assumed(LAST_OUTPUT, UNROUNDED), ONE_MODE, too_dear=_costs_more(last_scale(), BACKWARD_COST), context=any_run)
+def last_limit(proof: Proof, too_dear: Term) -> Steps:
+    """A rate that learns x modes leaves the first one a variance of η/B."""
+    known = _learning_x(proof, LAST_OUTPUT, too_dear)
+    noise = _first_mode_felt(known, T, _noise_at_least(proof, label_noise * mu(m)), 1 / (3 * omega**2))
+    yield "variance", noise
+    yield "limit", if_learned(proof, LAST_OUTPUT, _spoiled(known, LAST_OUTPUT, noise))
+
+
+@lemma(
+    LIMIT,
+    assumed(LAST_OUTPUT, FORWARD_ONLY),
+    ONE_MODE,
+    LONG_ENOUGH,
+    hard_target=le(b, a),
+    too_dear=_costs_more(forward_scale(), 2 * a, rho_f()),
+    context=any_run,
+)
+def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
+    """The x learned modes have a squared norm of x^(1+a−b), and forward rounding makes noise of it."""
+    known = _learning_x(proof, LAST_OUTPUT, too_dear)
+    here, count, steps = known.proof.noting(fluctuation_step["sign"]), Floor(x) + 1, Floor(T / 2)
+    least, learned, late = 1 / (9 * omega**2 * Power(2, a)), (m, 1, count), le(T - steps, t)
+    there = known.given(late, le(1, m, count))
+    there = there.knowing(there.proof.at(SPECTRUM, m), le(T / 3, t)).knowing(le(m, 2 * x), powers=(a,))
+    share = squared(there.proof, _learned_by(there, t, m, least))
+    each = there.proof.times(share, theta(m) ** 2), there.proof.scaled(sized(NORM), lhs(share)).lower
+    each = there.proof.by(le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *each)
+    later, unit, whole = here.given(late), lhs(share) / omega**2, over(m, rhs(each))
+    more = Products(here).knowing(le(x, count), powers=(NORM_POWER,)).shows(le(Power(x, NORM_POWER), Power(count, NORM_POWER)))
+    facts = (
+        later.total(each, learned),
+        later.times(power_sums.rising_head(count, NORM_POWER), unit),
+        later.times(more, unit / NORM_POWER),
+        later.split(whole, count),
+        later.nonnegative(over((m, count + 1, M), rhs(each)) + over(m, fluctuation(t, m))),
     )
-    once = proof.times(at_least_one(here, EFFECTIVE), power * omega)
-    here = here.knowing(proof.by(le(folds, (1 + power * omega) * Log(EFFECTIVE)), *logged, once))
-    fast = fast.supposing(small, here).supposing(large, fast.given(large).knowing(large))
-    return known.supposing(OUTRUNS, fast).supposing(slower, known.given(slower).knowing(slower))
+    yield "norm", (size := later.by(le(unit * Power(x, NORM_POWER) / NORM_POWER, norm(t)), around_the_path["norm"], *facts))
+    reads = least_read(later, size)
+    noise = _first_mode_felt(known.knowing(le(T / 3, steps)), steps, _noise_at_least(later, mu(m) * lhs(reads), later.times(reads, mu(m))), least)
+    yield "forward", noise
+    yield "limit", if_learned(proof, LAST_OUTPUT, _spoiled(known, LAST_OUTPUT, noise, Q(65, 64)))
 
 
-def no_better(known: Orders, base: Term, cost: Term, power: int) -> Theorem:
-    """⊢ the error ≳ x^(1−b), where x^cost = base. If k ≤ x the bias is that large, and else the noise is."""
-    known, size = root_of(known, base, cost)
-    known = known.noting(known.proof.at(by_phase(size - Log(k))))
-    return known.at_least(shortfall(), Power(base, (1 - b) / cost), power)
+FOLDS = loop_folds(compute())
 
 
-def _limit(name: str, words: str, run: Run, base: Term, cost: Term, point: Point, mistake: str) -> Lemma:
-    law, power = Power(base, (1 - b) / cost), POWERS[f"limit-{name}"]
-    hoped = 1 / compute() if run == UNROUNDED else omega**power * law
+def with_folds(known: Products) -> Products:
+    """Knowing that it takes at least one e-fold to spoil a run."""
+    proof = known.proof
+    known = with_precisions(known, RUN)
+    (size,) = FOLDS.args
+    large = known.shows(le(16, size))
+    one = proof.by(le(1, FOLDS), large, logs.log_order(16, size), logs.log_product(4, 4), logs.log_chord(4))
+    proof.having(one)
+    return known.knowing(one)
 
-    @claim(f"limit-{name}", f"A lower bound on the average's error at any width and constant rate, {words}")
-    @lemma(le(law / omega**power, shortfall()), assumed(run))
-    @witness(point, false_variant=le(shortfall(), hoped), mistake=mistake)
-    def limit() -> Steps:
-        yield from lower_bounds.steps.items()
+
+@lemma(
+    LIMIT,
+    assumed(UNIFORM_OUTPUT, RUN),
+    ONE_MODE,
+    too_dear=_costs_more(loop_scale() * FOLDS, 2 * a, rho_f() * rho_b()),
+    context=any_run,
+)
+def loop_limit(proof: Proof, too_dear: Term) -> Steps:
+    """A rate that learns x modes lets the loop grow by so many e-folds that the first mode alone is too noisy."""
+    with_folds(with_scales(sizes(proof)))
+    known = with_folds(_learning_x(proof, UNIFORM_OUTPUT, too_dear))
+    here, middle = known.proof, Floor(T / 2)
+    known = known.knowing(le(3, 5))
+    here.having(known.shows(OUTRUNS), here.by(le(9, T), known.shows(le(480, T**2)), le(1, T), theory="real"))
+    yield "runaway", (noise := here.at(runaway(), {t: middle, m: 1}))
+    (size,), age = FOLDS.args, T - 1 - middle
+    known = known.knowing(le(T / 3, middle), le(T / 3, age))
+    grown = known.shows(le(2 * FOLDS, GROWTH * middle))
+    known = known.noting(grown, log_form(formal(size)).equation)
+    share = squared(here, _learned_by(known, age, 1, 1))
+    weight = here.at(step_weights(UNIFORM_OUTPUT)["one step"], {s: middle, m: 1})
+    unit = lhs(noise) / (mu(1) * B * T**2)
+    facts = here.times(noise, q(middle, 1)), here.times(weight, lhs(noise)), here.times(share, unit)
+    felt = here.by(le(unit / 4, over(s, q(s, 1) * N(s, 1))), here.one_term(over(s, q(s, 1) * N(s, 1)), middle), *facts)
+    yield "first mode", felt
+    yield "limit", if_learned(proof, UNIFORM_OUTPUT, _spoiled(known, UNIFORM_OUTPUT, felt, Q(117, 40)))
+
+
+def at_modes(known: Products, limit: Lemma, modes: Term) -> Theorem:
+    """The limit at x = `modes`, if what is known shows that so many cost too much."""
+    needs = [substitute(need, {x: modes}) for need in limit.given if x in free(formula(need))]
+    return known.proof.given().having(*map(known.shows, needs)).at(limit(), {x: modes})
+
+
+def at_root(known: Products, limit: Lemma, modes: Term) -> Theorem:
+    """The limit at x = `modes`, a power of something that is at least 1."""
+    base, root = modes.args
+    cost = 1 / root
+    known = undone(known, base, cost).knowing(known.shows(le(1, base)), powers=(root,))
+    return at_modes(known, limit, modes)
+
+
+def _limit(name: str, title: str, output: Output, run: Run, limit: Lemma, modes: Term, *more: Term) -> Lemma:
+    @claim(f"limit-{name}", title)
+    @lemma(le(least_error(modes), shortfall()), assumed(output, run), more, context=any_run)
+    @witness(one_mode_learned(output), false_variant=le(shortfall(), 1 / compute()), mistake=TOO_GOOD)
+    def no_better(proof: Proof) -> Steps:
+        known = with_precisions(with_scales(sizes(proof)), run)
         if run == RUN:
-            yield "logarithm", any_plan(run).proof.positive(Log(EFFECTIVE))
-            yield "runaway", runaway()
-        yield "limit", no_better(every_plan(run), base, cost, power)
+            known = with_folds(known)
+            yield "logarithm", proof.positive(FOLDS)
+        yield "bias", mode_by_mode(output)["bias"]
+        if output == UNIFORM_OUTPUT:
+            yield "variance", learned_mode_gain()
+        elif run == FORWARD_ONLY:
+            known = known.knowing(le(b - 1, a), le(1, NORM_POWER), below_a_power(proof))
+        yield "limit", at_root(known, limit, modes)
 
-    return limit
+    return no_better
 
 
-_ENDLESS = "more bits lower the error without end"
-ANY = _limit(
-    "any",
-    "however it is rounded",
-    UNROUNDED,
-    compute(),
-    optimum(False, False).cost,
-    two_modes(),
-    "the error falls like 1/compute",
+def below_a_power(proof: Proof) -> Theorem:
+    """⊢ a ≤ 2^(2a)."""
+    half = proof.times(logs.log_chord(2), a)
+    return proof.by(le(a, Power(2, 2 * a)), logs.log_below_power(2, 2 * a), half)
+
+
+ANY_MODES = limit_modes(limit_scale() * compute(), EXACT_COST)
+BACKWARD_MODES = limit_modes(limit_scale() * compute() / rho_b(), BACKWARD_COST)
+LOOP_MODES = limit_modes(loop_scale() * compute() * FOLDS / (rho_f() * rho_b()), 2 * a)
+_AVERAGE, _LAST = (f"A lower bound on the {x} error at any width and constant rate, " for x in ("average's", "last iterate's"))
+ANY = _limit("any", _AVERAGE + "however it is rounded", UNIFORM_OUTPUT, UNROUNDED, exact_limit, ANY_MODES)
+BACKWARD = _limit("backward", _AVERAGE + "with backward rounding", UNIFORM_OUTPUT, BACKWARD_ONLY, backward_limit, BACKWARD_MODES)
+BOTH = _limit("both", _AVERAGE + "with both passes rounded", UNIFORM_OUTPUT, RUN, loop_limit, LOOP_MODES)
+CLAIMS = claims_on(
+    "limits",
+    ANY,
+    BACKWARD,
+    BOTH,
+    _limit("last", _LAST + "however it is rounded", LAST_OUTPUT, UNROUNDED, last_limit, limit_modes(last_scale() * compute(), BACKWARD_COST)),
+    _limit(
+        "last-forward",
+        _LAST + "with forward rounding",
+        LAST_OUTPUT,
+        FORWARD_ONLY,
+        last_forward_limit,
+        limit_modes(forward_scale() * compute() / rho_f(), 2 * a),
+        LONG_ENOUGH,
+        le(b, a),
+    ),
 )
-BACKWARD = _limit(
-    "backward",
-    "with backward rounding",
-    BACKWARD_ONLY,
-    compute() / rho_b(),
-    optimum(False, True).cost,
-    two_modes(bits=(2, 113)),
-    _ENDLESS,
-)
-BOTH = _limit(
-    "both",
-    "with both passes rounded",
-    RUN,
-    EFFECTIVE * Log(EFFECTIVE),
-    loop_cost(),
-    two_modes(bits=(113, 113)),
-    _ENDLESS,
-)
-CLAIMS = claims_on("limits", ANY, BACKWARD, BOTH)

@@ -4,130 +4,140 @@ import sympy as sp
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.growth import folds, growing_gamma, growing_L, growing_saturation
-from sgdlaws.derivations.claims.scaling.lower_rates import UNSATURATED
-from sgdlaws.derivations.claims.scaling.mode_sums import sums_upper
-from sgdlaws.derivations.claims.scaling.phases import at_least_one, logarithm_below, with_logarithm
-from sgdlaws.derivations.claims.scaling.plans import Plan, Powers, attained
-from sgdlaws.derivations.claims.scaling.power_law_facts import (
-    LAW,
-    STARTED,
-    at_a_mode,
-    backward_size,
-    forward_size,
-    noisy,
-    rounds,
+from sgdlaws.derivations.claims.bounds.steady import X
+from sgdlaws.derivations.claims.scaling.affordable import (
+    HALF,
+    STEP,
+    all_gains,
+    all_noise,
+    cheap,
+    doubled,
+    error,
+    gentle,
+    half_gain,
+    mean_cost,
+    noise_cost,
+    plain_gain,
+    simply,
 )
-from sgdlaws.derivations.claims.scaling.upper_rates import L_path_upper, mean_upper, responses, sized
-from sgdlaws.derivations.kernel import formal
-from sgdlaws.derivations.kernel.terms import Log, Term
-from sgdlaws.derivations.lemma import Goal, Steps, lemma
-from sgdlaws.derivations.model.closed_forms import saturation
-from sgdlaws.derivations.model.exponents import loop_cost
-from sgdlaws.derivations.model.feedback import gain, nu
-from sgdlaws.derivations.model.modes import mu
-from sgdlaws.derivations.model.power_law import NOISY, a, b, compute, lesssim, omega, shortfall
-from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.claims.scaling.feedback import RUNNING, Noise, read, written
+from sgdlaws.derivations.claims.scaling.mode_sums import NORM, RISK, learned_sums, with_signs
+from sgdlaws.derivations.claims.scaling.output_gains import average_gains, mean_output
+from sgdlaws.derivations.claims.scaling.plans import TOO_GOOD, budgeted, meet, one_mode_learned, too_good
+from sgdlaws.derivations.claims.scaling.power_law_facts import rounds
+from sgdlaws.derivations.claims.scaling.rates import first_roundings
+from sgdlaws.derivations.kernel import Theorem, formal
+from sgdlaws.derivations.kernel.terms import Exp, Log, Min, Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
+from sgdlaws.derivations.model import envelopes as env
+from sgdlaws.derivations.model import plans
+from sgdlaws.derivations.model import rate_bounds as rb
+from sgdlaws.derivations.model.closed_forms import L_path, learned_norm, noise_gain
+from sgdlaws.derivations.model.envelopes import NORM_POWER
+from sgdlaws.derivations.model.feedback import FORWARD_COST, A, gain, nu
+from sgdlaws.derivations.model.modes import mu, trace
+from sgdlaws.derivations.model.plans import SHARE, allowed_folds, budget, safe_share, z
+from sgdlaws.derivations.model.power_law import TARGET, a, b, omega, shortfall
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT, loop_gain
-from sgdlaws.derivations.quantity import RUN, define
-from sgdlaws.derivations.tactics import eq, le, lhs
+from sgdlaws.derivations.model.rates import BIAS_RATE, UNIFORM_OUTPUT
+from sgdlaws.derivations.quantity import RUN
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, power_sums
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.log_forms import log_form
-from sgdlaws.derivations.tactics.orders import EXPAND
-from sgdlaws.derivations.tactics.writing import B, M, m
+from sgdlaws.derivations.tactics.products import Products, log_form, logarithm
+from sgdlaws.derivations.tactics.writing import B, M, T, m
 
-BASE, SPARE = compute() * Log(compute()), (a - b) / 2
-PLAN = Plan(RUN, BASE, loop_cost()).features(1 + a - b, 1 + a - b).asking(UNSATURATED)
-allowed_folds = define(
-    "folds_allowed",
-    [],
-    1 + SPARE * Log(BASE) / PLAN.cost,
-    r"\Theta^*",
-    "the e-folds of growth that the best plan allows",
-)
-_POWERS = Powers(gain=14, error=18)  # of ω
+Q = sp.Rational
+PLAN = budgeted(RUN, UNIFORM_OUTPUT, 2 * a, NORM_POWER, NORM_POWER, gained=allowed_folds())
+FIRST_RISK = 2 * omega * (1 + 1 / (b - 1))  # the most that the mean path ever adds to the effective noise
 
 
 @lemma(
-    lesssim(growing_gamma(folds), eta / B + loop_gain() / folds),
-    LAW,
-    STARTED,
+    {
+        "gain": provided(le(growing_gamma(folds), plain_gain(STEP, folds)), lt(0, folds)),
+        "noise": le(L_path(), all_noise(FIRST_RISK)),
+        "gains": le(over(m, nu(0, m) * noise_gain(m)), all_gains(UNIFORM_OUTPUT)),
+    },
+    RUNNING,
     rounds(RUN),
-    NOISY,
-    UNSATURATED,
-    one_fold=le(1, folds),
+    UNIFORM_OUTPUT.weights,
+    context=with_signs,
 )
-def growing_gain(goal: Goal, one_fold: Term) -> Steps:
-    """Allowing Θ e-folds divides the gain of the loop by Θ."""
-    known = noisy(RUN).given(one_fold, UNSATURATED).knowing(one_fold, UNSATURATED)
-    proof, here = known.proof, at_a_mode(known)
-    here = here.knowing(saturation.definition)
-    each = proof.rewrite(gain(0, m) * nu(0, m) * growing_saturation(folds, m), gain, nu, growing_saturation)
-    each = here.upper(each, forward_size["upper"], backward_size["upper"])
-    each = here.at_most(each, (mu(m) + 1 / M) * mu(m) * saturation(m) + loop_gain() / (folds * M))
-    total = proof.total(each, m)
-    total = proof.by(le(growing_gamma(folds), total.conclusion.rhs), total, growing_gamma.definition)
-    yield "gain", known.at_most(known.upper(total, EXPAND, *sums_upper.steps.values()), goal.rhs)
+def while_growing(proof: Proof, goal: Goals) -> Steps:
+    """The parts of the claim growing-excess. Allowing Θ e-folds divides the gain of the loop by Θ."""
+    forward, backward = (proof.links(first_roundings[name]).upper for name in ("forward", "backward"))
+    here, response = proof.given(lt(0, folds)), growing_saturation(folds, m)
+    known = Products(here).knowing(growing_saturation.definition, *(le(part, folds + T * X) for part in (folds, T * X)))
+    shaped = 2 * mu(m) + FORWARD_COST * (rb.A_most() + rb.d_most())
+    facts = (
+        here.upper(here.rewrite(gain(0, m) * nu(0, m) * response, gain, nu), forward, backward),
+        here.times(known.shows(le(mu(m) * response, STEP)), shaped),
+        here.times(known.shows(le(response, rb.WALK / folds)), read(RUN) * written(RUN)),
+    )
+    totals = [here.total(fact, m) for fact in facts]
+    yield "gain", here.by(goal["gain"], growing_gamma.definition, *totals, here.times(trace.definition, STEP))
+
+    powers = over(m, Power(m, -b))
+    first = logs.power_of_one(-b), proof.times(logs.power_of_one(1 - b), 1 / (b - 1)), proof.positive(Power(M, 1 - b) / (b - 1))
+    summed = proof.by(le(powers, 1 + 1 / (b - 1)), proof.split(powers, 1), power_sums.tail_between(1, M, b - 1), *first)
+    risk = proof.total(proof.links(proof.at(TARGET, m)).upper, m), proof.times(summed, omega)
+    norm = proof.by(le(learned_norm(), env.learned_most(NORM_POWER)), learned_norm.definition, learned_sums(NORM)["upper"])
+    yield "noise", proof.by(goal["noise"], L_path.definition, *risk, proof.upper(A(0) * learned_norm(), forward, norm))
+
+    each = proof.simplify(proof.upper(proof.rewrite(nu(0, m) * noise_gain(m), nu), backward), noise_gain)
+    gains = Noise(sp.S.One, 0, RUN).weighed(proof, average_gains["shaped"], average_gains["flat"])
+    lesser = (proof.times(proof.at(simply["averaged"], {env.q: power}), size / (B * T)) for power, size in ((1, 1), (1 + a, written(RUN))))
+    yield "gains", proof.by(goal["gains"], proof.total(each, m), *gains, *lesser)
 
 
 @claim("plan-both-log", "With both passes rounded and b < a, a plan gains the logarithm")
 @lemma(
-    PLAN.promise(growing_gamma(allowed_folds()), _POWERS),
+    le(shortfall(), 3 * plans.PLAN_CONSTANTS[UNIFORM_OUTPUT](FIRST_RISK) * Power(PLAN.modes, 1 - b)),
     PLAN.given,
-    apart=le(2, omega * (a - b)),
-    some_compute=le(4, compute()),
+    hard_target=lt(b, a),
+    paid_for=le(1, SHARE * budget),
+    context=with_signs,
 )
 @witness(
-    {**two_modes(share="1/5"), b: sp.Rational(7, 4), omega: 8},
-    false_variant=le(shortfall(), 1 / compute()),
-    mistake="the error falls like 1/compute",
+    {**one_mode_learned(), b: sp.Rational(199, 50)}, false_variant=too_good(PLAN), mistake=TOO_GOOD
 )
-def gains_a_logarithm(apart: Term, some_compute: Term) -> Steps:
-    known = PLAN.known(
-        lambda known: with_logarithm(known.given(apart, some_compute).knowing(some_compute), compute())
-    )
-    proof, size, allowed = known.proof, Log(compute()), allowed_folds()
-    yield "logarithm", proof.positive(size)
-    log_x, whole = formal(Log(BASE) / PLAN.cost), log_form(formal(BASE))
-    longer = proof.by(
-        le(size, Log(BASE)),
-        whole.equation,
-        logs.log_order(1, size),
-        logs.log_one(),
-        at_least_one(known, compute()),
-    )
-    proof.note(proof.by(le(0, Log(BASE)), longer, proof.positive(size)))
-    proof.note(proof.by(le(0, a - b), apart, le(4, omega), theory="real"))
-    signs = proof.nonnegative(log_x), le(0, a - b)
-    yield "folds", proof.note(proof.by(le(1, allowed), allowed_folds.definition, *signs, theory="real"))
-    spare, bias = (logarithm_below(proof, compute(), log_x, PLAN.cost, gap, longer) for gap in (SPARE, b - 1))
-    known = known.knowing(
-        proof.by(
-            le(size, 6 * omega**2 * allowed),
-            spare,
-            proof.times(allowed_folds.definition, omega**2),
-            proof.nonnegative(omega**2),
-        )
-    )
-    for gap, below in ((SPARE, spare), (b - 1, bias)):
-        power = proof.times(logs.log_below_power(BASE, gap / PLAN.cost), omega**2)
-        known = known.knowing(
-            proof.by(le(size, 6 * omega**2 * PLAN.x(gap)), below, power, proof.nonnegative(omega**2))
-        )
-    linear = eq(allowed, 1 + SPARE * whole.form / PLAN.cost)
-    known = known.noting(
-        proof.by(linear, allowed_folds.definition, proof.times(whole.equation, SPARE / PLAN.cost)),
-        proof.at(le(0, a - b)),
-    )
-    gamma = proof.at(growing_gain(), {folds: allowed})
+def gains_a_logarithm(proof: Proof, goal: Goal, paid_for: Term) -> Steps:
+    allowed, modes, gap, size = allowed_folds(), PLAN.modes, Min(a - b, b - 1), SHARE * budget
+    proof.having(proof.by(le(0, Log(size)), paid_for, logs.log_order(1, size), logs.log_one()))
+    yield "folds", (one := proof.by(le(1, allowed), allowed_folds.definition, proof.nonnegative(gap * Log(size) / a)))
+    known = PLAN.known(proof.having(one), a - b, a - b - gap, b - 1 - gap).knowing(one)
+    longer = proof.by(le(Log(size), 2 * a * Log(modes)), *known.known, log_form(formal(size)).equation)
+    spare = proof.by(le(allowed - 1, gap * Log(modes) / 2), allowed_folds.definition, proof.times(longer, gap / (4 * a)))
+    yield "growth", spare
+    known = known.noting(spare, proof.at(logs.log_tangent(allowed)))
+    cost = safe_share() * Power(modes, 1 - b) * Exp(1 - allowed)
+    meet(known, RUN, gentle(allowed), cheap(UNIFORM_OUTPUT, cost))
 
-    here = known.given(le(lhs(gamma), sp.S.Half))
-    slack = here.proof.by(le(1 / (1 - lhs(gamma)), 2), le(lhs(gamma), sp.S.Half), theory="real")
-    start = here.proof.at(growing_L(), {folds: allowed})
-    most = sized(here, start, slack, L_path_upper(RUN), mean_upper(UNIFORM_OUTPUT), run=RUN)
-    yield from attained(
-        known, PLAN, gamma, here.upper(most, *responses(UNIFORM_OUTPUT).steps.values()), _POWERS
+    values = {folds: allowed}
+    gain = proof.by(le(growing_gamma(allowed), HALF), proof.at(while_growing["gain"], values), proof.at(half_gain(), values))
+    yield "gain", gain
+    excess = proof.having(gain).at(growing_L(), values)
+    excess = proof.upper(excess, mean_output(UNIFORM_OUTPUT)["upper"], while_growing["gains"], while_growing["noise"], doubled(proof, gain))
+    yield "excess", excess
+    noise, error_rate = plans.noise_constant(UNIFORM_OUTPUT, FIRST_RISK), Power(modes, 1 - b)
+    grown = proof.by(le(Exp(allowed) * Exp(1 - allowed), Q(10, 3)), logs.exp_sum(allowed, 1 - allowed), small_e(proof))
+    mean = omega / (b - 1) + plans.MEAN_CONSTANT
+    facts = (
+        proof.times(proof.at(noise_cost(UNIFORM_OUTPUT)(), {z: FIRST_RISK, error: cost}), Exp(allowed)),
+        proof.times(grown, safe_share() * noise * error_rate),
+        mean_cost(UNIFORM_OUTPUT)(),
+        proof.times(known.shows(le(plans.NEARLY_ALL * BIAS_RATE, error_rate)), mean),
+        proof.nonnegative(mean * error_rate),
+        proof.times(proof.at(plans.PLAN_CONSTANTS[UNIFORM_OUTPUT].definition, {z: FIRST_RISK}), error_rate),
     )
+    yield "promise", proof.by(goal, shortfall.definition, excess, *facts)
+
+
+def small_e(proof: Proof) -> Theorem:
+    """⊢ e ≤ (4/3)⁴."""
+    quarter = Q(1, 4)
+    facts = logs.exp_tangent(quarter, 0), logs.exp_zero(), logs.exp_positive(quarter)
+    doubling = logs.exp_sum(quarter, quarter), logs.exp_sum(HALF, HALF)
+    return proof.by(le(Exp(1), Q(4, 3) ** 4), *facts, *doubling, theory="real")
 
 
 CLAIMS = claims_on("log plan", gains_a_logarithm)

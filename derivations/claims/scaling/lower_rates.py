@@ -1,311 +1,251 @@
-"""The lower half of the table of rates. None of it needs a step-size condition."""
+"""The lower half of the rates: a noise builds up early in the run, and the output feels it late.
+
+None of it needs a step-size condition.
+"""
 
 from functools import cache
 
-import sympy as sp
-
-from sgdlaws.derivations.claims.bounds.interaction import (
-    READ,
-    WALK,
-    cross_noise,
-    cross_recursion,
-    cross_sources,
-)
-from sgdlaws.derivations.claims.bounds.noise import rounding_noise, sandwich
-from sgdlaws.derivations.claims.bounds.noise_gains import LAST_MEAN, last_iterate, window_average, window_mean
-from sgdlaws.derivations.claims.bounds.steady import X
+from sgdlaws.derivations.claims.bounds.interaction import READ, cross_moment, cross_noise, cross_recursion, cross_sources
+from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise, sandwich
+from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
-from sgdlaws.derivations.claims.moments.split import each_pass_adds
-from sgdlaws.derivations.claims.scaling.build_up import (
-    HALF,
-    LONG_ENOUGH,
-    QUARTER,
-    builds_up,
-    felt_late,
-    late_noise_gain,
-    least_norm,
-    noise_gains,
-)
-from sgdlaws.derivations.claims.scaling.mode_sums import STEP, block, sum_at_least, sums_lower
-from sgdlaws.derivations.claims.scaling.power_law_facts import (
-    LAW,
-    RUN_OF,
-    STARTED,
-    TERMS,
-    any_run,
-    backward_size,
-    forward_size,
-    noisy,
-    one_mode,
-    one_pass,
-    rounds,
-    started,
-)
-from sgdlaws.derivations.kernel import Theorem, formal
-from sgdlaws.derivations.kernel.terms import Exp, Inv, Log, Power, Term
+from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
+from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path, both_add, forward_reads
+from sgdlaws.derivations.claims.scaling.feedback import GAINED, KEPT, before, one_more
+from sgdlaws.derivations.claims.scaling.mode_sums import NORM, RISK, learned_sums, sums_lower, with_signs
+from sgdlaws.derivations.claims.scaling.output_gains import least_gains, mean_output
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, TERMS, evenly, one_pass
+from sgdlaws.derivations.claims.scaling.shares import BY_THEN, left, summed_lefts
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Floor, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, provided
-from sgdlaws.derivations.model.assumptions import JOINT_LOWER, SAWTOOTH_RANGES
-from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, lam, learned_norm, saturation
-from sgdlaws.derivations.model.feedback import d
-from sgdlaws.derivations.model.modes import N, mean_part, mu, norm, theta
+from sgdlaws.derivations.model import envelopes as env
+from sgdlaws.derivations.model import rate_bounds as rb
+from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_LOWER, SAWTOOTH_RANGES
+from sgdlaws.derivations.model.closed_forms import lam
+from sgdlaws.derivations.model.envelopes import w
+from sgdlaws.derivations.model.feedback import d, fluctuation
+from sgdlaws.derivations.model.modes import N, R, mean_part, mu, norm, q, theta
 from sgdlaws.derivations.model.moments import F, bias, excess, loss, r
-from sgdlaws.derivations.model.power_law import NOISY, a, b, lesssim, omega, rho_b, rho_f
+from sgdlaws.derivations.model.power_law import LONG_ENOUGH, STARTED
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import (
-    BACKWARD_NOISE,
-    BIAS_RATE,
-    FORWARD_NOISE,
-    LAST_OUTPUT,
-    NORM_RATE,
-    UNIFORM_OUTPUT,
-    Output,
-    k,
-    norm_rate,
+from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD, A_least, d_least
+from sgdlaws.derivations.model.rates import LAST_OUTPUT, Output
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, sigma, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
+from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
+
+MEAN_RISK, MEAN_NORM = over(m, RISK * left(t)), over(m, theta(m) ** 2 * lam(t, m) ** 2)
+_EARLY = MEAN_RISK - at_time(MEAN_RISK, T)  # what r̄ has above its final value
+_BACKWARD_MOMENT = ROUNDING_NOISE.moment(t, m, run=BACKWARD_ONLY)
+
+
+def _knowing(*assumptions: Term) -> Proof:
+    return with_signs(*assumptions).noting(fluctuation_step["sign"])
+
+
+def _less_left(proof: Proof, sooner: Term, later: Term) -> Theorem:
+    """⊢ a mode has no more left at the later time."""
+    rises = proof.times(proof.at(learning["rises"], {u2: sooner, u: later}), 2 - lam(sooner, m) - lam(later, m))
+    return proof.by(le(left(later), left(sooner)), rises)
+
+
+@lemma(le(mean_part(), excess()), LAW, SAWTOOTH_RANGES, context=_knowing)
+def mean_part_below(proof: Proof, goal: Goal) -> Steps:
+    proof.note(sandwich["sign"])
+    yield "mean", proof.by(goal, weighted_average(), proof.nonnegative(rhs(weighted_average()) - mean_part()))
+
+
+@lemma(
+    {
+        "sign": le(0, _EARLY),
+        "loss": le(sigma**2 + env.final_risk() + _EARLY, loss(t)),
+        "early": provided(le(env.early_risk(w), before(_EARLY, u)), BY_THEN),
+    },
+    LAW,
+    STARTED,
+    context=_knowing,
 )
-from sgdlaws.derivations.quantity import (
-    BACKWARD_ONLY,
-    FORWARD_ONLY,
-    NOISELESS,
-    RUN,
-    UNROUNDED,
-    Run,
-    sigma,
-    switched,
-)
-from sgdlaws.derivations.tactics import Proof, eq, every, flip, le, lhs, over, rhs
-from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.orders import EXPAND, Orders
-from sgdlaws.derivations.tactics.writing import M, T, m, t, u
-
-UNSATURATED = le(eta * T, Power(M, a))  # so k is (ηT)^(1/a)
-GENTLE_RATE = every(m, le(X, sp.S.Half))
-LAST_LEFT = Exp(-4 * omega**2)  # at least this share of mode k is left in the last iterate
+def least_loss(proof: Proof, goal: Goals) -> Steps:
+    yield "sign", proof.by(goal["sign"], proof.total(proof.times(_less_left(proof, t, T), RISK), m))
+    spread = proof.nonnegative(over(m, mu(m) * fluctuation(t, m)))
+    yield "loss", proof.by(goal["loss"], loss.definition, around_the_path["risk"], spread, sums_lower["final"])
+    ended = proof.total(proof.times(_less_left(proof, u, T), u * RISK), m)
+    yield "early", proof.given(*BY_THEN).by(goal["early"], sums_lower["early"], ended)
 
 
-_AFTER_A_QUARTER = le(QUARTER, t)
-
-
-def long_run(run: Run) -> tuple[Term, ...]:
-    """What `_long` assumes."""
-    return *LAW, STARTED, *rounds(run), *NOISY, LONG_ENOUGH
-
-
-@cache
-def _long(run: Run) -> Orders:
-    known = noisy(run).given(LONG_ENOUGH)
-    known.proof.note(ROUNDING_NOISE.facts["sign"])
-    return known
-
-
-@cache
-def late_responses(output: Output) -> Lemma:
-    @lemma(
-        {
-            "shaped": lesssim(output.shaped, over(m, mu(m) * late_noise_gain(m))),
-            "flat": lesssim(output.flat, over(m, late_noise_gain(m))),
-        },
-        LAW,
-        STARTED,
-        output.weights,
-        LONG_ENOUGH,
+@lemma(le(rb.norm_least(w), norm(t)), LAW, STARTED, SAWTOOTH_RANGES, later=(lt(0, w), le(w, t)), context=_knowing)
+def least_norm(proof: Proof, goal: Goal) -> Steps:
+    """The weights hold what the mean has learned, and the fluctuation that label noise leaves."""
+    anytime, unit = _knowing(*LAW, STARTED, *SAWTOOTH_RANGES), sigma**2 * eta / (2 * B)
+    spare = anytime.nonnegative(mu(m) * (r(t) + F(t)) + d(t, m) * loss(t))
+    noise = anytime.by(le(mu(m) * sigma**2, N(t, m)), sandwich["lower"], spare, anytime.times(loss.definition, mu(m)))
+    walk = anytime.induction(le(unit * (1 - left(u)), fluctuation(u, m)), u)
+    known = (
+        anytime.rewrite(fluctuation_step(), CONSTANT_RATE),
+        anytime.times(noise, GAINED),
+        walk.here.times(walk.hypothesis, KEPT),
+        anytime.times(summed_lefts["step"], unit),
+        anytime.nonnegative(unit * X**2),
     )
-    def at_least(goal: Goals) -> Steps:
-        proof, late = started().proof.given(*output.weights, LONG_ENOUGH), noise_gains(output)["lower"]
-        for name, weight, cut in (
-            ("shaped", mu(m), sp.S.One if output == LAST_OUTPUT else k),
-            ("flat", 1, k),
-        ):
-            least = sum_at_least(lesssim(goal[name].lhs, over(m, weight * output.noise_gain)), cut)
-            total, share = proof.total(proof.times(late, weight), m), lhs(late) / formal(output.noise_gain)
-            yield name, proof.by(le(share * lhs(least), goal[name].rhs), total, least)
+    start = anytime.equal(walk.first.lhs, 0, learning["start"])
+    yield "fluctuation", (spread := walk.by([start, fluctuation_step["start"]], known))
+    parts = proof.at(sums_lower["norm"], {u: t}), proof.times(proof.at(sums_lower["fluctuation"], {u: t}), sigma**2)
+    total = proof.total(proof.at(spread, {u: t}), m)
+    yield "norm", proof.by(goal, around_the_path["norm"], total, *parts, rb.norm_least.definition)
+
+
+def _own_rounding(proof: Proof, run: Run) -> Theorem:
+    """⊢ a run that rounds one pass has at least the α part of that pass's noise."""
+    shaped, flat = mu(m) * F(t, run=run), d(t, m, run=run) * loss(t, run=run)
+    least = proof.at(rounding_noise["lower"], switched(run))
+    own, other = (shaped, flat) if run == FORWARD_ONLY else (flat, shaped)
+    return proof.by(le(own, R(t, m, run=run)), least, proof.nonnegative(other))
+
+
+def _backward_noise(proof: Proof) -> Theorem:
+    run = BACKWARD_ONLY
+    rounded = proof.at(least_loss["loss"], switched(run))
+    even = proof.scaled(proof.at(EVEN_BACKWARD, t, m), loss(t, run=run)).lower
+    known = _own_rounding(proof, run), even, proof.times(rounded, d_least())
+    return proof.by(le(d_least() * lhs(rounded), R(t, m, run=run)), *known)
+
+
+def _crossing(proof: Proof) -> tuple[Theorem, Theorem]:
+    """⊢ the cross noise is at least what forward rounding reads of the walk, and backward rounding of the norm."""
+    proof.note(each_pass_adds["V"])
+    reads = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).lower, j)
+    shaped = proof.times(reads, mu(m)), proof.times(cross_sources["norm"], mu(m) * A_least())
+    flat = proof.scaled(proof.at(EVEN_BACKWARD, t, m), F(t)).lower, proof.times(forward_reads["lower"], d_least())
+    both = A_least() * d_least() * norm(t)
+    whole = le(A_least() * mu(m) * rhs(cross_sources["norm"]) + both, cross_noise(t, m))
+    return (
+        proof.by(whole, cross_sources["lower"], *shaped, *flat),
+        proof.by(le(both, cross_noise(t, m)), cross_sources["lower"], proof.nonnegative(READ), *flat),
+    )
+
+
+@lemma(
+    le(rb.walk_least(w), over(m, cross_moment(t, m) + _BACKWARD_MOMENT)),
+    LAW,
+    STARTED,
+    evenly(RUN),
+    JOINT_LOWER,
+    later=(lt(1, w), le(w, t)),
+    context=_knowing,
+)
+def least_walk(proof: Proof, goal: Goal) -> Steps:
+    """A mode that forgets nothing keeps all the flat noise that it has had."""
+    anytime = _knowing(*LAW, STARTED, *evenly(RUN), JOINT_LOWER).noting(ROUNDING_NOISE.facts["sign"])
+    y, run, (_, flat) = cross_moment(t, m) + _BACKWARD_MOMENT, BACKWARD_ONLY, _crossing(anytime)
+    added = N(t, m, run=run) - N(t, m, run=UNROUNDED)
+    step = anytime.equal(at_time(_BACKWARD_MOMENT, t + 1), next_moment(_BACKWARD_MOMENT, added), ROUNDING_NOISE.moment, mode_step())
+    parts = anytime.at(ROUNDING_NOISE.facts["noise"], switched(run))
+    lasting = sigma**2 + env.final_risk() + A_least() * MEAN_NORM
+    source = d_least() * (lasting + _EARLY)
+    spare = anytime.nonnegative(rhs(parts) - R(t, m, run=run)), anytime.nonnegative(A_least() * d_least() * over(m, fluctuation(t, m)))
+    known = parts, _backward_noise(anytime), flat, anytime.times(around_the_path["norm"], A_least() * d_least())
+    yield "noise", (noise := anytime.by(le(source, cross_noise(t, m) + added), *known, *spare))
+
+    sign = (anytime.by(le(0, source), anytime.nonnegative(d_least() * lasting), anytime.times(least_loss["sign"], d_least())))
+    walk = anytime.induction(le(GAINED * left(u) * before(source, u), at_time(y, u)), u)
+    here, kept = walk.here, lam(t + 1, m) * (2 - lam(t + 1, m))
+    known = (
+        *(anytime.rewrite(fact, CONSTANT_RATE) for fact in (step, cross_recursion["step"])),
+        anytime.times(noise, GAINED),
+        here.times(walk.hypothesis, KEPT),
+        anytime.times(summed_lefts["step"], GAINED * before(source, t)),
+        one_more(here, source, t, GAINED * left(t + 1)),
+        anytime.times(sign, GAINED * kept),
+    )
+    starts = cross_recursion["start"], anytime.at(ROUNDING_NOISE.facts["start"], switched(run))
+    yield "one mode", (each := proof.at(walk.by(starts, known), {u: t}))
+
+    least = d_least() * (w * (sigma**2 + env.final_risk()) + env.early_risk(w) + A_least() * (w - 1) * env.averaged_least(env.NORM_POWER, w - 1))
+    known = (
+        proof.times(le(w, t), d_least() * (sigma**2 + env.final_risk())),
+        proof.times(proof.at(least_loss["early"], {u: t}), d_least()),
+        proof.times(proof.at(learned_sums(NORM)["summed lower"], {u: t, w: w - 1}), d_least() * A_least()),
+    )
+    summed = proof.times(proof.by(le(least, before(source, t)), *known), GAINED * left(t))
+    each = proof.by(le(GAINED * least * left(T), y), each, summed, proof.times(_less_left(proof, t, T), GAINED * least))
+    yield "walk", proof.by(goal, proof.total(each, m), proof.times(sums_lower["walk"], GAINED * least), rb.walk_least.definition)
+
+
+def _felt_late(proof: Proof, output: Output, start: Term, steps: Term, noise: Term, least: Theorem, sizes: rb.Gains) -> list[Theorem]:
+    """From μ · shaped + flat ≤ noise at every step from `start` on, what bounds Σ q · noise from below."""
+    late, weighed = (s, start, T - 1), over(m, q(s, m) * at_time(noise, s))
+    there = proof.inside(*late)
+    each = there.total(there.times(there.at(least, {t: s}), q(s, m)), m)
+    gains = (proof.at(least_gains(output)[label], {u: T - start, w: steps}) for label in sizes._fields)
+    facts = [proof.total(each, late), *(proof.times(gain, size) for gain, size in zip(gains, sizes, strict=True))]
+    if start == 0:
+        return facts
+    return [*facts, proof.split(over(s, weighed), start - 1), proof.nonnegative(over((s, 0, start - 1), weighed))]
+
+
+def _felt_early(proof: Proof, output: Output) -> list[Theorem]:
+    """What bounds Σ q times the part of r̄ that fades."""
+    response, fading = rb.RESPONSES[output], at_time(_EARLY, s)
+    count = T if output == LAST_OUTPUT else Floor(response.early) + 1
+    there, sign = proof.inside(s, 0, count - 1), proof.at(least_loss["sign"], {t: s})
+    each = there.times(there.at(least_gains(output)["early"]), there.having(sign).obvious(le(0, fading)).conclusion.rhs)
+    facts = [
+        proof.total(each, (s, 0, count - 1)),
+        proof.times(proof.at(least_loss["early"], {u: count, w: response.early}), response.early_gain),
+    ]
+    if output != LAST_OUTPUT:
+        gain = over(m, q(s, m))
+        facts += [proof.split(over(s, gain * fading), count - 1), proof.total(proof.times(sign, gain), (s, count, T - 1))]
+    return [proof.times(fact, d_least()) for fact in facts]
+
+
+def assumed(output: Output, term: str) -> tuple[Term, ...]:
+    own = {"bias": (), "cross": (LONG_ENOUGH, JOINT_LOWER)}.get(term, (LONG_ENOUGH,))
+    return *LAW, STARTED, *output.weights, *own
+
+
+@cache
+def lower_rate(output: Output, term: str) -> Lemma:
+    run, warm_up = rb.SOURCES[term].run, rb.RESPONSES[output].warm_up * T
+
+    @lemma(le(rb.least(output, term), TERMS[term]()), assumed(output, term), evenly(run), context=_knowing)
+    def at_least(proof: Proof, goal: Goal) -> Steps:
+        start, late = Floor(warm_up) + 1, proof.given(le(Floor(warm_up) + 1, t))
+        window = proof, output, start, T - warm_up - 2
+        if term == "bias":
+            facts = [mean_output(output)["lower"], proof.at(mean_part_below(), switched(NOISELESS)), bias.definition]
+        elif term == "variance":
+            noise = mu(m) * sigma**2
+            felt = _felt_late(proof, output, 0, T - 1, noise, proof.by(le(noise, noise)), rb.Gains(sigma**2, 0))
+            facts = [LABEL_NOISE.facts["lower"], *felt]
+        elif term == "cross":
+            proof.note(cross_sources["sign"])
+            walk, size = late.at(least_walk(), {w: warm_up}), late.at(least_norm(), {w: warm_up, **switched(FORWARD_ONLY)})
+            yield "walk", walk
+            sizes = rb.Gains(A_least() * lhs(walk), A_least() * d_least() * (lhs(size) + lhs(walk)))
+            flat = (late.times(fact, A_least() * d_least()) for fact in (walk, size, both_add()))
+            known = next(iter(_crossing(late))), late.times(walk, A_least() * mu(m)), *flat
+            yield "noise", (least := late.by(le(mu(m) * sizes.shaped + sizes.flat, cross_noise(t, m)), *known))
+            facts = [cross_recursion["formula"], *_felt_late(*window, cross_noise(t, m), least, sizes)]
+        else:
+            facts = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["lower"], switched(run))]
+            own = _own_rounding(proof, run)
+            proof.note(proof.by(le(0, rhs(own)), own, proof.nonnegative(lhs(own))))
+            if term == "forward":
+                yield "norm", (size := late.at(least_norm(), {w: warm_up, **switched(run)}))
+                known = own, late.times(late.at(forward_reads["lower"], switched(run)), mu(m)), late.times(size, A_least() * mu(m))
+                yield "noise", (least := late.by(le(mu(m) * A_least() * lhs(size), rhs(own)), *known))
+                facts += _felt_late(*window, rhs(own), least, rb.Gains(A_least() * lhs(size), 0))
+            else:
+                yield "noise", (least := _backward_noise(proof))
+                lasting = d_least() * (sigma**2 + env.final_risk())
+                facts.append(proof.total(proof.times(proof.at(least, {t: s}), q(s, m)), s, m))
+                facts += _felt_late(proof, output, 0, T - 1, lasting, proof.by(le(lasting, lasting)), rb.Gains(0, lasting))
+                facts += _felt_early(proof, output)
+        yield "lower", proof.by(goal, *facts)
 
     return at_least
-
-
-@lemma(
-    {"any run": provided(le(mean_part(), excess()), SAWTOOTH_RANGES), "bias": le(mean_part(), bias())}, LAW
-)
-def mean_part_below(goal: Goals) -> Steps:
-    proof = any_run().proof.given(*SAWTOOTH_RANGES)
-    proof.note(sandwich["sign"])
-    noise = rhs(weighted_average()) - mean_part()
-    least = proof.by(goal["any run"], weighted_average(), proof.nonnegative(noise))
-    yield "any run", least
-    quiet = any_run().proof
-    yield "bias", quiet.by(goal["bias"], quiet.at(least, switched(NOISELESS)), bias.definition)
-
-
-@lemma(lesssim(Power(k, 1 + 2 * a - b) / (eta * T) ** 2, mean_part()), LAW, STARTED, UNIFORM_OUTPUT.weights)
-def average_mean_lower(goal: Goal) -> Steps:
-    """This one holds when k has reached M too."""
-    proof, mean = started().proof.given(*UNIFORM_OUTPUT.weights), window_average(T)["mean"]
-    least = sum_at_least(lesssim(goal.lhs, window_mean(T)))
-    yield "mean", proof.by(le(lhs(least), mean_part()), least, mean)
-
-
-@lemma(
-    lesssim(LAST_LEFT * BIAS_RATE, mean_part()), LAW, STARTED, LAST_OUTPUT.weights, UNSATURATED, GENTLE_RATE
-)
-def last_mean_lower(goal: Goal) -> Steps:
-    here = block(k).given(UNSATURATED, GENTLE_RATE).knowing(UNSATURATED)
-    proof = here.proof
-    fast = here.at_most(T * X, 1, power=2)
-    slope = proof.by(le(-2 * X, 1 - Inv(1 - X)), le(0, X, sp.S.Half), theory="real")
-    logged = proof.times(proof.by(le(-2 * X, Log(1 - X)), slope, logs.log_chord(1 - X)), T)
-    as_exp = logs.power_as_exp(1 - X, T), logs.exp_order(-2 * omega**2, T * Log(1 - X))
-    left = proof.by(
-        le(Exp(-2 * omega**2), 1 - lam(T, m)), proof.at(lam.definition, {u: T}), *as_exp, logged, fast
-    )
-    yield "left", left
-    both = logs.exp_sum(-2 * omega**2, -2 * omega**2), logs.exp_positive(-2 * omega**2)
-    squared = proof.by(le(LAST_LEFT, (1 - lam(T, m)) ** 2), left, *both, theory="real")
-    each = here.lower(proof.times(squared, mu(m) * theta(m) ** 2), one_mode["target lower"])
-    least = sum_at_least(lesssim(goal.lhs, LAST_MEAN), each=each, given=(UNSATURATED, GENTLE_RATE))
-    whole = started().proof.given(UNSATURATED, GENTLE_RATE, *LAST_OUTPUT.weights)
-    yield "mean", whole.by(le(lhs(least), mean_part()), least, last_iterate["mean"])
-
-
-def _norm_rate(run: Run) -> Term:
-    return NORM_RATE if run == RUN else norm_rate()
-
-
-@cache
-def norm_lower(run: Run) -> Theorem:
-    """After a quarter of the run. The lower bound for forward rounding holds whatever the other pass does."""
-
-    @lemma(lesssim(_norm_rate(run), norm(t)), long_run(run), _AFTER_A_QUARTER)
-    def at_least(goal: Goal) -> Steps:
-        known = _long(run).given(_AFTER_A_QUARTER)
-        proof, walk = known.proof, sigma**2 / 21 * over(m, d(0, m) * saturation(m))
-        least = least_norm["norm"]
-        if run != RUN:
-            least = proof.by(le(lhs(least) - walk, norm(t)), least, proof.nonnegative(walk))
-        sizes = [backward_size["lower"]] if run == RUN else []
-        least = known.lower(
-            least, EXPAND, learned_norm.definition, *sizes, EXPAND, *sums_lower.steps.values()
-        )
-        yield "lower", known.at_least(least, goal.lhs)
-
-    return at_least()
-
-
-@cache
-def forward_lower(run: Run) -> Theorem:
-    @lemma(lesssim(rho_f() * _norm_rate(run) / M, F(t)), long_run(run), _AFTER_A_QUARTER)
-    def at_least() -> Steps:
-        known = _long(run).given(_AFTER_A_QUARTER)
-        proof, least = known.proof, forward_size["lower"]
-        read = proof.lower(F.definition, least)
-        scaled = (proof.times(fact, lhs(least)) for fact in (norm.definition, norm_lower(run)))
-        yield "lower", proof.by(le(lhs(least) * lhs(norm_lower(run)), F(t)), read, *scaled)
-
-    return at_least()
-
-
-def _rounding_lower(proof: Proof, run: Run) -> Theorem:
-    """⊢ a lower bound on R in the second half of a run that rounds one pass."""
-    lower = proof.at(rounding_noise["lower"], switched(run))
-    shaped, flat = mu(m) * F(t, run=run), d(t, m, run=run) * loss(t, run=run)
-    proof.note(proof.by(le(0, rhs(lower)), lower, *map(proof.nonnegative, (shaped, flat))))
-    if run == FORWARD_ONLY:
-        late = proof.given(le(HALF, t))
-        least = late.times(late.at(forward_lower(run), switched(run)), mu(m))
-        return late.by(le(lhs(least), rhs(lower)), least, lower, proof.nonnegative(flat))
-    least = proof.times(backward_size["lower"], sigma**2)
-    known = (
-        proof.times(proof.at(loss.definition, switched(run)), d(t, m)),
-        proof.times(eq(d(t, m), d(0, m)), sigma**2),
-    )
-    spare = proof.nonnegative(shaped + d(t, m) * r(t, run=run))
-    return proof.by(le(lhs(least), rhs(lower)), least, lower, *known, spare)
-
-
-_WALK_RATE = rho_b() * (sigma**2 + FORWARD_NOISE) * STEP * Power(k, a)
-
-
-@lemma(
-    lesssim(rho_f() / M * (mu(m) * _WALK_RATE + BACKWARD_NOISE * NORM_RATE), cross_noise(t, m)),
-    long_run(RUN),
-    JOINT_LOWER,
-    second_half=le(HALF, t),
-)
-def cross_lower(second_half: Term) -> Steps:
-    known = _long(RUN).given(JOINT_LOWER)
-    proof = known.proof
-    proof.noting(cross_recursion["sign"], each_pass_adds["V"])
-    begun, late = known.given(_AFTER_A_QUARTER), known.given(second_half)
-    flat = begun.lower(
-        begun.proof.rewrite(d(t, m) * F(t), *STEADY_ROUNDING), forward_lower(RUN), backward_size["lower"]
-    )
-    yield "flat", flat
-    source = begun.proof.by(
-        le(lhs(flat), cross_noise(t, m)), flat, cross_sources["lower"], proof.nonnegative(READ)
-    )
-    yield "cross walk", (first := builds_up(proof, cross_recursion["step"], source, QUARTER, HALF))
-
-    moment, facts = ROUNDING_NOISE.moment, ROUNDING_NOISE.facts
-    added = N(t, m, run=BACKWARD_ONLY) - N(t, m, run=UNROUNDED)
-    following = next_moment(moment(t, m, run=BACKWARD_ONLY), added)
-    step = proof.equal(moment(t + 1, m, run=BACKWARD_ONLY), following, moment, mode_step())
-    own, parts = _rounding_lower(proof, BACKWARD_ONLY), proof.at(facts["noise"], switched(BACKWARD_ONLY))
-    source = proof.by(le(lhs(own), added), own, parts, proof.nonnegative(rhs(parts) - rhs(own)))
-    yield "backward walk", (second := builds_up(proof, step, source, 0, QUARTER))
-
-    walk = late.lower(WALK, first, second, EXPAND, sums_lower["walk"])
-    yield "norm", (walk := late.at_least(walk, _WALK_RATE))
-    least = forward_size["lower"]
-    scale = mu(m) * lhs(least)
-    shaped = (
-        proof.lower(READ, least),
-        proof.times(cross_sources["norm"], scale),
-        late.proof.times(walk, scale),
-    )
-    lowest = le(scale * lhs(walk) + lhs(flat), cross_noise(t, m))
-    yield "noise", late.proof.by(lowest, cross_sources["lower"], flat, *shaped)
-
-
-def lower_conditions(output: Output, term: str) -> tuple[Term, ...]:
-    """What the lower bound on a term assumes."""
-    own: tuple[Term, ...]
-    if term == "bias":
-        own = (UNSATURATED, GENTLE_RATE) if output == LAST_OUTPUT else (UNSATURATED,)
-    else:
-        own = (*NOISY, LONG_ENOUGH, JOINT_LOWER) if term == "cross" else (*NOISY, LONG_ENOUGH)
-    return *LAW, *output.weights, STARTED, *rounds(RUN_OF[term]), *own
-
-
-def least_rate(output: Output, term: str) -> Term:
-    return output.rates[term] * (LAST_LEFT if (output, term) == (LAST_OUTPUT, "bias") else 1)
-
-
-@cache
-def lower_rate(output: Output, term: str) -> Theorem:
-    run, given = RUN_OF[term], lower_conditions(output, term)
-
-    @lemma(lesssim(least_rate(output, term), TERMS[term]()), given)
-    def at_least(goal: Goal) -> Steps:
-        if term == "bias":
-            known = started().given(*given).knowing(UNSATURATED)
-            mean = (last_mean_lower if output == LAST_OUTPUT else average_mean_lower)()
-            least = known.proof.by(le(lhs(mean), bias()), mean, mean_part_below["bias"])
-        else:
-            known = _long(run).given(*output.weights, *([JOINT_LOWER] if term == "cross" else []))
-            late = felt_late(known.proof, *_total_and_source(known.proof, term))
-            least = known.lower(late, EXPAND, *late_responses(output).steps.values())
-        yield "lower", known.at_least(least, goal.lhs)
-
-    return at_least()
-
-
-def _total_and_source(proof: Proof, term: str) -> tuple[Theorem, Theorem]:
-    """⊢ Σ q · noise ≤ the term, and ⊢ a lower bound on that noise."""
-    if term == "variance":
-        return LABEL_NOISE.facts["lower"], proof.by(le(mu(m) * sigma**2, mu(m) * sigma**2))
-    if term == "cross":
-        proof.note(cross_sources["sign"])
-        return flip(cross_recursion["formula"]), cross_lower()
-    alone = proof.at(ROUNDING_NOISE.facts["lower"], switched(RUN_OF[term]))
-    total = proof.by(le(lhs(alone), TERMS[term]()), alone, one_pass(proof, term))
-    return total, _rounding_lower(proof, RUN_OF[term])

@@ -1,164 +1,353 @@
-"""Under a power law, each sum over the modes is about k times its term at mode k."""
+"""Each sum over the modes of a power law, between two closed forms."""
 
-from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.scaling.power_law_facts import (
-    LAW,
-    STARTED,
-    at_a_mode,
-    modes_learned,
-    one_mode,
-    started,
+from sgdlaws.derivations.claims.bounds.steady import X, learning
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, like_a_power, modes_learned, power_law
+from sgdlaws.derivations.claims.scaling.shares import (
+    BEFORE_THEN,
+    BY_THEN,
+    in_head,
+    in_tail,
+    left,
+    lefts,
+    share_bounds,
+    squares,
+    summed_lefts,
+    summed_shares,
 )
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Floor, Power, Term
-from sgdlaws.derivations.lemma import Goals, Steps, UpToConstants, lemma
-from sgdlaws.derivations.model.closed_forms import lam, saturation
-from sgdlaws.derivations.model.modes import mu, theta
-from sgdlaws.derivations.model.power_law import a, b, lesssim, omega
+from sgdlaws.derivations.kernel.terms import Floor, Min, Power, Term
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, provided
+from sgdlaws.derivations.model import envelopes as env
+from sgdlaws.derivations.model.closed_forms import lam
+from sgdlaws.derivations.model.envelopes import NORM_POWER, k, q, w, y
+from sgdlaws.derivations.model.modes import mu, theta, trace
+from sgdlaws.derivations.model.power_law import GENTLE_RATE, SPECTRUM, STARTED, a, b, omega
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import k
-from sgdlaws.derivations.tactics import le, lhs, over, power_sums, rhs
-from sgdlaws.derivations.tactics.orders import Orders
-from sgdlaws.derivations.tactics.writing import B, M, T, m, summand
+from sgdlaws.derivations.model.rate_bounds import WALK, learned_trace
+from sgdlaws.derivations.quantity import define
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, power_sums, rhs
+from sgdlaws.derivations.tactics.products import Products
+from sgdlaws.derivations.tactics.writing import B, M, T, m, s, t, u, u2
 
-Pointwise = Callable[[Orders], Theorem]
-STEP = eta / B
+HEAD, TAIL = (m, 1, Floor(k)), (m, Floor(k) + 1, M)
+RISK = mu(m) * theta(m) ** 2
+POSITIVE = (lt(0, q), lt(0, y))
+
+response = define(
+    "response",
+    [u, m],
+    Min(env.settled() / mu(m), u * eta**2 / B),
+    "h^+_{{{0},{1}}}",
+    "bound on the fluctuation that u steps of a unit noise leave in mode m",
+)
+head_risk = define(
+    "r_head", [t], over(HEAD, RISK * left(t)), r"\bar r_{{\mathrm{{head}},{0}}}", "the learned modes' part of r̄"
+)
 
 
-def _whole(cut: Term) -> Term:
-    return Floor(cut) if cut == k else sp.S(cut)
+@lemma(
+    {
+        "head": le(env.head_least(q, y), over(m, Power(m, q - 1) * in_head(y))),
+        "tail": le(env.tail_least(q, y), over(m, Power(m, -q - 1) * in_tail(y))),
+    },
+    LAW,
+    POSITIVE,
+    context=power_law,
+)
+def powers_at_least(proof: Proof, goal: Goals) -> Steps:
+    whole, root = goal["head"].rhs, Power(y / omega, 1 / a)
+    cut, term = Min(M, root), whole.args[0]
+    some, none, end = le(1, cut), le(cut, 1), Floor(cut)
+    here = proof.given(some)
+    there = here.inside(m, 1, end)
+    known = Products(there).knowing(le(cut, root), powers=(a,)).knowing(there.at(SPECTRUM, m))
+    share = there.by(le(1 - Power(m / cut, a), in_head(y)), known.shows(le(1 / (y * mu(m)), Power(m / cut, a))))
+    facts = here.total(there.times(share, Power(m, q - 1)), (m, 1, end)), power_sums.head_lower(cut, q, a)
+    rest = here.split(whole, end), here.nonnegative(over((m, end + 1, M), term)), here.nonnegative(whole)
+    long = here.by(goal["head"], env.head_least.definition, *facts, *rest)
+    here = proof.given(none)
+    small = here.times(Products(here).knowing(none, powers=(q,)).shows(le(Power(cut, q), 1)), 1 / q)
+    signs = here.nonnegative(whole), here.nonnegative(Power(cut, q) / (q + a))
+    yield "head", proof.cases(long, here.by(goal["head"], env.head_least.definition, small, *signs), some, none)
+
+    whole, cut = goal["tail"].rhs, Power(omega * y, 1 / a)
+    term, some, none, end = whole.args[0], lt(cut, M), le(M, cut), Floor(cut)
+    proof.having(proof.positive(cut))
+    here = proof.given(some)
+    there = here.inside(m, end + 1, M)
+    smaller = Products(there).shows(le(y * mu(m), Power(cut / m, a)), there.at(SPECTRUM, m))
+    share = there.by(le(1 - Power(cut / m, a), in_tail(y)), smaller)
+    facts = here.total(there.times(share, Power(m, -q - 1)), (m, end + 1, M)), power_sums.tail_lower(cut, M, q, a)
+    rest = here.split(whole, end), here.nonnegative(over((m, 1, end), term)), here.nonnegative(whole)
+    short = here.by(goal["tail"], env.tail_least.definition, *facts, *rest)
+    here = proof.given(none)
+    past = Products(here).knowing(le(M + 1, cut + 1), powers=(q,)).shows(le(Power(cut + 1, -q), Power(M + 1, -q)))
+    signs = here.nonnegative(whole), here.nonnegative(Power(cut + 1, -q) / (q + a))
+    empty = here.by(goal["tail"], env.tail_least.definition, here.times(past, 1 / q), *signs)
+    yield "tail", proof.cases(short, empty, some, none)
+
+
+class Weight(NamedTuple):
+    """A factor of a sum's terms that is within a factor `slack` of m^(power − 1)."""
+
+    size: Term
+    power: Term
+    slack: Term = omega**2
+
+    @property
+    def in_the_tail(self) -> "Weight":
+        """The weight that is left of size · λ² where λ is still ημu."""
+        return Weight(self.size * mu(m) ** 2, self.power - 2 * a, self.slack)
+
+
+ONE, INVERSE, NORM = Weight(sp.S.One, sp.S.One), Weight(1 / mu(m), 1 + a), Weight(theta(m) ** 2, NORM_POWER)
+EIGENVALUE, TARGET_RISK = Weight(mu(m), 1 - a, omega), Weight(RISK, 1 - b, omega)
 
 
 @cache
-def _around(cut: Term) -> Orders:
-    """Knowing that the whole part of `cut` is at least half of it."""
-    known, end = started(), _whole(cut)
-    known.proof.note(modes_learned["at most M"])
-    return known.knowing(le(cut / 2, end, cut), raised=True) if cut == k else known
+def sized(weight: Weight) -> Theorem:
+    return like_a_power(weight.size, weight.power - 1, weight.slack)
+
+
+def part_at_most(proof: Proof, weight: Weight, span: tuple[Term, Term, Term]) -> Theorem:
+    """⊢ the sum of a weight over the head or the tail is at most its closed form."""
+    if span == HEAD:
+        plain, closed = power_sums.head_upper(k, weight.power), (env.head_most, weight.power)
+    else:
+        plain, closed = power_sums.tail_upper(k, M, -weight.power), (env.tail_most, -weight.power)
+    quantity, power = closed
+    known = proof.times(plain, weight.slack), proof.times(proof.at(quantity.definition, {q: power}), weight.slack)
+    each = proof.total(proof.links(sized(weight)).upper, span)
+    return proof.by(le(over(span, weight.size), weight.slack * quantity(power)), each, *known)
+
+
+def part_at_least(proof: Proof, weight: Weight, part: str, rates: Term) -> Theorem:
+    """⊢ the closed form is at most the sum of a weight times `in_head` or `in_tail`."""
+    power, share = (weight.power, in_head(rates)) if part == "head" else (-weight.power, in_tail(rates))
+    plain = proof.times(proof.at(powers_at_least[part], {q: power, y: rates}), 1 / weight.slack)
+    each = proof.total(proof.scaled(sized(weight), share).lower, m)
+    return proof.by(le(lhs(plain), over(m, weight.size * share)), plain, each)
+
+
+def _in_tail(proof: Proof) -> Proof:
+    """At a mode of the tail, knowing that the run has then not learned them all."""
+    there = proof.inside(*TAIL)
+    there.having(there.by(le(eta * T, Power(k, a)), modes_learned["unsaturated"], le(Floor(k) + 1, m, M)))
+    return there
+
+
+def _slowly(there: Proof) -> Theorem:
+    """⊢ ημT ≤ k^a μ in the tail."""
+    return there.times(le(eta * T, Power(k, a)), mu(m))
+
+
+def squared(proof: Proof, order: Theorem) -> Theorem:
+    """From 0 ≤ x ≤ y, conclude x² ≤ y²."""
+    return proof.by(le(lhs(order) ** 2, rhs(order) ** 2), proof.times(order, lhs(order) + rhs(order)))
+
+
+def in_two(proof: Proof, goal: Goal, head: Theorem, tail: Theorem, *facts: Term) -> Theorem:
+    """A bound on a sum, from bounds on its terms in the head and in the tail."""
+    halves = proof.total(head, HEAD), proof.total(tail, TAIL)
+    return proof.by(goal, proof.split(over(m, lhs(head)), Floor(k)), *halves, *facts)
 
 
 @cache
-def _head(cut: Term) -> Orders:
-    known = _around(cut).given(le(1, m, _whole(cut)))
-    return at_a_mode(known).knowing(le(1, m, cut), raised=True)
+def learned_sums(weight: Weight) -> Lemma:
+    """Σ weight · λ² at one time, and summed over time."""
+    size, power, slow = weight.size, weight.power, weight.in_the_tail
 
-
-@cache
-def _tail(cut: Term) -> Orders:
-    known = _around(cut).given(le(_whole(cut) + 1, m, M))
-    known = at_a_mode(known).knowing(le(cut, m), raised=True)
-    if cut != k:
-        return known
-    unsaturated = modes_learned["unsaturated"], le(_whole(cut) + 1, m, M)
-    return known.knowing(known.proof.by(le(eta * T, Power(k, a)), *unsaturated))
-
-
-def block_ends(cut: Term) -> tuple[Term, Term]:
-    return Floor(cut / 2) + 1, _whole(cut)
-
-
-@cache
-def block(cut: Term) -> Orders:
-    """At a mode between half of `cut` and `cut`."""
-    first, last = block_ends(cut)
-    return at_a_mode(_around(cut).given(le(first, m, last))).knowing(le(cut / 2, m, cut), raised=True)
-
-
-def _unfolded(known: Orders, body: Term, side: str) -> Theorem:
-    """`body` against a positive term: h written out, and θ² replaced by its bound."""
-    written = known.proof.rewrite(body, saturation)
-    return (known.upper if side == "upper" else known.lower)(written, one_mode[f"target {side}"])
-
-
-def sum_at_most(bound: UpToConstants, rise: Term, fall: Term, cut: Term = k) -> Theorem:
-    """⊢ Σ body ≲ size, where partial sums rise like m^rise up to `cut`, and tails fall like m^−fall."""
-    body, size, rise, cut = summand(bound.lhs), bound.rhs, sp.S(rise), sp.S(cut)
-    known, end = _around(cut), _whole(cut)
-    proof, parts = known.proof, []
-    for here, power, span, known_sum in (
-        (_head(cut), rise, (m, 1, end), power_sums.head(end, rise)),
-        (_tail(cut), -fall, (m, end + 1, M), power_sums.tail(end, M, fall)),
-    ):
-        shape, gap = Power(m, power - 1), rise if power == rise else fall
-        each = here.at_most(_unfolded(here, body, "upper"), size * Power(cut, -power) * shape)
-        scale, plain = rhs(each) / shape, over(span, shape)
-        # 1 + 1/gap is at most ω.
-        slack = proof.by(le(1 + gap, omega * gap), le(2, omega * gap), proof.times(le(4, omega), gap))
-        scaled = proof.by(
-            le(plain * gap, omega * gap * Power(end, power)),
-            known_sum,
-            proof.times(slack, Power(end, power)),
-            proof.nonnegative(gap * Power(end, power)),
-        )
-        summed = proof.by(
-            le(plain, omega * Power(end, power)),
-            proof.times(scaled, 1 / gap),
-            proof.times(proof.inverse(gap), plain - omega * Power(end, power)),
-        )
-        facts = proof.total(each, span), proof.times(summed, scale)
-        parts.append(proof.by(le(over(span, body), scale * rhs(summed)), *facts))
-    whole = proof.by(le(over(m, body), sum(map(rhs, parts))), proof.split(over(m, body), end), *parts)
-    return known.at_most(whole, size)
-
-
-def sum_at_least(
-    bound: UpToConstants, cut: Term = k, each: Theorem | None = None, given: tuple[Term, ...] = ()
-) -> Theorem:
-    """⊢ size ≲ Σ body, from the modes between half of `cut` and `cut`, where `each` may bound it below."""
-    size, body = bound.lhs, summand(bound.rhs)
-    known, here = _around(cut).given(*given), block(cut).given(*given)
-    each = here.at_least(each or _unfolded(here, body, "lower"), size / cut)
-    proof, (first, last) = known.proof, block_ends(cut)
-    known_facts = (
-        proof.total(each, (m, first, last)),
-        proof.times(le(cut / 3, last - first + 1), lhs(each)),
-        proof.split(over(m, body), last),
-        proof.split(over((m, 1, last), body), first - 1),
-        proof.nonnegative(over((m, 1, first - 1), body) + over((m, last + 1, M), body)),
+    @lemma(
+        {
+            "upper": le(over(m, size * lam(T, m) ** 2), env.learned_most(power)),
+            "summed upper": le(over(m, size * squares(T)), T * env.averaged_most(power)),
+            "lower": provided(le(env.learned_least(power, w), over(m, size * lam(u, m) ** 2)), BY_THEN),
+            "summed lower": provided(le(w * env.averaged_least(power, w), over(m, size * squares(u))), BEFORE_THEN),
+        },
+        LAW,
+        STARTED,
+        context=power_law,
     )
-    return known.at_least(proof.by(le(cut * lhs(each) / 3, over(m, body)), *known_facts), size)
+    def between(proof: Proof, goal: Goals) -> Steps:
+        there, reach = _in_tail(proof), Power(k, a) ** 2
+        head, tail = part_at_most(proof, weight, HEAD), proof.times(part_at_most(proof, slow, TAIL), reach)
+        small = squared(there, _slowly(there))
+        full = proof.times(squared(proof, proof.obvious(le(lam(T, m), 1))), size)
+        begun = there.by(le(lam(T, m) ** 2, rhs(small)), squared(proof, proof.at(learning["at most"], {u: T})), small)
+        closed = proof.at(env.learned_most.definition, {q: power})
+        yield "upper", in_two(proof, goal["upper"], full, there.times(begun, size), head, tail, closed)
 
+        full, begun = (proof.at(summed_shares[part], {u: T}) for part in ("head", "tail"))
+        begun = there.by(le(squares(T), T * rhs(small) / 3), begun, there.times(small, T / 3))
+        closed = proof.at(env.averaged_most.definition, {q: power})
+        facts = proof.times(head, T), proof.times(tail, T / 3), proof.times(closed, T)
+        yield "summed upper", in_two(proof, goal["summed upper"], proof.times(full, size), there.times(begun, size), *facts)
 
-LEARNED, H = lam(T, m), saturation(m)
+        for label, steps, each, closed_form, times, cuts in (
+            ("lower", BY_THEN, share_bounds["learned"], env.learned_least, 1, (sp.Rational(4, 3), 1, 1)),
+            ("summed lower", BEFORE_THEN, summed_shares["lower"], env.averaged_least, w, (sp.Rational(2, 3), sp.Rational(3, 4), sp.Rational(1, 3))),
+        ):
+            here, (early, late, share) = proof.given(*steps), cuts
+            facts = (
+                here.times(part_at_least(here, weight, "head", early * eta * w), times),
+                here.times(part_at_least(here, slow, "tail", late * eta * w), times * share * (eta * w) ** 2),
+                here.times(here.at(closed_form.definition, {q: power}), times),
+            )
+            yield label, here.by(goal[label], here.total(here.times(each, size), m), *facts)
+
+    return between
 
 
 @lemma(
     {
-        "signal": lesssim(over(m, mu(m) * theta(m) ** 2), 1),
-        "path": lesssim(over(m, theta(m) ** 2 * LEARNED), Power(k, 1 + a - b)),
-        "norm": lesssim(over(m, theta(m) ** 2 * LEARNED**2), Power(k, 1 + a - b)),
-        "sampling": lesssim(over(m, mu(m) ** 2 * H), STEP),
-        "fluctuation": lesssim(over(m, mu(m) * H), STEP * k),
-        "walk": lesssim(over(m, H), STEP * M * Power(k, a)),
+        "head sign": le(0, env.head_most(q)),
+        "tail sign": le(0, env.tail_most(q)),
     },
     LAW,
     STARTED,
+    positive=lt(0, q),
+    context=power_law,
 )
-def sums_upper(goal: Goals) -> Steps:
-    yield "signal", sum_at_most(goal["signal"], 1, b - 1, cut=1)
-    yield "path", sum_at_most(goal["path"], 1 + a - b, b - 1)
-    yield "norm", sum_at_most(goal["norm"], 1 + a - b, b - 1)
-    yield "sampling", sum_at_most(goal["sampling"], 1, a - 1, cut=1)
-    yield "fluctuation", sum_at_most(goal["fluctuation"], 1, a - 1)
-    here = at_a_mode(started()).knowing(le(m, M), raised=True)
-    each = here.at_most(_unfolded(here, H, "upper"), STEP * Power(k, a))
-    yield "walk", here.proof.equal(here.proof.total(each, m), M * rhs(each))
+def closed_signs(proof: Proof, goal: Goals) -> Steps:
+    for label, quantity, bound in (
+        ("head sign", env.head_most, power_sums.head_upper(k, q)),
+        ("tail sign", env.tail_most, power_sums.tail_upper(k, M, q)),
+    ):
+        yield label, proof.by(goal[label], quantity.definition, bound, proof.nonnegative(lhs(bound)))
+
+
+def with_signs(*assumptions: Term) -> Proof:
+    """A `power_law` that knows that no closed form is negative."""
+    return power_law(*assumptions).noting(*closed_signs.steps.values())
 
 
 @lemma(
     {
-        "norm": lesssim(Power(k, 1 + a - b), over(m, theta(m) ** 2 * LEARNED**2)),
-        "sampling": lesssim(STEP, over(m, mu(m) ** 2 * H)),
-        "fluctuation": lesssim(STEP * k, over(m, mu(m) * H)),
-        "walk": lesssim(STEP * M * Power(k, a), over(m, H)),
+        "norm": le(over(m, theta(m) ** 2 * lam(u, m) ** 2), env.learned_most(NORM_POWER)),
+        "lasting": le(over(m, RISK * left(t)), env.lasting_risk() + head_risk(t)),
+        "fading": le(over((s, 0, u - 1), head_risk(s)), T * env.fading_risk()),
+        "late": le((t + 1) * head_risk(t), T * env.fading_risk()),
+        "fluctuation": le(over(m, mu(m) * response(u, m)), env.spread_most()),
+        "walk": le(over(m, response(u, m)), M * WALK),
     },
     LAW,
     STARTED,
+    GENTLE_RATE,
+    context=with_signs,
 )
-def sums_lower(goal: Goals) -> Steps:
-    for label, cut in (("norm", k), ("sampling", sp.S.One), ("fluctuation", k), ("walk", M)):
-        yield label, sum_at_least(goal[label], cut)
+def sums_upper(proof: Proof, goal: Goals) -> Steps:
+    sooner = proof.at(learning["rises"], {u: T, u2: u})
+    sooner = proof.total(proof.times(squared(proof, sooner), theta(m) ** 2), m)
+    yield "norm", proof.by(goal["norm"], sooner, learned_sums(NORM)["upper"])
+
+    whole = proof.by(le(left(t), 1), proof.nonnegative(lam(t, m) * (2 - lam(t, m))))
+    tail = proof.total(proof.times(whole, RISK), TAIL), part_at_most(proof, TARGET_RISK, TAIL)
+    parts = proof.split(goal["lasting"].lhs, Floor(k)), head_risk.definition, env.lasting_risk.definition
+    yield "lasting", proof.by(goal["lasting"], *parts, *tail)
+
+    room = 2 - eta * omega
+    gentle = proof.times(gentle_steps(), X * lefts(u))
+    each = proof.by(le(X * lefts(u) * room, 1), summed_lefts["geometric"], gentle, proof.nonnegative(left(u)))
+    each = proof.times(proof.divided(each, room), theta(m) ** 2 / eta)
+    most = proof.times(part_at_most(proof, NORM, HEAD), 1 / (eta * room))
+    total = over(HEAD, RISK * lefts(u))
+    total = proof.by(le(total, T * env.fading_risk()), proof.total(each, HEAD), most, proof.times(env.fading_risk.definition, T))
+    yield "fading", proof.by(goal["fading"], proof.simplify(goal["fading"].lhs, head_risk), total)
+    falls = proof.total(proof.times(summed_lefts["falls"], RISK), HEAD)
+    yield "late", proof.by(goal["late"], proof.times(head_risk.definition, t + 1), falls, proof.at(total, {u: t + 1}))
+
+    there = _in_tail(proof)
+    full = proof.by(le(mu(m) * response(u, m), env.settled()), proof.times(response_size["settled"], mu(m)))
+    begun = there.times(response_size["walk"], mu(m)), there.times(_slowly(there), eta / B)
+    begun = there.by(le(mu(m) * response(u, m), eta / B * Power(k, a) * mu(m)), *begun)
+    tail = proof.times(part_at_most(proof, EIGENVALUE, TAIL), eta / B * Power(k, a))
+    facts = proof.times(le(Floor(k), k), env.settled()), tail, env.spread_most.definition
+    yield "fluctuation", in_two(proof, goal["fluctuation"], full, begun, *facts)
+    yield "walk", proof.by(goal["walk"], proof.total(response_size["walk"], m))
+
+
+@lemma(le(X, eta * omega), LAW, context=power_law)
+def gentle_steps(proof: Proof, goal: Goal) -> Steps:
+    known = Products(proof).knowing(le(1, m), powers=(a,))
+    yield "largest", known.shows(goal, proof.at(SPECTRUM, m))
+
+
+@lemma(
+    {
+        "settled": le(response(u, m), env.settled() / mu(m)),
+        "walk": le(response(u, m), WALK),
+        "start": le(0, response(0, m)),
+        "step": le((1 - X) ** 2 * response(t, m) + eta**2 / B, response(t + 1, m)),
+    },
+    LAW,
+    GENTLE_RATE,
+    context=power_law,
+)
+def response_size(proof: Proof, goal: Goals) -> Steps:
+    """A mode gains η²/B a step, until it loses as much as it gains."""
+    yield "settled", (full := proof.by(goal["settled"], response.definition))
+    yield "walk", proof.by(goal["walk"], response.definition, proof.times(le(u, T), eta**2 / B))
+    yield "start", proof.nonnegative(response(0, m))
+    unit = env.settled() / mu(m)
+    balance = proof.times(env.settled.definition, eta * (2 - eta * omega)), proof.times(proof.inverse(2 - eta * omega), eta**2 / B)
+    facts = (
+        *(proof.at(response.definition, {u: time}) for time in (t, t + 1)),
+        proof.times(proof.at(full, {u: t}), (1 - X) ** 2),
+        proof.times(gentle_steps(), X * unit),
+        proof.nonnegative(X * (2 - X) * response(t, m)),
+    )
+    yield "step", proof.by(goal["step"], *balance, *facts)
+
+
+@lemma(le(over(m, mu(m) ** 2 * response(u, m)), env.settled() * trace()), LAW, GENTLE_RATE, context=power_law)
+def response_to_shaped(proof: Proof, goal: Goal) -> Steps:
+    each = proof.times(response_size["settled"], mu(m) ** 2)
+    yield "trace", proof.by(goal, proof.total(each, m), proof.times(trace.definition, env.settled()))
+
+
+@lemma(
+    {
+        "norm": provided(le(env.learned_least(NORM_POWER, w), over(m, theta(m) ** 2 * lam(u, m) ** 2)), BY_THEN),
+        "fluctuation": provided(le(env.spread_least(w), eta / (2 * B) * over(m, 1 - left(u))), BY_THEN),
+        "trace": provided(le(learned_trace(w), over(m, mu(m) * (1 - left(u)))), BY_THEN),
+        "early": provided(le(env.early_risk(w), over(m, RISK * (lefts(u) - u * left(u)))), BY_THEN),
+        "final": le(env.final_risk(), over(m, RISK * left(T))),
+        "walk": le(env.slow_modes(), over(m, left(T))),
+    },
+    LAW,
+    STARTED,
+    context=with_signs,
+)
+def sums_lower(proof: Proof, goal: Goals) -> Steps:
+    yield "norm", learned_sums(NORM)["lower"]
+    here = proof.given(*BY_THEN)
+    plain = part_at_least(here, Weight(sp.S.One, sp.S.One, sp.S.One), "head", 5 * eta * w)
+    facts = (here.times(fact, eta / (2 * B)) for fact in (plain, here.total(share_bounds["settled"], m)))
+    yield "fluctuation", here.by(goal["fluctuation"], env.spread_least.definition, *facts)
+
+    gone = lam(u, m) * (2 - lam(u, m))
+    full = here.by(le(mu(m) * left(u), 1 / (5 * eta * w)), here.times(share_bounds["faded"], 1 / (5 * eta * w)))
+    begun = here.by(le(mu(m) * left(u), mu(m)), here.nonnegative(mu(m) * gone))
+    facts = here.times(le(Floor(k), k), 1 / (5 * eta * w)), part_at_most(here, EIGENVALUE, TAIL)
+    defined = learned_trace.definition, trace.definition, here.nonnegative(over(m, mu(m) * gone))
+    yield "trace", in_two(here, goal["trace"], full, begun, *facts, *defined)
+
+    each = here.total(here.times(summed_lefts["early"], theta(m) ** 2 / (2 * eta)), m)
+    plain = here.times(part_at_least(here, NORM, "head", 2 * eta * w), 1 / (2 * eta))
+    yield "early", here.by(goal["early"], env.early_risk.definition, each, plain)
+
+    remains = proof.at(share_bounds["left"], {u: T})
+    facts = proof.total(proof.times(remains, RISK), m), part_at_least(proof, TARGET_RISK, "tail", 2 * eta * T)
+    yield "final", proof.by(goal["final"], env.final_risk.definition, *facts)
+
+    there = _in_tail(proof)
+    full = proof.by(le(1 - left(T), 1), proof.nonnegative(left(T)))
+    begun = there.by(le(1 - left(T), 2 * Power(k, a) * mu(m)), remains, _slowly(there))
+    tail = proof.times(part_at_most(proof, EIGENVALUE, TAIL), 2 * Power(k, a))
+    facts = tail, le(Floor(k), k), env.slow_modes.definition, proof.nonnegative(over(m, left(T)))
+    yield "walk", in_two(proof, goal["walk"], full, begun, *facts)

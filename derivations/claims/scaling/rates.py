@@ -1,122 +1,154 @@
-"""The table of rates, each entry as two inequalities whose constants depend on ω alone."""
+"""The table of rates: each term of each output, between two closed forms."""
 
 import sympy as sp
 
 from sgdlaws.derivations.claim import Point, claim, claims_on, witness
-from sgdlaws.derivations.claims.scaling.build_up import QUARTER
-from sgdlaws.derivations.claims.scaling.lower_rates import (
-    least_rate,
-    long_run,
-    lower_conditions,
-    lower_rate,
-    norm_lower,
-)
-from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, RUN_OF, STARTED, TERMS, rounds
-from sgdlaws.derivations.claims.scaling.upper_rates import (
-    comfortably_small_steps,
-    cross_noise_sizes,
-    gain_lower,
-    gain_upper,
-    noise_sizes,
-    norm_upper,
-    path_upper,
-    responses,
-    upper_rate,
-)
-from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Power, Term
-from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
-from sgdlaws.derivations.model.closed_forms import plain_gamma
-from sgdlaws.derivations.model.modes import norm
-from sgdlaws.derivations.model.power_law import a, b, omega, rho_b, rho_f, roughly
+from sgdlaws.derivations.claims.bounds.steady import X, learning
+from sgdlaws.derivations.claims.scaling import lower_rates, upper_rates
+from sgdlaws.derivations.claims.scaling.around_the_path import both_add
+from sgdlaws.derivations.claims.scaling.feedback import RUNNING
+from sgdlaws.derivations.claims.scaling.mode_sums import sums_lower, sums_upper, with_signs
+from sgdlaws.derivations.claims.scaling.output_gains import least_gains
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, TERMS, even_rounding, power_law, rounds
+from sgdlaws.derivations.claims.scaling.shares import left
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
+from sgdlaws.derivations.model import envelopes as env
+from sgdlaws.derivations.model import rate_bounds as rb
+from sgdlaws.derivations.model.assumptions import JOINT_LOWER
+from sgdlaws.derivations.model.closed_forms import lam, plain_gamma, saturation
+from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST, A, d, gain, largest_alpha, nu
+from sgdlaws.derivations.model.grid import p
+from sgdlaws.derivations.model.modes import mu, norm, trace
+from sgdlaws.derivations.model.moments import alpha_f
+from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, FORWARD_ALPHA, MIXING, omega, rho_b, rho_f
 from sgdlaws.derivations.model.power_scenes import two_modes
-from sgdlaws.derivations.model.rates import GAIN_RATE, NORM_RATE, OUTPUTS, Output, k, loop_gain
-from sgdlaws.derivations.quantity import RUN, sigma
-from sgdlaws.derivations.tactics import Proof, le
-from sgdlaws.derivations.tactics.writing import t
+from sgdlaws.derivations.model.process import eta, forward_bits
+from sgdlaws.derivations.model.rates import LAST_OUTPUT, OUTPUTS, Output
+from sgdlaws.derivations.quantity import FORWARD_ONLY, RUN, phi, switched
+from sgdlaws.derivations.tactics import Proof, le, over
+from sgdlaws.derivations.tactics.writing import B, M, T, j, m, t, u
 
-# The powers of ω below and above each rate: the least that the proofs can reach.
-_POWERS = {
-    "uniform": {
-        "bias": (7, 10),
-        "variance": (7, 4),
-        "forward": (18, 18),
-        "backward": (9, 17),
-        "cross": (31, 52),
-    },
-    "last": {"bias": (2, 5), "variance": (5, 4), "forward": (16, 18), "backward": (6, 17), "cross": (29, 45)},
-}
 _NAMES = {"forward": "forward term", "backward": "backward term", "cross": "cross term"}
-FINE = 53  # bits
-
-
-def _both_sides(proof: Proof, goal: Goal, lower: Theorem, upper: Theorem) -> Steps:
-    yield "lower", lower
-    yield "upper", upper
-    yield "both", proof.by(goal, lower, upper)
-
-
-def _ingredients(output: Output, term: str) -> Steps:
-    """The sizes that the upper bound is made of."""
-    if term == "bias":
-        yield "mean path", path_upper()
-        return
-    yield from (cross_noise_sizes if term == "cross" else noise_sizes(RUN_OF[term])).steps.items()
-    yield from ((f"{name} response", size) for name, size in responses(output).steps.items())
+FINE = 24, 24  # bits, where 2⁻ᵖ is far from 4⁻ᵖ
 
 
 def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
-    """Where a small problem can show it, the variant keeps the claim's constants and still fails."""
-    value, rate, (below, above) = TERMS[term](), output.rates[term], _POWERS[output.name][term]
-    if term in ("bias", "cross"):
-        return le(rate, value), "the rate is a lower bound as it stands, with no constant", two_modes(output)
+    value, least = TERMS[term](), rb.least(output, term)
+    if term == "bias":
+        return le(value, rb.most(output, term) / (eta * T)), "it falls faster by a factor ηT", two_modes(output, steps=32, lr="1/2", batch=2)
     if term == "variance":
-        wrong = le(value, omega**above * rate / sigma)
-        return wrong, "it grows like σ, not like σ²", two_modes(output, noise=2**12)
-    rho = rho_f() if term == "forward" else rho_b()
-    return le(rate / (sp.sqrt(rho) * omega**below), value), "a bit halves it", two_modes(output, (FINE, FINE))
+        return le(B * least, value), "the batch does not divide it", two_modes(output, lr="1/2", batch=4)
+    rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
+    return le(least / sp.sqrt(rho), value), "2⁻ᵖ for 4⁻ᵖ", two_modes(output, steps=12, lr="1/2", bits=FINE)
 
 
 def _entry(output: Output, term: str) -> Lemma:
-    below, above = _POWERS[output.name][term]
     wrong, mistake, point = _mistake(output, term)
+    run = rb.SOURCES[term].run
 
     @claim(f"rate-{output.name}-{term}", f"The rate of the {_NAMES.get(term, term)} of {output.title}")
     @lemma(
-        le(least_rate(output, term) / omega**below, TERMS[term](), omega**above * output.rates[term]),
-        lower_conditions(output, term),
-        comfortably_small_steps(RUN_OF[term]),
+        sides(le(rb.least(output, term), TERMS[term](), rb.most(output, term))),
+        RUNNING,
+        lower_rates.assumed(output, term),
+        rounds(run),
+        rb.stable(run),
+        context=with_signs,
     )
     @witness(point, false_variant=wrong, mistake=mistake)
-    def rate(proof: Proof, goal: Goal) -> Steps:
-        yield from _ingredients(output, term)
-        yield from _both_sides(proof, goal, lower_rate(output, term), upper_rate(output, term))
+    def rate(proof: Proof, goal: Goals) -> Steps:
+        least, most = lower_rates.lower_rate(output, term), upper_rates.upper_rate(output, term)
+        for label in ("shaped", "flat") if term != "bias" else ():
+            yield f"{label} response", least_gains(output)[label]
+        yield from ((label, step) for side in (least, most) for label, step in side.steps.items() if label not in goal)
+        yield from upper_rates.stable_without(run)
+        yield "lower", (lower := proof.at(least()))
+        yield "upper", (upper := proof.at(most()))
+        yield "both", proof.by(goal["both"], lower, upper)
 
     return rate
 
 
-@claim("rate-gain", "The step-size condition asks for a small η/B and a small g")
-@lemma(roughly(plain_gamma(), GAIN_RATE, 8, 6), LAW, STARTED, rounds(RUN))
-@witness(
-    two_modes(bits=(FINE, FINE)),
-    false_variant=le(plain_gamma(), omega**6 * loop_gain()),
-    mistake="only rounding feeds back",
+@lemma(
+    {"forward": le(rb.A_least(), A(0), rb.A_most()), "backward": le(rb.d_least(), d(0, m), rb.d_most())},
+    LAW,
+    rounds(RUN),
+    context=power_law,
 )
-def rate_of_gain(proof: Proof, goal: Goal) -> Steps:
-    yield from _both_sides(proof, goal, gain_lower(), gain_upper(RUN))
+def first_roundings(proof: Proof, goal: Goals) -> Steps:
+    """A and d, in which the closed-form bounds are written."""
+    each = proof.upper(proof.links(proof.at(FORWARD_ALPHA.each_feature, j)).upper, proof.links(proof.at(MIXING, j)).upper)
+    largest = proof.times(largest_alpha.at_most(proof, each, at=(forward_bits(0),)), phi**2)
+    first = proof.times(proof.at(largest_alpha.bounds_each, {p: forward_bits(0), j: 1}), phi**2)
+    known = proof.at(A.definition, {t: 0}), proof.at(alpha_f.definition, {t: 0, j: 1}), proof.at(even_rounding["forward"], {t: 0, j: 1})
+    yield "forward", proof.by(goal["forward"], largest, first, *known, rb.A_most.definition)
+    yield "backward", proof.at(even_rounding["backward"], {t: 0})
+
+
+_LOOP = FORWARD_COST * BACKWARD_COST * rb.WALK
+
+
+@claim("rate-gain", "The step-size condition asks for a small η/B and a small g")
+@lemma(
+    sides(
+        le(
+            eta / B * rb.learned_trace(T) + _LOOP * rb.A_least() * rb.d_least() * env.slow_modes(),
+            plain_gamma(),
+            2 * rb.feedback(),
+        )
+    ),
+    RUNNING,
+    rounds(RUN),
+    context=with_signs,
+)
+@witness(two_modes(), false_variant=le(plain_gamma(), 2 * rb.feedback() / M**2), mistake="a wider layer is more stable")
+def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
+    """The gain of the closed-form bounds, which is cruder than that of the rates."""
+    forward, backward = map(proof.links, first_roundings.steps.values())
+    share, step = lam(T, m), eta / B
+    whole = proof.rewrite(gain(0, m) * nu(0, m) * saturation(m), gain, nu, saturation)
+    total = proof.total(whole, m), plain_gamma.definition
+
+    slowly = proof.by(le(T * X * left(T), share), proof.at(learning["at least"], {u: T}), proof.nonnegative(T * X * share * (1 - share)))
+    least = proof.lower(whole, forward.lower, backward.lower)
+    facts = (
+        proof.times(slowly, _LOOP * rb.A_least() * rb.d_least() / (T * X)),
+        proof.nonnegative(step * share * (mu(m) * share + FORWARD_COST * (rb.A_least() + rb.d_least()))),
+    )
+    least = proof.by(le(step * mu(m) * (1 - left(T)) + _LOOP * rb.A_least() * rb.d_least() * left(T), whole.conclusion.lhs), least, *facts)
+    closed = proof.times(proof.at(sums_lower["trace"], {u: T, env.w: T}), step), proof.times(sums_lower["walk"], _LOOP * rb.A_least() * rb.d_least())
+    yield "lower", (lower := proof.by(goal["lower"], proof.total(least, m), *total, *closed))
+
+    shaped, loop = 2 * mu(m) + FORWARD_COST * (rb.A_most() + rb.d_most()), _LOOP * rb.A_most() * rb.d_most()
+    facts = proof.times(le(share, 1), step * shaped), proof.times(proof.at(learning["at most"], {u: T}), loop / (T * X))
+    most = proof.by(le(whole.conclusion.lhs, step * shaped + loop), proof.upper(whole, forward.upper, backward.upper), *facts)
+    halved = proof.by(le(step, 2 * env.settled()), proof.times(env.settled.definition, 2 - eta * omega), proof.times(proof.inverse(2 - eta * omega), step), proof.nonnegative(eta * omega * env.settled()))
+    closed = proof.times(halved, over(m, shaped)), proof.nonnegative(M * loop), proof.times(trace.definition, env.settled())
+    yield "upper", (upper := proof.by(goal["upper"], proof.total(most, m), *total, *closed, rb.feedback.definition))
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
 @claim("rate-norm", "The rate of the squared norm of the weights")
 @lemma(
-    roughly(norm(t), NORM_RATE, 9, 20), long_run(RUN), late=le(QUARTER, t), stable=comfortably_small_steps()
+    sides(le(rb.norm_least(t) + rb.walk_least(t), norm(t), rb.norm_at_most(RUN))),
+    RUNNING,
+    rounds(RUN),
+    JOINT_LOWER,
+    rb.stable(),
+    two_steps=le(2, t),
+    context=with_signs,
 )
 @witness(
-    two_modes(noise=2**24),
-    false_variant=le(norm(t), omega**20 * Power(k, 1 + a - b)),
+    two_modes(LAST_OUTPUT, noise=10),
+    false_variant=le(norm(t), env.learned_most(env.NORM_POWER)),
     mistake="the norm is only what the mean has learned",
 )
-def rate_of_norm(proof: Proof, goal: Goal) -> Steps:
-    yield from _both_sides(proof, goal, norm_lower(RUN), norm_upper())
+def rate_of_norm(proof: Proof, goal: Goals) -> Steps:
+    parts = proof.at(lower_rates.least_norm(), {env.w: t, **switched(FORWARD_ONLY)}), proof.at(lower_rates.least_walk(), {env.w: t})
+    yield "lower", (lower := proof.by(goal["lower"], both_add(), *parts))
+    yield "upper", (upper := proof.at(upper_rates.norm_upper(RUN)()))
+    yield "both", proof.by(goal["both"], lower, upper)
 
 
 CLAIMS = claims_on(

@@ -1,112 +1,93 @@
-"""With both passes rounded, the slow modes feed each other, and the risk grows exponentially in g."""
+"""With both passes rounded, the slow modes feed each other, and the noise grows exponentially in g."""
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise, sandwich
-from sgdlaws.derivations.claims.moments.averaging import squared_norm, weighted_average
+from sgdlaws.derivations.claims.bounds.interaction import cross_sources
+from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise
 from sgdlaws.derivations.claims.moments.diagonal import noise_in_modes
-from sgdlaws.derivations.claims.scaling.build_up import HALF, LONG_ENOUGH, felt_late
-from sgdlaws.derivations.claims.scaling.lower_rates import late_responses, long_run
-from sgdlaws.derivations.claims.scaling.mode_sums import block, block_ends
-from sgdlaws.derivations.claims.scaling.power_law_facts import backward_size, forward_size, noisy
-from sgdlaws.derivations.kernel.terms import Exp, Power
+from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path, forward_reads
+from sgdlaws.derivations.claims.scaling.plans import really_rounds, with_precisions
+from sgdlaws.derivations.claims.scaling.unlearned import ANY_RUN, any_run, least_noise, sizes
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Exp, Floor, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_LOWER
+from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.feedback import d, fluctuation
-from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, decay, mean_part, mu, norm, theta
-from sgdlaws.derivations.model.moments import F, alpha_b, excess, loss, r
-from sgdlaws.derivations.model.power_law import a, lesssim, omega, rho_b, rho_f
+from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, mu, norm, theta, trace
+from sgdlaws.derivations.model.moments import F, alpha_b, loss
+from sgdlaws.derivations.model.plans import label_noise
+from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, SPECTRUM, a, omega, rho_b, rho_f
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
-from sgdlaws.derivations.quantity import RUN, sigma
-from sgdlaws.derivations.tactics import eq, le, lhs, over, rhs
+from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, A_least, d_least
+from sgdlaws.derivations.claims.scaling.power_law_facts import trace_size
+from sgdlaws.derivations.quantity import RUN, Quantity, phi, psi
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over, rhs
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.orders import EXPAND
-from sgdlaws.derivations.tactics.writing import B, M, T, m, t, u
+from sgdlaws.derivations.tactics.writing import B, M, m, t, u
 
-GROWTH = rho_f() * rho_b() * eta**2 / (8 * omega**4 * B * M)  # e-folds a step; T of them are g/(8ω⁴)
-OUTRUNS = le(omega**2 * eta * Power(M, -a), GROWTH)  # the slower half of the modes contracts by less
+_LEAST, _ = ALPHA_LIMITS
+READ, WRITTEN = (_LEAST * rho / (omega**2 * M) for rho in (rho_f(), rho_b()))  # the least α of each pass
+GROWTH = rho_f() * rho_b() * eta**2 / (80 * omega**4 * B * M)  # e-folds a step; T of them are g/(80ω⁴)
+OUTRUNS = le(omega * eta * Power(2 / M, a), GROWTH)  # the slower half of the modes contracts by less
+
+
+def least_alpha(proof: Proof, switch: Term) -> Theorem:
+    """⊢ READ ≤ A⁻ or WRITTEN ≤ d⁻, if that pass is switched on."""
+    quantity, least = (A_least, READ) if switch == phi else (d_least, WRITTEN)
+    on = proof.times(proof.by(eq(switch**2, 1), eq(switch, 1), theory="real"), least * omega * trace())
+    return proof.by(le(least, quantity()), quantity.definition, on, proof.scaled(trace_size(), least * omega).lower)
+
+
+def least_written(proof: Proof) -> Theorem:
+    """⊢ WRITTEN ≤ d."""
+    return proof.by(le(WRITTEN, d(t, m)), least_alpha(proof, psi), proof.at(EVEN_BACKWARD, t, m))
+
+
+def least_read(proof: Proof, part: Theorem) -> Theorem:
+    """From a lower bound on the squared norm, conclude READ times that is at most f."""
+    facts = proof.times(part, READ), proof.times(least_alpha(proof, phi), norm(t)), forward_reads["lower"]
+    return proof.by(le(READ * lhs(part), F(t)), *facts)
 
 
 @lemma(
-    lesssim(UNIFORM_OUTPUT.rates["backward"] * Exp(GROWTH * T / 3), excess()),
-    long_run(RUN),
-    UNIFORM_OUTPUT.weights,
-    JOINT_LOWER,
-    OUTRUNS,
+    le(WRITTEN * label_noise * Exp(GROWTH * t), N(t, m)), ANY_RUN, really_rounds(RUN), JOINT_LOWER, OUTRUNS, context=any_run
 )
-def runaway(goal: Goal) -> Steps:
-    known = noisy(RUN).given(*UNIFORM_OUTPUT.weights, LONG_ENOUGH, JOINT_LOWER, OUTRUNS)
-    proof, (first, last) = known.proof, block_ends(M)
-    span = m, first, last
-    proof.noting(fluctuation_step["sign"], sandwich["sign"])
-    read, written = (lhs(size["lower"]) for size in (forward_size, backward_size))
+def runaway(proof: Proof, goal: Goal) -> Steps:
+    first = Floor(M / 2) + 1
+    span, known = (m, first, M), with_precisions(sizes(proof), RUN)
+    proof.note(fluctuation_step["sign"])
 
     def L(time: sp.Expr) -> sp.Expr:
-        return sigma**2 + read * over(span, fluctuation(time, m))
+        return label_noise + READ * over(span, fluctuation(time, m))
 
-    learned = over(m, (theta(m) - theta(m) * decay(t, 0, m)) ** 2)
-    whole, early = over(m, fluctuation(t, m)), over((m, 1, first - 1), fluctuation(t, m))
-    parts = (
-        proof.equal(norm(t), learned + whole, squared_norm(), fluctuation),
-        proof.split(whole, first - 1),
-    )
-    slow = proof.by(le(over(span, fluctuation(t, m)), norm(t)), *parts, proof.nonnegative(learned + early))
-    reads = (
-        proof.lower(F.definition, forward_size["lower"]),
-        proof.times(norm.definition, read),
-        proof.times(slow, read),
-    )
-    yield "forward", (forward := proof.by(le(L(t), sigma**2 + F(t)), *reads))
+    rest = over(m, theta(m) ** 2 * lam(t, m) ** 2) + over((m, 1, first - 1), fluctuation(t, m))
+    parts = around_the_path["norm"], proof.split(over(m, fluctuation(t, m)), first - 1), proof.nonnegative(rest)
+    slow = proof.by(le(over(span, fluctuation(t, m)), norm(t)), *parts)
+    yield "forward", (forward := proof.by(le(L(t), loss(t) + F(t)), least_read(proof, slow), least_noise["labels"]))
 
     least = proof.lower(BOTH_PASSES, JOINT_LOWER)
-    whole_noise = rhs(noise_in_modes()) - R(t, m) + rhs(rounding_noise["parts"])
-    rest = whole_noise - BOTH_PASSES - d(t, m) * loss(t) + d(t, m) * r(t)
-    pieces = (
-        noise_in_modes(),
-        rounding_noise["parts"],
-        proof.times(loss.definition, d(t, m)),
-        proof.nonnegative(rest),
-    )
-    noise = proof.by(
-        le(d(t, m) * (sigma**2 + F(t)), N(t, m)),
-        least,
-        proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F),
-        *pieces,
-    )
-    size = proof.by(le(written, d(t, m)), backward_size["lower"], eq(d(t, m), d(0, m)))
-    scaled = proof.times(size, L(t)), proof.times(forward, d(t, m))
-    yield "backward", (noise := proof.by(le(written * L(t), N(t, m)), noise, *scaled))
+    rest = rhs(noise_in_modes()) - R(t, m) + rhs(rounding_noise["parts"]) - BOTH_PASSES - d(t, m) * loss(t)
+    pieces = noise_in_modes(), rounding_noise["parts"], proof.nonnegative(rest)
+    scaled = proof.times(least_written(proof), L(t)), proof.times(forward, d(t, m))
+    joint = least, proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
+    yield "backward", (noise := proof.by(le(WRITTEN * L(t), N(t, m)), *pieces, *joint, *scaled))
 
     there, share = proof.inside(*span), eta * mu(m)
-    contracts = there.by(le(share, GROWTH), block(M).at_most(share, eta * Power(M, -a), power=2), OUTRUNS)
+    contracts = sizes(there).knowing(le(M / 2, m), powers=(a,)).shows(le(share, GROWTH), there.at(SPECTRUM, m), OUTRUNS)
     steps = there.rewrite(fluctuation_step(), CONSTANT_RATE), there.times(noise, eta**2 / B)
     kept = there.times(contracts, 2 * fluctuation(t, m)), there.nonnegative(share**2 * fluctuation(t, m))
-    each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * written * L(t), fluctuation(t + 1, m))
-    total = proof.times(proof.total(there.by(each, *steps, *kept), span), read)
-    many = proof.times(le(M / 2, last - first + 1), eta**2 / B * read * written * L(t))
-    grows = le((1 + 2 * GROWTH) * L(t), L(t + 1))
-    yield "one step", (step := proof.by(grows, total, many, proof.nonnegative(GROWTH * sigma**2)))
+    each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * WRITTEN * L(t), fluctuation(t + 1, m))
+    total = proof.times(proof.total(there.by(each, *steps, *kept), span), READ)
+    many = proof.times(le(M / 2, M - first + 1), eta**2 / B * READ * WRITTEN * L(t))
+    spare = proof.nonnegative(GROWTH * label_noise), proof.nonnegative(GROWTH * L(t))
+    yield "one step", (step := proof.by(le((1 + 2 * GROWTH) * L(t), L(t + 1)), total, many, *spare))
 
-    small = proof.by(le(GROWTH, sp.S.Half), known.at_most(2 * GROWTH, 1, power=0))
-    walk = proof.induction(le(sigma**2 * Exp(GROWTH * u), L(u)), u)
+    small = proof.by(le(GROWTH, sp.S.Half), known.shows(le(1280 * GROWTH, 1)))
+    walk = proof.induction(le(label_noise * Exp(GROWTH * u), L(u)), u)
     now, later = Exp(GROWTH * t), Exp(GROWTH * (t + 1))
     slower = proof.times(logs.exp_tangent(GROWTH * (t + 1), GROWTH * t), 1 + 2 * GROWTH)
     rises = proof.by(le(later, (1 + 2 * GROWTH) * now), slower, proof.times(small, 2 * GROWTH * later))
-    known_steps = step, proof.times(rises, sigma**2), walk.here.times(walk.hypothesis, 1 + 2 * GROWTH)
-    base = proof.by(walk.first, proof.times(logs.exp_zero(), sigma**2), proof.nonnegative(L(0) - sigma**2))
-    yield "all steps", (grown := walk.conclude(base, walk.here.by(walk.following, *known_steps)))
-
-    late, reached = proof.given(le(HALF, t)), Exp(GROWTH * T / 3)
-    by_half = late.by(
-        le(reached, now), logs.exp_order(GROWTH * T / 3, GROWTH * t), late.times(le(T / 3, t), GROWTH)
-    )
-    scaled = late.times(by_half, written * sigma**2), late.times(late.at(grown, {u: t}), written)
-    source = late.by(le(written * sigma**2 * reached, N(t, m)), noise, *scaled)
-    total = proof.by(
-        le(rhs(weighted_average()) - mean_part(), excess()),
-        weighted_average(),
-        proof.nonnegative(mean_part()),
-    )
-    least = known.lower(felt_late(proof, total, source), EXPAND, late_responses(UNIFORM_OUTPUT)["flat"])
-    yield "excess", known.at_least(least, goal.lhs)
+    base = proof.times(logs.exp_zero(), label_noise), proof.nonnegative(L(0) - label_noise)
+    grown = walk.by(base, [step, proof.times(rises, label_noise), walk.here.times(walk.hypothesis, 1 + 2 * GROWTH)])
+    yield "all steps", proof.by(goal, noise, proof.times(proof.at(grown, {u: t}), WRITTEN))

@@ -1,334 +1,353 @@
-"""The upper half of the table of rates: put the size of each sum into the proved bounds."""
+"""The upper half of the rates: find the sources of each term, and let `feedback` bound what they build up."""
 
 from functools import cache
 
-import sympy as sp
-
-from sgdlaws.derivations.claims.bounds.closed_form import WINDOW_BIAS, constant_rate_path, fed_bias
-from sgdlaws.derivations.claims.bounds.interaction import (
-    Y_cross,
-    cross_upper,
-    flat_source,
-    one_pass_is_stable,
-    shaped_source,
+from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path
+from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate
+from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path, both_add, forward_reads, rounding_adds
+from typing import NamedTuple
+from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD
+from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
+from sgdlaws.derivations.claims.bounds.interaction import cross_moment, cross_noise, cross_recursion, cross_sources
+from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.noise import FORWARD_SLOPE, fluctuation_step, rounding_noise, sandwich
+from sgdlaws.derivations.claims.moments.averaging import excess_in_modes, squared_norm, weighted_average
+from sgdlaws.derivations.claims.moments.diagonal import PASSES, risk_in_modes
+from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
+from sgdlaws.derivations.claims.scaling.feedback import (
+    GAINED,
+    KEPT,
+    RUNNING,
+    Bound,
+    Fading,
+    Moments,
+    Noise,
+    fed_back,
+    fixed_point,
+    read,
+    under_fading,
+    under_steady,
+    written,
 )
-from sgdlaws.derivations.claims.bounds.last_bias import last_bias
-from sgdlaws.derivations.claims.bounds.matched import unit_response_sign
-from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average
-from sgdlaws.derivations.claims.bounds.steady import (
-    X,
-    by_the_end,
-    learning,
-    plain_gain,
-    steady_excess,
-    steady_variance,
-    with_constant_bits,
-)
-from sgdlaws.derivations.claims.bounds.steady_rounding import steady_rounding
-from sgdlaws.derivations.claims.moments.averaging import squared_norm
-from sgdlaws.derivations.claims.scaling.build_up import noise_gains
-from sgdlaws.derivations.claims.scaling.mode_sums import STEP, sum_at_most, sums_lower, sums_upper
-from sgdlaws.derivations.claims.scaling.power_law_facts import (
-    LAW,
-    RUN_OF,
-    STARTED,
-    TERMS,
-    backward_size,
-    forward_size,
-    noisy,
-    one_pass,
-    pass_sizes,
-    rounding_in,
-    rounds,
-    started,
-)
+from sgdlaws.derivations.claims.scaling.mode_sums import squared, response_to_shaped, head_risk, response_size, sums_upper, with_signs
+from sgdlaws.derivations.claims.scaling.output_gains import AVERAGING, PEAK, average_gains, mean_output
+from sgdlaws.derivations.claims.scaling.power_law_facts import evenly, TERMS, one_pass
+from sgdlaws.derivations.claims.scaling.shares import left
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Power, Term
+from sgdlaws.derivations.kernel.terms import Term, substitute
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma
-from sgdlaws.derivations.model import closed_forms as cf
-from sgdlaws.derivations.model.assumptions import CONSTANT_BITS
-from sgdlaws.derivations.model.closed_forms import lam, noise_gain, plain_gamma, saturation
-from sgdlaws.derivations.model.feedback import A, d, fluctuation, gain, nu
-from sgdlaws.derivations.model.modes import mean_part, mu, norm, theta
-from sgdlaws.derivations.model.moments import bias, excess
-from sgdlaws.derivations.model.power_law import NOISY, a, b, lesssim, rho_f
-from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rates import (
-    BACKWARD_NOISE,
-    BIAS_RATE,
-    FORWARD_NOISE,
-    GAIN_RATE,
-    LAST_OUTPUT,
-    NORM_RATE,
-    Output,
-    k,
-    loop_gain,
-)
-from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run, sigma, switched
-from sgdlaws.derivations.tactics import le, lhs, over, rhs
-from sgdlaws.derivations.tactics.orders import EXPAND, Orders
-from sgdlaws.derivations.tactics.writing import M, T, m, t, u
-
-MEAN_FORWARD = rho_f() * Power(k, 1 + a - b) / M  # f on the mean path
-_LOOP_NOISE = loop_gain() * sigma**2
+from sgdlaws.derivations.model import envelopes as env
+from sgdlaws.derivations.model import rate_bounds as rb
+from sgdlaws.derivations.model.assumptions import BETA_LIMIT, CONSTANT_RATE, FORWARD_RANGE, JOINT_LIMIT, SPECTRAL
+from sgdlaws.derivations.model.closed_forms import LAST, lam
+from sgdlaws.derivations.model.feedback import A, L, d, fluctuation, largest_alpha, nu
+from sgdlaws.derivations.model.modes import N, R, c, mean_part, mu, norm, q, theta, trace
+from sgdlaws.derivations.model.moments import F, V, alpha_f, beta_f, bias, cross, excess, forward, loss, r, rounding
+from sgdlaws.derivations.model.process import K
+from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, sigma, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
+from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u
 
 
-def comfortably_small_steps(run: Run = RUN) -> Term:
-    """The step-size condition with room to spare, so that the constants do not depend on the rate."""
-    return le(plain_gamma(run=run), sp.S.Half)
-
-
-def stable_run(run: Run) -> tuple[Term, ...]:
-    """What `stable` assumes."""
-    return *LAW, STARTED, *rounds(run), *NOISY, comfortably_small_steps(run)
-
-
-def sized(known: Orders, source: Term, *facts: Term, run: Run, unfold: tuple[Term, ...] = ()) -> Theorem:
-    """Bound `source` by a positive term. The `facts` go first, then those on the passes and the sums."""
-    proof = known.proof
-    off = [proof.equal(x, 0, A, d) for x in (A(0, run=UNROUNDED), d(0, m, run=UNROUNDED))]
-    written = proof.rewrite(source, *unfold, nu, gain, *off)
-    passes = [size["upper"] for size in pass_sizes(run)]
-    return known.upper(written, *facts, *passes, EXPAND, *sums_upper.steps.values())
-
-
-def _slack(known: Orders, run: Run) -> Theorem:
-    """⊢ 1/(1 − γ̂) ≤ 2."""
-    return known.proof.by(le(1 / (1 - plain_gamma(run=run)), 2), comfortably_small_steps(run), theory="real")
-
-
-@cache
-def gain_upper(run: Run) -> Theorem:
-    @lemma(lesssim(plain_gamma(run=run), GAIN_RATE if run == RUN else STEP), LAW, STARTED, rounds(run))
-    def at_most(goal: Goal) -> Steps:
-        known = rounding_in(run)
-        upper = known.at_most(sized(known, plain_gamma(run=run), run=run, unfold=(plain_gamma,)), goal.rhs)
-        yield "upper", upper
-
-    return at_most()
-
-
-@lemma(lesssim(GAIN_RATE, plain_gamma()), LAW, STARTED, rounds(RUN))
-def gain_lower() -> Steps:
-    known = rounding_in(RUN)
-    whole = known.proof.simplify(plain_gamma(), plain_gamma, gain, nu)
-    facts = forward_size["largest"], backward_size["lower"], EXPAND, *sums_lower.steps.values()
-    yield "lower", known.at_least(known.lower(whole, *facts), GAIN_RATE)
-
-
-@cache
-def stable(run: Run) -> Orders:
-    """Under the step-size condition, which with both passes rounded says that g ≲ 1."""
-    known = noisy(run).given(comfortably_small_steps(run))
-    if run != RUN:
-        return known
-    return known.knowing(
-        known.proof.by(le(lhs(gain_lower()), sp.S.Half), gain_lower(), comfortably_small_steps())
-    )
-
-
-def L_rate(run: Run) -> Term:
-    return sigma**2 + (MEAN_FORWARD if run.forward != 0 else 0)
-
-
-@cache
-def L_path_upper(run: Run) -> Theorem:
-    @lemma(lesssim(cf.L_path(run=run), L_rate(run)), LAW, STARTED, rounds(run), NOISY)
-    def at_most(goal: Goal) -> Steps:
-        known = noisy(run)
-        most = sized(known, cf.L_path(run=run), run=run, unfold=(cf.L_path, cf.learned_norm))
-        yield "upper", known.at_most(most, goal.rhs)
-
-    return at_most()
-
-
-@cache
-def noise_sizes(run: Run) -> Lemma:
-    """The sizes of the effective noise and of the two noises that rounding makes."""
-    sizes = {"effective noise": lesssim(cf.L_worst(run=run), L_rate(run))}
-    if run.forward != 0:
-        sizes["f"] = lesssim(cf.worst_F(run=run), FORWARD_NOISE + (_LOOP_NOISE if run == RUN else 0))
-    if run in (FORWARD_ONLY, BACKWARD_ONLY):
-        size = FORWARD_NOISE if run == FORWARD_ONLY else sigma**2 * BACKWARD_NOISE * STEP * k
-        sizes["shaped noise"] = lesssim(cf.worst_forward(run=run), size)
-
-    @lemma(sizes, stable_run(run))
-    def at_most(goal: Goals) -> Steps:
-        known = stable(run)
-        slack = _slack(known, run)
-
-        def most(label: str, quantity: Term, *facts: Term) -> Theorem:
-            unfold = quantity, cf.learned_norm, cf.worst_backward
-            return known.at_most(
-                sized(known, goal[label].lhs, *facts, run=run, unfold=unfold), goal[label].rhs
-            )
-
-        yield "effective noise", (L := most("effective noise", cf.L_worst, slack, L_path_upper(run)))
-        if "f" in goal:
-            yield "f", (f := most("f", cf.worst_F, L))
-        else:
-            f = known.proof.equal(cf.worst_F(run=run), 0, cf.worst_F, A)
-        if "shaped noise" in goal:
-            yield "shaped noise", most("shaped noise", cf.worst_forward, slack, f, L)
-
-    return at_most
-
-
-@cache
-def responses(output: Output) -> Lemma:
-    """What the output makes of noise with the spectrum of the data, and of flat noise."""
-
-    @lemma(
-        {
-            "shaped": lesssim(over(m, mu(m) * noise_gain(m)), output.shaped),
-            "flat": lesssim(over(m, noise_gain(m)), output.flat),
-        },
-        LAW,
-        STARTED,
-        output.weights,
-    )
-    def at_most(goal: Goals) -> Steps:
-        proof, last = started().proof.given(*output.weights), output == LAST_OUTPUT
-        for name, weight, rise, cut in (
-            ("shaped", mu(m), 1, 1 if last else k),
-            ("flat", 1, 1 if last else 1 + a, k),
-        ):
-            most = sum_at_most(lesssim(over(m, weight * output.noise_gain), goal[name].rhs), rise, a - 1, cut)
-            total = proof.total(proof.times(noise_gains(output)["upper"], weight), m)
-            yield name, proof.by(le(lhs(total), rhs(most)), total, most)
-
-    return at_most
-
-
-@lemma(lesssim(cf.path_risk(), BIAS_RATE), LAW, STARTED)
-def path_upper() -> Steps:
-    """The time average of r on the mean path, which bounds the mean part of either output."""
-    known = started()
-    yield "path", known.at_most(sized(known, cf.path_risk.definition, run=UNROUNDED), BIAS_RATE)
-
-
-@cache
-def mean_upper(output: Output) -> Theorem:
-    @lemma(lesssim(mean_part(), BIAS_RATE), LAW, STARTED, output.weights)
-    def at_most() -> Steps:
-        proof, share = started().proof.given(*output.weights), lam(T, m)
-        fast, slow = (proof.at(learning[name], {u: T}) for name in ("at most", "at least"))
-        if output == LAST_OUTPUT:
-            left = proof.nonnegative(T * X * share * (1 - share))
-            each = proof.by(le(T * X * (1 - share) ** 2, share), slow, left)
-            mean = last_iterate["mean"]
-        else:
-            each, mean = proof.times(fast, share / (T * X)), window_average(T)["mean"]
-        total = proof.total(proof.times(each, theta(m) ** 2 / (eta * T)), m)
-        facts = mean, total, cf.path_risk.definition, path_upper()
-        yield "upper", proof.by(le(mean_part(), rhs(path_upper())), *facts)
-
-    return at_most()
-
-
-@cache
-def upper_rate(output: Output, term: str) -> Theorem:
-    run, noise = RUN_OF[term], () if term == "bias" else NOISY
-
-    @lemma(
-        lesssim(TERMS[term](), output.rates[term]),
-        LAW,
-        STARTED,
-        output.weights,
-        rounds(run),
-        noise,
-        comfortably_small_steps(run),
-    )
-    def at_most(goal: Goal) -> Steps:
-        known = rounding_in(run).given(comfortably_small_steps(run)) if term == "bias" else stable(run)
-        known = known.given(*output.weights)
-        proof, felt = known.proof, responses(output).steps.values()
-        if term == "bias" and output == LAST_OUTPUT:
-            most = known.upper(proof.links(last_bias()).upper, _slack(known, run), path_upper())
-        elif term == "bias":
-            start = proof.by(
-                le(bias(), mean_part() + fed_bias(T)), WINDOW_BIAS[T](), window_average(T)["mean"]
-            )
-            learned = sum_at_most(lesssim(over(m, lam(T, m) ** 2), k), 1, a - 1)
-            facts = _slack(known, run), path_upper(), mean_upper(output), learned
-            most = known.upper(proof.rewrite(start, cf.dimension), *facts)
-        elif term == "variance":
-            most = known.upper(steady_variance["upper"], _slack(known, run), *felt)
-        elif term == "cross":
-            sources = cross_noise_sizes.steps.values()
-            most = known.upper(sized(known, cross_upper(), *sources, run=run), *felt)
-        else:
-            start = proof.upper(one_pass(proof, term), proof.at(steady_rounding["upper"], switched(run)))
-            sizes = noise_sizes(run)["shaped noise"], noise_sizes(run)["effective noise"]
-            most = known.upper(sized(known, start, *sizes, run=run, unfold=(cf.worst_backward,)), *felt)
-        yield "upper", known.at_most(most, goal.rhs)
-
-    return at_most()
+def assumed(run: Run) -> tuple[Term, ...]:
+    """What the upper bounds assume of a run."""
+    return *RUNNING, *evenly(run), rb.stable(run)
 
 
 @lemma(
     {
-        "shaped source": lesssim(shaped_source(), _LOOP_NOISE),
-        "flat source": lesssim(flat_source(), FORWARD_NOISE + _LOOP_NOISE),
-        "feedback": lesssim(
-            Y_cross(), _LOOP_NOISE + (BACKWARD_NOISE * STEP * k + loop_gain()) * FORWARD_NOISE
-        ),
+        "forward": le(rb.feedback(run=UNROUNDED), rb.feedback(run=FORWARD_ONLY), rb.feedback()),
+        "backward": le(rb.feedback(run=UNROUNDED), rb.feedback(run=BACKWARD_ONLY), rb.feedback()),
     },
-    stable_run(RUN),
+    RUNNING,
+    context=with_signs,
 )
-def cross_noise_sizes(goal: Goals) -> Steps:
-    known = stable(RUN).given()
-    proof = known.proof
-    for smaller in one_pass_is_stable.steps.values():
-        proof.note(proof.by(le(lhs(smaller), sp.S.Half), smaller, comfortably_small_steps()))
-    alone = [
-        proof.at(noise_sizes(run)[name])
-        for run in (FORWARD_ONLY, BACKWARD_ONLY)
-        for name in ("shaped noise", "effective noise")
-    ]
-    found: list[Theorem] = []
-    for (name, size), quantity in zip(goal.items(), (shaped_source, flat_source, Y_cross), strict=True):
-        facts = _slack(known, RUN), *alone, noise_sizes(RUN)["f"], *found
-        most = sized(known, size.lhs, *facts, run=RUN, unfold=(quantity, cf.worst_backward))
-        yield name, (most := known.at_most(most, size.rhs))
-        found.append(most)
+def quieter(proof: Proof, goal: Goals) -> Steps:
+    """Switching a pass off can only lower the gain."""
+    for name, chain in goal.items():
+        gaps = [proof.simplify(link.rhs - link.lhs, rb.feedback, rb.A_most, rb.d_most) for link in chain.args]
+        yield name, proof.by(chain, *gaps, *(proof.nonnegative(rhs(gap)) for gap in gaps))
+
+
+def stable_without(run: Run) -> Steps:
+    """Each run that rounds less is stable too."""
+    others = {"unrounded": UNROUNDED, "forward alone": FORWARD_ONLY, "backward alone": BACKWARD_ONLY}
+    for name, other in others.items():
+        if run == RUN or (other == UNROUNDED and run in (FORWARD_ONLY, BACKWARD_ONLY)):
+            yield name, Proof(*RUNNING, rb.stable(run)).by(rb.stable(other), rb.stable(run), *quieter.steps.values())
 
 
 @cache
-def excess_upper(output: Output, run: Run) -> Theorem:
-    """⊢ excess ≲ the bias plus the effective noise times what the output makes of each kind of noise."""
-    flat = BACKWARD_NOISE * output.flat if run.backward != 0 else 0
+def stable_run(run: Run) -> Proof:
+    proof = with_signs(*assumed(run)).noting(fluctuation_step["sign"])
+    return proof.having(*dict(stable_without(run)).values())
 
-    @lemma(
-        lesssim(excess(run=run), BIAS_RATE + L_rate(run) * (output.shaped + flat)),
-        stable_run(run),
-        output.weights,
-        CONSTANT_BITS,
+
+def _moments(proof: Proof, y: Term, start: Term, step: Term, noise: Theorem) -> Moments:
+    """From y's recursion with the noise on the left of `noise`, the one with the noise on its right."""
+    following = le(at_time(y, t + 1), KEPT * y + GAINED * rhs(noise))
+    step = proof.by(following, proof.rewrite(proof.at(step), CONSTANT_RATE), proof.times(noise, GAINED))
+    return Moments(y, proof.by(le(at_time(y, 0), 0), start), step)
+
+
+class Built(NamedTuple):
+    y: Term
+    noise: Theorem  # ⊢ its gradient noise ≤ the steady noise plus the rest
+    bound: Bound
+
+
+def _build(
+    proof: Proof, y: Term, start: Term, step: Term, noise: Term, sources: rb.Sources, facts: list[Term], fading: Fading | None = None
+) -> Built:
+    """The `facts` show that the `noise` in y's recursion comes from these sources, and from y itself."""
+    run, extra = sources.run, fading.source if fading else 0
+    shaped, flat = (extra, 0) if sources.fading_shaped != 0 else (0, extra)
+    most = Noise(fed_back(y, run) + sources.shaped + shaped, sources.flat + flat, run)
+    bounded = proof.by(le(noise, most.in_mode), *facts)
+    moments = _moments(proof, y, start, step, bounded)
+    bound = under_fading(proof, moments, sources, fading) if fading else under_steady(proof, moments, sources)
+    whole = bound.steady.in_mode + (bound.rest.source if bound.rest else 0)
+    return Built(y, proof.by(le(noise, whole), bounded, proof.times(bound.effective, mu(m) + written(run))), bound)
+
+
+@cache
+def whole_fluctuation(run: Run) -> Built:
+    """The fluctuation of a run about its mean path, which label noise and the mean path drive."""
+    proof, values = stable_run(run), switched(run)
+    y, sources = fluctuation(t, m, run=run), rb.mean_path_sources(run)
+    facts = [L.definition, around_the_path["risk"]]
+    facts = [*(proof.at(fact, values) for fact in facts), sums_upper["lasting"]]
+    if run.forward == 0:
+        facts.append(proof.equal(F(t, run=run), 0, *PASSES))
+    else:
+        size = around_the_path["norm"], proof.at(sums_upper["norm"], {u: t})
+        facts += [forward_reads["upper"], *(proof.times(fact, rb.A_most()) for fact in size)]
+    effective = le(L(t, run=run), fed_back(y, run) + sources.shaped + 2 * head_risk(t))
+    effective, unit = proof.by(effective, *facts), mu(m) + written(run)
+    most = [proof.at(EVEN_BACKWARD, t, m)] if run.backward != 0 else []
+    each = proof.by(le(nu(t, m, run=run), unit), proof.simplify(nu(t, m, run=run), nu, *([] if most else [d])), *most)
+    known = [proof.at(sandwich["upper"], values), proof.times(each, L(t, run=run)), proof.times(effective, unit)]
+    fading = Fading(2 * head_risk(t), *(proof.times(sums_upper[label], 2) for label in ("fading", "late")))
+    start, step = (proof.at(fluctuation_step[label], values) for label in ("start", "step"))
+    return _build(proof, y, start, step, N(t, m, run=run), sources, known, fading)
+
+
+@cache
+def norm_upper(run: Run) -> Lemma:
+    @lemma(le(norm(t, run=run), rb.norm_at_most(run)), assumed(run))
+    def at_most(goal: Goal) -> Steps:
+        proof, bound = stable_run(run), whole_fluctuation(run).bound
+        assert bound.early
+        spread = bound.steady.weighed(proof, *(proof.at(sums_upper[x], {u: t}) for x in ("fluctuation", "walk")))
+        parts = proof.at(around_the_path["norm"], switched(run)), proof.at(sums_upper["norm"], {u: t})
+        walk = proof.times(trace.definition, rb.WALK * bound.early.effective)
+        yield "norm", proof.by(goal, *parts, proof.total(bound.moment, m), *spread, walk)
+
+    return at_most
+
+
+def plain_norm() -> Theorem:
+    most = norm_upper(UNROUNDED)()
+    return stable_run(UNROUNDED).by(le(lhs(most), rb.norm_most()), most, rb.norm_most.definition)
+
+
+def _added(term: str, facts: list[Term], fading: Fading | None = None) -> Built:
+    """What label noise or one pass adds to the moments."""
+    sources = rb.SOURCES[term]
+    difference = LABEL_NOISE if term == "variance" else ROUNDING_NOISE
+    proof, values = stable_run(sources.run), switched(sources.run)
+    start, step = (proof.at(difference.facts[label], values) for label in ("start", "step"))
+    return _build(proof, difference.moment(t, m, run=sources.run), start, step, _driven(term), sources, facts, fading)
+
+
+def _driven(term: str) -> Term:
+    """Its own noise, and twice the risk that it has added."""
+    run = rb.SOURCES[term].run
+    moment = (LABEL_NOISE if term == "variance" else ROUNDING_NOISE).moment(t, m, run=run)
+    return mu(m) * fed_back(moment, UNROUNDED) + (mu(m) * sigma**2 if term == "variance" else R(t, m, run=run))
+
+
+def _rounding_parts(proof: Proof, run: Run) -> list[Theorem]:
+    """R, term by term, less those of the pass that is off."""
+    parts = [proof.at(rounding_noise[label], switched(run)) for label in ("parts", "forward", "backward", "both")]
+    off = proof.equal(F(t, run=run), 0, *PASSES) if run.forward == 0 else proof.equal(d(t, m, run=run), 0, d)
+    factors = (mu(m), d(t, m)) if run.forward == 0 else (F(t, run=run), r(t, run=run), loss(t, run=run))
+    return [*parts, *(proof.times(off, factor) for factor in factors)]
+
+
+@lemma(
+    le(F(t, run=FORWARD_ONLY), rb.A_most() * (rb.norm_most() + over(m, ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY)))),
+    assumed(FORWARD_ONLY),
+)
+def forward_source(goal: Goal) -> Steps:
+    proof = stable_run(FORWARD_ONLY)
+    size = proof.at(rounding_adds["norm"], switched(FORWARD_ONLY)), plain_norm()
+    reads = proof.at(forward_reads["upper"], switched(FORWARD_ONLY))
+    yield "f", proof.by(goal, reads, *(proof.times(fact, rb.A_most()) for fact in size))
+
+
+def _backward() -> Built:
+    proof, plain = stable_run(BACKWARD_ONLY), whole_fluctuation(UNROUNDED).bound
+    assert plain.fading
+    run, scale = BACKWARD_ONLY, written(BACKWARD_ONLY)
+    rounded = sigma**2 + FORWARD_COST * r(t, run=run)
+    added = over(m, mu(m) * ROUNDING_NOISE.moment(t, m, run=run))
+    facts = (
+        proof.at(rounding_adds["risk"], switched(run)),
+        proof.at(around_the_path["risk"], switched(UNROUNDED)),
+        sums_upper["lasting"],
+        plain.effective,
+        rb.loss_most.definition,
+        proof.times(proof.inverse(1 - rb.feedback(run=UNROUNDED)), sigma**2),
     )
-    def at_most() -> Steps:
-        known = stable(run).given(*output.weights, *CONSTANT_BITS)
-        if run == UNROUNDED:
-            with_constant_bits(known.proof)
-        start = known.proof.at(steady_excess["upper"], switched(run))
-        most = sized(known, start, noise_sizes(run)["effective noise"], mean_upper(output), run=run)
-        yield "upper", known.upper(most, *responses(output).steps.values())
+    size = proof.by(le(rounded, rb.loss_most() + BACKWARD_COST * plain.fading.source + FORWARD_COST * added), *facts)
+    known = [
+        *_rounding_parts(proof, run),
+        proof.times(proof.at(loss.definition, switched(run)), d(t, m)),
+        proof.scaled(proof.at(EVEN_BACKWARD, t, m), rounded).upper,
+        proof.times(size, rb.d_most()),
+    ]
+    source, summed, late = plain.fading
+    return _added("backward", known, Fading(scale * source, proof.times(summed, scale), proof.times(late, scale)))
 
-    return at_most()
+
+@lemma(le(over(m, ROUNDING_NOISE.moment(t, m, run=BACKWARD_ONLY)), rb.walk_most()), assumed(BACKWARD_ONLY))
+def walk(goal: Goal) -> Steps:
+    """Nearly every mode keeps all the flat noise that it gets."""
+    proof, bound = stable_run(BACKWARD_ONLY), built("backward").bound
+    assert bound.early
+    kept = proof.times(proof.at(response_size["walk"], {u: t}), bound.steady.in_mode)
+    shaped = proof.times(trace.definition, rb.WALK * (bound.steady.effective + bound.early.effective))
+    yield "walk", proof.by(goal, proof.total(bound.moment, m), proof.total(kept, m), shaped, rb.walk_most.definition)
 
 
-@lemma(lesssim(norm(t), NORM_RATE), stable_run(RUN))
-def norm_upper() -> Steps:
-    known = stable(RUN).given()
-    proof = known.proof
-    proof.note(unit_response_sign())
-    parts = over(m, theta(m) ** 2 * lam(t, m) ** 2 + fluctuation(t, m))
-    parts = proof.equal(norm(t), parts, squared_norm(), fluctuation, constant_rate_path["left"])
-    response = proof.equal(plain_gain["response"], nu(0, m) * saturation(m), saturation)
-    most = known.upper(
-        parts,
-        by_the_end(proof),
-        steady_rounding["fluctuation"],
-        noise_sizes(RUN)["effective noise"],
-        response,
+def _cross() -> Built:
+    """Forward rounding reads the norm that backward rounding adds, and backward rounding reads f and r."""
+    proof = stable_run(RUN).given().noting(cross_recursion["sign"], ROUNDING_NOISE.facts["sign"], each_pass_adds["V"])
+    y, sources = cross_moment(t, m), rb.SOURCES["cross"]
+    read_off = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).upper, j)
+    added = over(m, mu(m) * (y + ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY)))
+    rounded = FORWARD_COST * added + JOINT_LIMIT * F(t)
+    norms = both_add(), proof.at(rounding_adds["norm"], switched(FORWARD_ONLY)), plain_norm(), walk()
+    facts = (
+        forward_reads["upper"],
+        *(proof.times(fact, rb.A_most()) for fact in norms),
+        built("forward").bound.effective,
+        rb.forward_noise.definition,
+        proof.nonnegative(F(t)),
     )
-    yield "upper", known.at_most(sized(known, most, run=RUN), NORM_RATE)
+    size = proof.by(le(rounded, BACKWARD_COST * (fed_back(y, RUN) + sources.shaped + rb.forward_noise())), *facts)
+    known = [
+        cross_sources["by feature"],
+        proof.times(read_off, mu(m)),
+        proof.times(cross_sources["norm"], mu(m) * rb.A_most()),
+        proof.times(walk(), mu(m) * rb.A_most()),
+        proof.scaled(proof.at(EVEN_BACKWARD, t, m), rounded).upper,
+        proof.times(size, rb.d_most()),
+    ]
+    return _build(proof, y, cross_recursion["start"], cross_recursion["step"], cross_noise(t, m), sources, known)
+
+
+@cache
+def built(term: str) -> Built:
+    if term == "forward":
+        proof = stable_run(FORWARD_ONLY)
+        return _added(term, [*_rounding_parts(proof, FORWARD_ONLY), proof.times(forward_source(), mu(m))])
+    return {"variance": lambda: _added(term, []), "backward": _backward, "cross": _cross}[term]()
+
+
+def _felt(proof: Proof, output: Output, made: Built) -> list[Theorem]:
+    """What bounds Σ μ y(T) for the last iterate, or Σ q · noise for the average."""
+    bound = made.bound
+    if output == LAST_OUTPUT:
+        gains = (proof.at(fact, {u: T}) for fact in (response_to_shaped(), sums_upper["fluctuation"]))
+        return [proof.total(proof.times(bound.final, mu(m)), m), *bound.last.weighed(proof, *gains)]
+    facts = [
+        proof.total(proof.times(proof.at(made.noise, {t: s}), q(s, m)), s, m),
+        *bound.steady.weighed(proof, average_gains["shaped"], average_gains["flat"]),
+    ]
+    if bound.rest and bound.early:
+        facts += [
+            proof.total(proof.times(average_gains["peak"], at_time(bound.rest.source, s)), s, m),
+            proof.total(proof.times(proof.at(bound.rest.summed, {u: T}), PEAK), m),
+            *bound.early.weighed(proof, average_gains["early shaped"], average_gains["early flat"]),
+        ]
+    return facts
+
+
+@lemma(eq(excess(), over(m, mu(m) * c(T, m))), CONSTANT, LAST)
+def final_excess(proof: Proof, goal: Goal) -> Steps:
+    yield "last", proof.equal(proof.simplify(excess_in_modes(), proof.peel(T), *LAST), goal.rhs, c)
+
+
+@cache
+def excess_upper(output: Output, run: Run) -> Lemma:
+    most = rb.RESPONSES[output].mean_most + rb.felt_at_most(output, rb.mean_path_sources(run))
+
+    @lemma(le(excess(run=run), most), assumed(run), output.weights)
+    def at_most(goal: Goal) -> Steps:
+        proof, made = stable_run(run).given(*output.weights), whole_fluctuation(run)
+        if output == LAST_OUTPUT:
+            rules = final_excess(), last_iterate["mean"], fluctuation, constant_rate_path["left"]
+            formula = proof.equal(excess(run=run), mean_part() + over(m, mu(m) * at_time(made.y, T)), *rules)
+        else:
+            formula = proof.at(weighted_average(), switched(run))
+        yield "formula", formula
+        yield "upper", proof.by(goal, formula, mean_output(output)["upper"], *_felt(proof, output, made))
+
+    return at_most
+
+
+def _forward_on_average(proof: Proof) -> list[Theorem]:
+    """The β part of forward noise sums over the modes to a multiple of f, and no mode's μq is above 1/BT²."""
+    made, run, noise = built("forward"), FORWARD_ONLY, rb.forward_noise()
+    slope, f = substitute(FORWARD_SLOPE, switched(run)), F(t, run=run)
+    proof.note(ROUNDING_NOISE.facts["sign"])
+    common = f + fed_back(made.y, UNROUNDED)
+    parts = proof.by(le(_driven("forward"), mu(m) * common + slope), *_rounding_parts(proof, run))
+    solved = proof.times(proof.inverse(1 - rb.feedback(run=run)), rb.SOURCES["forward"].shaped)
+    facts = forward_source(), made.bound.effective, proof.nonnegative(rb.A_most() * over(m, made.y)), rb.forward_noise.definition
+    most = rb.A_most() * rb.norm_most() + rb.feedback(run=run) * noise
+    shaped = proof.by(le(common, most), *facts, solved, proof.times(rb.forward_noise.definition, rb.feedback(run=run)))
+    weighed = over(j, beta_f(t, j) * K(j, j) * V(t, j, run=run))
+    turned = proof.equal(over(m, slope / mu(m)), weighed, SPECTRAL)
+    ranged = proof.equal(proof.upper(weighed, FORWARD_RANGE), BETA_LIMIT * f, F)
+    spare = proof.nonnegative(f + fed_back(made.y, UNROUNDED))
+    slopes = proof.by(le(over(m, slope / mu(m)), noise), turned, ranged, *facts, spare, proof.nonnegative(f))
+    full = proof.times(squared(proof, proof.obvious(le(lam(T, m), 1))), AVERAGING)
+    weight = proof.by(le(q(s, m), AVERAGING), average_gains["peak"], full)
+    return [
+        proof.total(proof.times(proof.at(parts, {t: s}), q(s, m)), s, m),
+        proof.total(proof.times(proof.at(shaped, {t: s}), mu(m) * q(s, m)), s, m),
+        proof.times(average_gains["shaped"], most),
+        proof.total(proof.times(weight, at_time(slope, s)), s, m),
+        proof.total(proof.times(slopes, 1 / (B * T**2)), t),
+    ]
+
+
+@cache
+def upper_rate(output: Output, term: str) -> Lemma:
+    run = UNROUNDED if term == "bias" else rb.SOURCES[term].run
+
+    @lemma(le(TERMS[term](), rb.most(output, term)), assumed(run), output.weights)
+    def at_most(goal: Goal) -> Steps:
+        proof = stable_run(run).given(*output.weights)
+        if term == "bias":
+            yield "mean", mean_output(output)["upper"]
+            yield "upper", proof.by(goal, proof.at(excess_upper(output, run)(), {sigma: 0}), bias.definition)
+            return
+        made = built(term)
+        yield "effective noise", made.bound.effective
+        if output == LAST_OUTPUT:
+            rules = *TERMS.values(), rounding, final_excess(), LABEL_NOISE.moment, ROUNDING_NOISE.moment, cross_moment
+            formula = [proof.equal(goal.lhs, over(m, mu(m) * at_time(made.y, T)), *rules)]
+        elif term in ("forward", "backward"):
+            formula = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["upper"], switched(run))]
+        else:
+            formula = [LABEL_NOISE.facts["upper"] if term == "variance" else cross_recursion["formula"]]
+        felt = _forward_on_average(proof) if (output, term) == (UNIFORM_OUTPUT, "forward") else _felt(proof, output, made)
+        yield "upper", proof.by(goal, *formula, *felt)
+
+    return at_most

@@ -1,0 +1,131 @@
+"""Where a limit passes what a plan attains: rounding provably costs, and so do too many bits."""
+
+from sgdlaws.derivations import kernel
+from sgdlaws.derivations.claim import claim, claims_on, witness
+from sgdlaws.derivations.claims.scaling import budget as charged
+from sgdlaws.derivations.claims.scaling import limits
+from sgdlaws.derivations.claims.scaling.plans import one_mode_learned, undone, with_modes, with_precisions
+from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
+from sgdlaws.derivations.kernel import Theorem
+from sgdlaws.derivations.kernel.terms import Conj, Imp, Log, Max, Power, Term
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
+from sgdlaws.derivations.model import plans
+from sgdlaws.derivations.model.plans import (
+    BACKWARD_COST,
+    EXACT_COST,
+    LIMIT_CONSTANT,
+    MANY_MODES,
+    SHARE,
+    budget,
+    crossover,
+    least_error,
+    limit_modes,
+    limit_scale,
+    margin,
+    planned_modes,
+    z,
+)
+from sgdlaws.derivations.model.power_law import BACKWARD_ALPHA, FORWARD_ALPHA, b, bit_cost, compute, rho_b, shortfall
+from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN, UNROUNDED, Run, define, switched
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, rhs
+from sgdlaws.derivations.tactics.products import Products
+
+_CONSTANT = plans.PLAN_CONSTANTS[UNIFORM_OUTPUT]
+
+
+def _beats(known: Products, run: Run, planned: Term, limit: Term) -> Theorem:
+    """⊢ the plan's promise is below the limit, if both have many modes and the plan more by the margin."""
+    proof, path = known.proof, plans.PATH_COUNTS[UNIFORM_OUTPUT] * plans.path_constant() / plans.NEARLY_ALL
+    constant, error = _CONSTANT(1, run=run), Power(planned, 1 - b)
+    known = undone(undone(known, path, b - 1), constant / LIMIT_CONSTANT, b - 1)
+    known = known.knowing(known.shows(le(MANY_MODES, planned)), known.shows(lt(margin(run) * limit, planned)), powers=(b - 1,))
+    nearly = proof.by(le(1 + limit, 11 * limit / 10), known.shows(le(10, limit)))
+    known = known.knowing(nearly, powers=(b - 1,))
+    ends = [proof.at(_CONSTANT.definition, {z: size, **switched(run)}) for size in (path * error, 1)]
+    slope = proof.simplify(_CONSTANT(1, run=run) - _CONSTANT(0, run=run), _CONSTANT)
+    smaller = proof.by(le(_CONSTANT(path * error, run=run), constant), *ends, proof.times(known.shows(le(path * error, 1)), rhs(slope)))
+    below = known.shows(lt(constant * error, least_error(limit)))
+    return proof.by(lt(plans.promised(UNIFORM_OUTPUT, planned, run), least_error(limit)), proof.times(smaller, error), below)
+
+
+_EXACT_MODES = planned_modes(budget, EXACT_COST)
+_ROUNDED_MODES = limit_modes(limit_scale() * budget / rho_b(), BACKWARD_COST)
+
+
+@claim("backward-crossover", "From a stated compute on, no run with backward rounding matches the plan without it")
+@lemma(
+    lt(plans.promised(UNIFORM_OUTPUT, _EXACT_MODES, UNROUNDED), shortfall()),
+    limits.assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
+    within_budget=le(compute(), budget),
+    large=lt(crossover(), budget),
+    context=any_run,
+)
+@witness(
+    {**one_mode_learned(), budget: 10**60},
+    false_variant=le(shortfall(), plans.promised(UNIFORM_OUTPUT, _EXACT_MODES, UNROUNDED)),
+    mistake="rounding leaves the law of exact arithmetic within reach",
+)
+def rounding_costs(proof: Proof, goal: Goal, within_budget: Term, large: Term) -> Steps:
+    """The left side is what the claim plan-unrounded attains with this budget."""
+    yield "budget", (some := proof.by(lt(0, budget), within_budget, proof.positive(compute())))
+    proof.having(some)
+    known = with_precisions(limits.with_scales(sizes(proof)), BACKWARD_ONLY).knowing(within_budget)
+    yield "limit", (limit := limits.at_root(known, limits.backward_limit, _ROUNDED_MODES))
+    gap, both = BACKWARD_COST - EXACT_COST, BACKWARD_COST * EXACT_COST
+    passes, many, ten = (proof.by(lt(size, budget), large, crossover.definition) for size in plans.CROSSOVERS)
+    (afforded, _), (apart, _) = _ROUNDED_MODES.args, lhs(passes).args
+    known = undone(known.knowing(many, ten), afforded, BACKWARD_COST, EXACT_COST)
+    known = with_modes(known, budget, EXACT_COST, BACKWARD_COST)
+    known = undone(known.knowing(passes, powers=(gap,)), apart, gap)
+    known = known.knowing(
+        known.root(lt(margin(UNROUNDED) * _ROUNDED_MODES, _EXACT_MODES), both),
+        known.root(le(MANY_MODES, _EXACT_MODES), EXACT_COST),
+        known.root(le(10, _ROUNDED_MODES), BACKWARD_COST),
+    )
+    yield "apart", (apart := _beats(known, UNROUNDED, _EXACT_MODES, _ROUNDED_MODES))
+    yield "both", proof.by(goal, apart, limit)
+
+
+bits_multiple = define(
+    "bits_multiple",
+    [],
+    2 * limit_scale() * Power(2 * margin(RUN), EXACT_COST) / SHARE,
+    r"\bar p",
+    "the multiple of ln(budget) past which the two precisions together are provably too many",
+)
+_PLANNED = charged.PLAN.modes
+_AT_THESE_BITS = limit_modes(2 * limit_scale() * budget / charged.BITS, EXACT_COST)
+_FEWER = _PLANNED / (2 * margin(RUN))
+TOO_MANY = Conj(le(Max(MANY_MODES, 20 * margin(RUN)), _PLANNED), le(bits_multiple() * Log(budget), charged.BITS))
+
+
+@claim("too-many-bits", "At every large budget, a run with too many bits is beaten by the plan with ln(budget)")
+@lemma(
+    Conj(
+        le(least_error(_AT_THESE_BITS), shortfall()),
+        Imp(TOO_MANY, lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall())),
+    ),
+    limits.assumed(UNIFORM_OUTPUT, UNROUNDED),
+    FORWARD_ALPHA.one_bit,
+    BACKWARD_ALPHA.one_bit,
+    charged.WITHIN_BUDGET,
+    charged.SOME_BUDGET,
+    context=any_run,
+)
+@witness({**one_mode_learned(), budget: 40}, false_variant=le(shortfall(), 1 / budget), mistake="the error falls like 1/budget")
+def too_many_bits(proof: Proof, goal: Goal) -> Steps:
+    """Each bit takes compute from the samples. What is beaten is what the claim budget-plan attains."""
+    yield "logarithm", charged.with_logarithm(proof).positive(Log(budget))
+    known = limits.with_scales(sizes(proof)).knowing(charged.WITHIN_BUDGET, bit_cost.definition)
+    yield "limit", (limit := limits.at_root(known, limits.exact_limit, _AT_THESE_BITS))
+    known = with_modes(known.given(TOO_MANY), charged.WORTH, EXACT_COST).knowing(bits_multiple.definition)
+    here = known.proof
+    large = (here.by(le(size, _PLANNED), TOO_MANY) for size in (MANY_MODES, 20 * margin(RUN)))
+    known = known.knowing(*large, here.links(here.at(TOO_MANY)).upper)
+    least = limits.at_modes(known, limits.exact_limit, _FEWER)
+    yield "beaten", (beaten := here.by(lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall()), _beats(known, RUN, _PLANNED, _FEWER), least))
+    yield "both", proof.by(goal, limit, kernel.discharge(TOO_MANY, beaten))
+
+
+CLAIMS = claims_on("overtaking", rounding_costs, too_many_bits)
