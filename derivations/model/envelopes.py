@@ -112,7 +112,9 @@ spread_most = upper(
     r"\Phi",
     "the total fluctuation per unit of shaped noise",
 )
-spread_least = lower("spread", [w], eta / (2 * B) * head_least(1, 5 * _RATES), r"\Phi", "the same after w steps")
+spread_least = lower(
+    "spread", [w], eta / (2 * B) * head_least(1, 5 * _RATES), r"\Phi", "the same after w steps"
+)
 slow_modes = lower(
     "slow",
     [],

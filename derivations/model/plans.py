@@ -32,11 +32,19 @@ PROBLEM = (APPROXIMATION, RESIDUAL, NOISY_LABELS)
 NEARLY_ALL = Q(9, 10)  # of the budget that a plan spends, and of x^a that its rates add up to
 trace_bound = define("trace_bound", [], omega**2 * a / (a - 1), r"\bar\tau", "bound on ω tr K at any width")
 safe_share = define(
-    "delta", [], 8 / trace_bound() / (trace_bound() + 42), r"\delta", "the η/B up to which the gain is at most ½"
+    "delta",
+    [],
+    8 / trace_bound() / (trace_bound() + 42),
+    r"\delta",
+    "the η/B up to which the gain is at most ½",
 )
 SHARE = NEARLY_ALL / 2 * safe_share()  # of the budget, if the width may be twice what it should
 planned_modes = define(
-    "x_plan", [y, z], Power(SHARE * y, 1 / z), r"x^+({0},{1})", "the modes that a budget y learns, if x cost x^z"
+    "x_plan",
+    [y, z],
+    Power(SHARE * y, 1 / z),
+    r"x^+({0},{1})",
+    "the modes that a budget y learns, if x cost x^z",
 )
 
 
@@ -51,7 +59,11 @@ def learned_constant(power: Term) -> Term:
 
 MEAN_CONSTANT = omega**3 * sum_constant(NORM_POWER + a, b - 1)
 path_constant = define(
-    "c_path", [], omega**2 * sum_constant(NORM_POWER, b - 1), r"c_r", "the mean path's average risk, over k^(1−b)"
+    "c_path",
+    [],
+    omega**2 * sum_constant(NORM_POWER, b - 1),
+    r"c_r",
+    "the mean path's average risk, over k^(1−b)",
 )
 GAIN_CONSTANTS = {
     UNIFORM_OUTPUT: (learned_constant(1), learned_constant(1 + a)),
@@ -115,7 +127,11 @@ forward_scale = define(
     "the same with forward rounding",
 )
 loop_scale = define(
-    "c_limit_loop", [], 480 * Power(2, a) * omega**6, r"c^-_\mathrm{{loop}}", "the same with both passes rounded"
+    "c_limit_loop",
+    [],
+    480 * Power(2, a) * omega**6,
+    r"c^-_\mathrm{{loop}}",
+    "the same with both passes rounded",
 )
 
 
@@ -139,7 +155,9 @@ def margin(run: Term) -> Term:
     return Q(11, 10) * Power(PLAN_CONSTANTS[UNIFORM_OUTPUT](1, run=run) / LIMIT_CONSTANT, 1 / (b - 1))
 
 
-MANY_MODES = Power(2 * path_constant() / NEARLY_ALL, 1 / (b - 1))  # then the mean path adds under 1 to the noise
+MANY_MODES = Power(
+    2 * path_constant() / NEARLY_ALL, 1 / (b - 1)
+)  # then the mean path adds under 1 to the noise
 _AHEAD = Power(Power(margin(UNROUNDED), BACKWARD_COST) * limit_scale() / rho_b(), EXACT_COST)
 # From these budgets on, the exact plan is ahead by the margin, it has many modes, and so has the limit.
 CROSSOVERS = (

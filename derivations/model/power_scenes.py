@@ -25,9 +25,18 @@ def two_modes(
     """μ = m⁻⁴ and θ = 1, with a = b = 4. So steep a spectrum has both a learned mode and another in a few steps."""
     weights = (last_weights if output == LAST_OUTPUT else tail_weights)(steps)
     optimum = list(_NEARLY_EVEN * sp.ones(2, 1))
-    problem = scene(_NEARLY_EVEN, [1, "1/16"], optimum, weights=weights, lr=lr, batch=batch, bits=bits, noise=noise)
+    problem = scene(
+        _NEARLY_EVEN, [1, "1/16"], optimum, weights=weights, lr=lr, batch=batch, bits=bits, noise=noise
+    )
     left_out = Q(1, 50)
-    return {**problem, a: 4, b: 4, omega: Q(21, 20), approximation: left_out, label_noise: Q(noise) ** 2 - left_out}
+    return {
+        **problem,
+        a: 4,
+        b: 4,
+        omega: Q(21, 20),
+        approximation: left_out,
+        label_noise: Q(noise) ** 2 - left_out,
+    }
 
 
 def one_feature(output: Output) -> Point:

@@ -101,7 +101,10 @@ def mean_path_sources(run: Run) -> Sources:
 
 def norm_at_most(run: Run) -> Term:
     """What the mean has learned, the fluctuation that lasts, and the walk in the modes that forget nothing."""
-    sources, walk = mean_path_sources(run), BACKWARD_COST * d_most(run=run) * M * WALK if run.backward != 0 else 0
+    sources, walk = (
+        mean_path_sources(run),
+        BACKWARD_COST * d_most(run=run) * M * WALK if run.backward != 0 else 0,
+    )
     fluctuation = (env.spread_most() + walk) * sources.steady + (WALK * trace() + walk) * sources.fading
     return env.learned_most(NORM_POWER) + fluctuation
 
@@ -123,8 +126,12 @@ loss_most = upper(
 )
 _FORWARD = Sources(FORWARD_ONLY, shaped=FORWARD_COST * A_most() * norm_most())
 _FADING = BACKWARD_COST * d_most() * _PLAIN.fading
-_BACKWARD = Sources(BACKWARD_ONLY, flat=d_most() * loss_most(), fading_flat=_FADING, late_flat=_FADING / _ROOM)
-forward_noise = upper("L_forward", [], _FORWARD.steady, r"L_\mathrm{{f}}", "the effective noise of the forward pass")
+_BACKWARD = Sources(
+    BACKWARD_ONLY, flat=d_most() * loss_most(), fading_flat=_FADING, late_flat=_FADING / _ROOM
+)
+forward_noise = upper(
+    "L_forward", [], _FORWARD.steady, r"L_\mathrm{{f}}", "the effective noise of the forward pass"
+)
 NORM_GAINS = Gains(WALK * trace(), WALK * M)
 walk_most = upper(
     "walk",

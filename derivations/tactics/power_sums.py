@@ -32,7 +32,11 @@ def power_order() -> Theorem:
 
 
 def rises_at_most(
-    proof: Proof, function: Term, ends: tuple[Term, Term], slope: Term, reasons: Callable[[Proof], list[Theorem]]
+    proof: Proof,
+    function: Term,
+    ends: tuple[Term, Term],
+    slope: Term,
+    reasons: Callable[[Proof], list[Theorem]],
 ) -> Theorem:
     """⊢ a function of z gains at most slope · distance, if the `reasons` bound its derivative by `slope`."""
     law = kernel.increasing(slope * z - function, z, *ends)
@@ -59,7 +63,9 @@ def mean_value() -> Theorem:
         rises_at_most(proof, sign * Power(z, q) / q, (low, high), sign * bound, slope)
         for sign, bound in ((-1, least), (1, most))
     ]
-    return proof.by(le(least * (high - low), (Power(high, q) - Power(low, q)) / q, most * (high - low)), *sides)
+    return proof.by(
+        le(least * (high - low), (Power(high, q) - Power(low, q)) / q, most * (high - low)), *sides
+    )
 
 
 def head_at_most(end: Term, power: Term) -> Term:
@@ -89,8 +95,12 @@ def head_upper() -> Theorem:
     walk = proof.induction(goal, last, start=1, stop=end, step=_done)
     step = walk.last_term(walk.following.lhs), mean_value(_done, _done + 1, q)
     whole = proof.at(walk.by(_from_one(proof, q), [*step, *_in_order(proof, _done, _done + 1)]), {last: end})
-    longer = proof.times(proof.by(le(Power(end, q), Power(cut, q)), power_order(end, cut, q), lt(0, q)), 1 / q)
-    return proof.by(le(whole.conclusion.lhs, head_at_most(cut, q)), whole, longer, *_in_order(proof, end, cut))
+    longer = proof.times(
+        proof.by(le(Power(end, q), Power(cut, q)), power_order(end, cut, q), lt(0, q)), 1 / q
+    )
+    return proof.by(
+        le(whole.conclusion.lhs, head_at_most(cut, q)), whole, longer, *_in_order(proof, end, cut)
+    )
 
 
 @reusable(first, last, q)
@@ -124,8 +134,12 @@ def tail_upper() -> Theorem:
     known = tail_between(start, last, q), later(here, start), power_order(cut, start, -q - 1), lt(0, q)
     full = here.by(goal, here.split(total, start), *known)
     here = proof.given(none)
-    empty = here.total(here.inside(m, start, last).by(le(Power(m, -q - 1), 0), le(start, m, last), none), (m, start, last))
-    return proof.cases(full, here.by(goal, empty, later(here, last), here.positive(Power(cut, -q - 1))), some, none)
+    empty = here.total(
+        here.inside(m, start, last).by(le(Power(m, -q - 1), 0), le(start, m, last), none), (m, start, last)
+    )
+    return proof.cases(
+        full, here.by(goal, empty, later(here, last), here.positive(Power(cut, -q - 1))), some, none
+    )
 
 
 def head_at_least(end: Term, power: Term, fade: Term) -> Term:
@@ -156,19 +170,31 @@ def head_lower() -> Theorem:
         rising, falling = Max(Power(place, q - 1), Power(upto, q - 1)), Power(place, q + a - 1)
         same = known.shows(eq(scale * falling, Power(place, q - 1) * Power(place / cut, a)))
         sign = here.by(le(0, rising - scale * falling), known.shows(le(scale * falling, Power(place, q - 1))))
-        least = here.by(le(falling, Min(falling, Power(upto, q + a - 1))), power_order(place, upto, q + a - 1), lt(0, q), le(1, a))
+        least = here.by(
+            le(falling, Min(falling, Power(upto, q + a - 1))),
+            power_order(place, upto, q + a - 1),
+            lt(0, q),
+            le(1, a),
+        )
         facts = (
             mean_value(place, upto, q),
             here.scaled(here.at(mean_value(place, upto, q + a)), scale).lower,
             here.times(least, scale * (upto - place)),
             here.times(sign, place + 1 - upto),
         )
-        return here.by(le(reached(upto) - reached(place), term(place)), same, *facts, *_in_order(here, place, upto))
+        return here.by(
+            le(reached(upto) - reached(place), term(place)), same, *facts, *_in_order(here, place, upto)
+        )
 
-    walk = proof.induction(le(reached(last), over((m, 1, last - 1), term(m))), last, start=1, stop=end, step=_done)
+    walk = proof.induction(
+        le(reached(last), over((m, 1, last - 1), term(m))), last, start=1, stop=end, step=_done
+    )
     base = *_from_one(proof, q), proof.nonnegative(scale * Power(1, q + a) / (q + a))
     whole = walk.by(base, [walk.last_term(walk.following.rhs), piece(walk.here, _done, _done + 1)])
-    total, top = over((m, 1, end), term(m)), Products(proof).shows(eq(scale * Power(cut, q + a), Power(cut, q)))
+    total, top = (
+        over((m, 1, end), term(m)),
+        Products(proof).shows(eq(scale * Power(cut, q + a), Power(cut, q))),
+    )
     known = proof.at(whole, {last: end}), piece(proof, end, cut), proof.times(top, 1 / (q + a))
     return proof.by(le(head_at_least(cut, q, a), total), proof.split(total, end - 1), *known)
 
@@ -184,11 +210,16 @@ def tail_lower() -> Theorem:
 
     def piece(proof: Proof, place: Term, since: Term) -> list[Theorem]:
         """Term `place` exceeds the integral from `since` to place + 1, for a cut that is larger by one."""
-        known, term = Products(proof).knowing(le(cut, place), powers=(a,)), Power(place, -q - 1) * share(place)
+        known, term = (
+            Products(proof).knowing(le(cut, place), powers=(a,)),
+            Power(place, -q - 1) * share(place),
+        )
         proof.note(known.shows(le(Power(cut / place, a), 1)))
 
         def slope(here: Proof) -> list[Theorem]:
-            sooner = here.by(le(cut * z, (cut + 1) * place), here.times(le(z, place + 1), cut), le(cut, place))
+            sooner = here.by(
+                le(cut * z, (cut + 1) * place), here.times(le(z, place + 1), cut), le(cut, place)
+            )
             fading = scale * Power(z, -q - a) / z
             there = Products(here).knowing(sooner, le(place, z), powers=(a, q))
             return [
@@ -197,7 +228,10 @@ def tail_lower() -> Theorem:
                 here.times(here.inverse(q + a), fading),
             ]
 
-        return [rises_at_most(proof, integral, (since, place + 1), term, slope), proof.nonnegative(term * (since - place))]
+        return [
+            rises_at_most(proof, integral, (since, place + 1), term, slope),
+            proof.nonnegative(term * (since - place)),
+        ]
 
     def at(place: Term) -> Term:
         return substitute(integral, {z: place})
@@ -209,7 +243,9 @@ def tail_lower() -> Theorem:
     whole = here.at(walk.by(piece(proof.given(), start, cut + 1), step), {_size: last})
     top = Products(proof).shows(eq(scale * Power(cut + 1, -q - a), Power(cut + 1, -q)))
     spare = here.nonnegative(scale * Power(last + 1, -q - a) / (q + a))
-    return here.by(le(tail_at_least(cut + 1, last + 1, q, a), total), whole, proof.times(top, 1 / (q + a)), spare)
+    return here.by(
+        le(tail_at_least(cut + 1, last + 1, q, a), total), whole, proof.times(top, 1 / (q + a)), spare
+    )
 
 
 @reusable(cut, q)
@@ -227,7 +263,11 @@ def rising_head() -> Theorem:
     proof = Proof(le(1, q))
     goal = le(Power(last, q) / q, over((m, 1, last), Power(m, q - 1)))
     walk = proof.induction(goal, last, start=1, stop=_size, step=_done)
-    step = walk.last_term(walk.following.rhs), mean_value(_done, _done + 1, q), power_order(_done, _done + 1, q - 1)
+    step = (
+        walk.last_term(walk.following.rhs),
+        mean_value(_done, _done + 1, q),
+        power_order(_done, _done + 1, q - 1),
+    )
     whole = walk.by([*_from_one(proof, q), proof.times(le(1, q), 1 / q)], [*step, le(1, q)])
     return proof.given(le(1, last)).at(whole, {_size: last})
 

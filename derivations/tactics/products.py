@@ -49,7 +49,9 @@ def _through(law: Theorem, *parts: LogForm) -> Theorem:
 
 def _product(first: Term, rest: Term) -> LogForm:
     parts = log_form(first), log_form(rest)
-    return LogForm(multiply_signs(*(x.positive for x in parts)), _through(logs.log_product(first, rest), *parts))
+    return LogForm(
+        multiply_signs(*(x.positive for x in parts)), _through(logs.log_product(first, rest), *parts)
+    )
 
 
 def _number(number: Term) -> LogForm:
@@ -77,7 +79,9 @@ def log_form(term: Term) -> LogForm:
         return _product(term.base, term.base ** (term.exp - 1))
     if isinstance(term, tm.Inv):
         inner = log_form(term.args[0])
-        return LogForm(kernel.arith(lt(0, term), inner.positive), _through(logs.log_inverse(*term.args), inner))
+        return LogForm(
+            kernel.arith(lt(0, term), inner.positive), _through(logs.log_inverse(*term.args), inner)
+        )
     if isinstance(term, tm.Power):
         base = log_form(term.args[0])
         sign = _known_positive(logs.power_positive(*term.args), base)

@@ -6,7 +6,7 @@ import sympy as sp
 
 from sgdlaws.derivations.claims.scaling.feedback import RUNNING, read, written
 from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
-from sgdlaws.derivations.claims.scaling.power_law_facts import TRACE_BOUND, evenly, modes_learned, trace_size
+from sgdlaws.derivations.claims.scaling.power_law_facts import evenly, modes_learned, trace_size
 from sgdlaws.derivations.claims.scaling.upper_rates import excess_upper
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Power, Term
@@ -18,7 +18,18 @@ from sgdlaws.derivations.model.envelopes import NORM_POWER, k, q
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
 from sgdlaws.derivations.model.modes import trace
 from sgdlaws.derivations.model.plans import APPROXIMATION, PROBLEM, RESIDUAL, safe_share, trace_bound, z
-from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, GENTLE_RATE, NEARLY, a, approximation, b, omega, rho_b, rho_f, shortfall
+from sgdlaws.derivations.model.power_law import (
+    ALPHA_LIMITS,
+    GENTLE_RATE,
+    NEARLY,
+    a,
+    approximation,
+    b,
+    omega,
+    rho_b,
+    rho_f,
+    shortfall,
+)
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import BIAS_RATE, LAST_OUTPUT, UNIFORM_OUTPUT, Output
 from sgdlaws.derivations.quantity import RUN, phi, psi, sigma
@@ -93,10 +104,16 @@ def simply(proof: Proof, goal: Goals) -> Steps:
         return [context.times(context.at(part, {q: power}), factor), context.times(smaller, 1 + 1 / power)]
 
     here, slack = here.given(lt(q, 2 * a)), omega**2
-    facts = here.times(head, slack), *scaled(here, tail, 2 * a - q, slack * Power(k, a) ** 2, slack * Power(k, q))
+    facts = (
+        here.times(head, slack),
+        *scaled(here, tail, 2 * a - q, slack * Power(k, a) ** 2, slack * Power(k, q)),
+    )
     yield "learned", here.by(goal["learned"], env.learned_most.definition, *facts)
     spare = here.nonnegative(slack * Power(k, a) ** 2 * env.tail_most(2 * a - q))
-    yield "averaged", here.by(goal["averaged"], env.averaged_most.definition, env.learned_most.definition, spare)
+    yield (
+        "averaged",
+        here.by(goal["averaged"], env.averaged_most.definition, env.learned_most.definition, spare),
+    )
 
     known = known.knowing(NEARLY, proof.by(le(1, 2 - eta * omega), GENTLE_RATE))
     facts = (
@@ -105,12 +122,24 @@ def simply(proof: Proof, goal: Goals) -> Steps:
         proof.times(plans.path_constant.definition, BIAS_RATE),
     )
     yield "path", proof.by(goal["path"], env.lasting_risk.definition, env.fading_risk.definition, *facts)
-    settled = proof.by(goal["settled"], env.settled.definition, known.shows(le(STEP / (2 - eta * omega), STEP)))
+    settled = proof.by(
+        goal["settled"], env.settled.definition, known.shows(le(STEP / (2 - eta * omega), STEP))
+    )
     yield "settled", settled
-    facts = proof.times(settled, k), proof.times(NEARLY, STEP * k), *scaled(proof, tail, a - 1, omega * STEP * Power(k, a), omega * STEP * k)
+    facts = (
+        proof.times(settled, k),
+        proof.times(NEARLY, STEP * k),
+        *scaled(proof, tail, a - 1, omega * STEP * Power(k, a), omega * STEP * k),
+    )
     yield "spread", proof.by(goal["spread"], env.spread_most.definition, *facts)
-    yield "trace", (size := proof.by(goal["trace"], proof.scaled(trace_size(), omega).upper, trace_bound.definition))
-    for label, quantity, rho in (("forward", rb.A_most, phi**2 * rho_f()), ("backward", rb.d_most, psi**2 * rho_b())):
+    yield (
+        "trace",
+        (size := proof.by(goal["trace"], proof.scaled(trace_size(), omega).upper, trace_bound.definition)),
+    )
+    for label, quantity, rho in (
+        ("forward", rb.A_most, phi**2 * rho_f()),
+        ("backward", rb.d_most, psi**2 * rho_b()),
+    ):
         yield label, proof.by(goal[label], quantity.definition, proof.times(size, _MOST_ALPHA * rho / M))
 
 
@@ -120,7 +149,14 @@ def plain_gain(unit: Term, allowed_folds: Term) -> Term:
     return unit * (2 * trace() + FORWARD_COST * M * (rb.A_most() + rb.d_most())) + loop
 
 
-@lemma(le(plain_gain(STEP, folds), HALF), RUNNING, SWITCHES, switched_on(gentle(folds)), some=lt(0, folds), context=with_signs)
+@lemma(
+    le(plain_gain(STEP, folds), HALF),
+    RUNNING,
+    SWITCHES,
+    switched_on(gentle(folds)),
+    some=lt(0, folds),
+    context=with_signs,
+)
 def half_gain(proof: Proof, goal: Goal) -> Steps:
     small, forward, backward, loop = switched_on(gentle(folds))
     size, delta = trace_bound(), safe_share()
@@ -164,23 +200,40 @@ def noise_cost(output: Output) -> Lemma:
         (shaped, flat), size = plans.GAIN_CONSTANTS[output], trace_bound()
         narrow = Products(proof).knowing(le(1, M), powers=(b - 1,)).shows(le(Power(M, 1 - b), 1))
         labels = plans.label_noise + omega / (b - 1) + z
-        noise = proof.by(le(sigma**2 + z, labels), RESIDUAL, APPROXIMATION, proof.times(narrow, omega / (b - 1)))
+        noise = proof.by(
+            le(sigma**2 + z, labels), RESIDUAL, APPROXIMATION, proof.times(narrow, omega / (b - 1))
+        )
         forward = sp.Rational(7, 25) * size * plans.learned_constant(NORM_POWER)
         reads = 4 * phi**2 * rho_f() * Power(k, NORM_POWER) / M
-        norm = proof.upper(all_noise(z) - sigma**2 - z, simply["forward"], proof.at(simply["learned"], {q: NORM_POWER}))
-        noise = proof.by(le(all_noise(z), labels + forward * reads), noise, norm, proof.nonnegative(forward * reads))
+        norm = proof.upper(
+            all_noise(z) - sigma**2 - z, simply["forward"], proof.at(simply["learned"], {q: NORM_POWER})
+        )
+        noise = proof.by(
+            le(all_noise(z), labels + forward * reads), noise, norm, proof.nonnegative(forward * reads)
+        )
         yield "noise", noise
         if output == LAST_OUTPUT:
-            sums = [simply["spread"], simply["settled"], proof.by(le(trace(), size), simply["trace"], proof.times(NEARLY, trace()))]
+            sums = [
+                simply["spread"],
+                simply["settled"],
+                proof.by(le(trace(), size), simply["trace"], proof.times(NEARLY, trace())),
+            ]
         else:
             sums = [proof.at(simply["learned"], {q: power}) for power in (1, 1 + a)]
         backward, writes = sp.Rational(7, 50) * size * flat, 4 * psi**2 * rho_b() * output.flat / M
         gains = proof.upper(all_gains(output), simply["backward"], *sums)
-        gains = proof.by(le(all_gains(output), shaped * output.shaped + backward * writes), gains, proof.nonnegative(backward * writes))
+        gains = proof.by(
+            le(all_gains(output), shaped * output.shaped + backward * writes),
+            gains,
+            proof.nonnegative(backward * writes),
+        )
         yield "gains", gains
         sizes = labels * shaped, forward * shaped, labels * backward, forward * backward
         each = (proof.times(*pair) for pair in zip(switched_on(cheap(output, error)), sizes, strict=True))
-        yield "product", proof.by(goal, proof.times(noise, all_gains(output)), proof.times(gains, rhs(noise)), *each)
+        yield (
+            "product",
+            proof.by(goal, proof.times(noise, all_gains(output)), proof.times(gains, rhs(noise)), *each),
+        )
 
     return at_most
 
@@ -188,7 +241,10 @@ def noise_cost(output: Output) -> Lemma:
 @cache
 def mean_cost(output: Output) -> Lemma:
     @lemma(
-        le(approximation + rb.RESPONSES[output].mean_most, (omega / (b - 1) + plans.MEAN_CONSTANT) * BIAS_RATE),
+        le(
+            approximation + rb.RESPONSES[output].mean_most,
+            (omega / (b - 1) + plans.MEAN_CONSTANT) * BIAS_RATE,
+        ),
         RUNNING,
         APPROXIMATION,
         context=with_signs,
@@ -236,22 +292,51 @@ def affordable(output: Output) -> Lemma:
     )
     def within_the_law(proof: Proof, goal: Goals) -> Steps:
         settles = proof.times(simply["settled"], 2 * trace() + FORWARD_COST * M * (rb.A_most() + rb.d_most()))
-        yield "gain", (gain := proof.by(goal["gain"], rb.feedback.definition, settles, proof.at(half_gain(), {folds: 1})))
+        yield (
+            "gain",
+            (
+                gain := proof.by(
+                    goal["gain"], rb.feedback.definition, settles, proof.at(half_gain(), {folds: 1})
+                )
+            ),
+        )
         proof.having(gain, proof.by(le(0, z), path, proof.nonnegative(path.lhs)))
         excess, twice = proof.at(excess_upper(output, RUN)()), doubled(proof, gain)
         sources, room = rb.mean_path_sources(RUN), 1 / (1 - rb.feedback())
         shaped = sources.shaped + sources.fading_shaped
-        facts = [proof.times(simply["path"], plans.PATH_COUNTS[output]), path, proof.nonnegative(env.lasting_risk())]
+        facts = [
+            proof.times(simply["path"], plans.PATH_COUNTS[output]),
+            path,
+            proof.nonnegative(env.lasting_risk()),
+        ]
         if output == LAST_OUTPUT:
             shaped, lesser = shaped + sources.fading, []
             facts.append(proof.times(twice, sources.fading_shaped))
         else:
             gains = ((1, 1), (1 + a, written(RUN)))
-            lesser = [proof.times(proof.at(simply["averaged"], {q: power}), size * sources.shaped * room / (B * T)) for power, size in gains]
+            lesser = [
+                proof.times(proof.at(simply["averaged"], {q: power}), size * sources.shaped * room / (B * T))
+                for power, size in gains
+            ]
         noise = proof.by(le(shaped, all_noise(z)), *facts)
-        felt = proof.times(noise, room * all_gains(output)), proof.times(twice, all_noise(z) * all_gains(output))
+        felt = (
+            proof.times(noise, room * all_gains(output)),
+            proof.times(twice, all_noise(z) * all_gains(output)),
+        )
         cost = proof.at(noise_cost(output)(), {error: safe_share() * BIAS_RATE})
         constant = proof.times(plans.PLAN_CONSTANTS[output].definition, BIAS_RATE)
-        yield "error", proof.by(goal["error"], shortfall.definition, excess, *lesser, *felt, cost, mean_cost(output)(), constant)
+        yield (
+            "error",
+            proof.by(
+                goal["error"],
+                shortfall.definition,
+                excess,
+                *lesser,
+                *felt,
+                cost,
+                mean_cost(output)(),
+                constant,
+            ),
+        )
 
     return within_the_law

@@ -2,7 +2,12 @@
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
-from sgdlaws.derivations.claims.scaling.plans import Plan, one_mode_learned, plan_claim, undone, with_precisions
+from sgdlaws.derivations.claims.scaling.plans import (
+    Plan,
+    one_mode_learned,
+    plan_claim,
+    undone,
+)
 from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
 from sgdlaws.derivations.kernel.terms import Conj, Max, Min, Power
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
@@ -14,7 +19,6 @@ from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import RUN, define
 from sgdlaws.derivations.tactics import Proof, le, lhs, lt
 from sgdlaws.derivations.tactics.writing import B, M, T
-
 
 ENOUGH = (
     plan_claim(
@@ -35,7 +39,12 @@ ENOUGH = (
     plan_claim(
         "bits-last",
         "The bits with which the last iterate keeps its law",
-        Plan(RUN, LAST_OUTPUT, M, (le(eta / B, safe_share() * Power(M, 1 - b)), le(4 * rho_f(), Power(M, b - Max(a, b))))),
+        Plan(
+            RUN,
+            LAST_OUTPUT,
+            M,
+            (le(eta / B, safe_share() * Power(M, 1 - b)), le(4 * rho_f(), Power(M, b - Max(a, b)))),
+        ),
         one_feature(LAST_OUTPUT),
     ),
 )
@@ -55,7 +64,12 @@ _NEEDS = {
 
 @claim("bits-needed", "The bits without which the average cannot reach its error")
 @lemma(
-    Conj(*(le(rho * Power(implied_modes(), cost), scale * compute()) for rho, cost, scale, _ in _NEEDS.values())),
+    Conj(
+        *(
+            le(rho * Power(implied_modes(), cost), scale * compute())
+            for rho, cost, scale, _ in _NEEDS.values()
+        )
+    ),
     limits.assumed(UNIFORM_OUTPUT, RUN),
     context=any_run,
 )
@@ -71,7 +85,9 @@ def bits_needed(proof: Proof, goal: Goal) -> Steps:
     least = proof.at(limits.BACKWARD())
     yield "error", (positive := proof.by(lt(0, shortfall()), least, proof.positive(lhs(least))))
     proof.having(positive)
-    known = undone(known.knowing(implied_modes.definition, powers=(b - 1,)), LIMIT_CONSTANT / shortfall(), b - 1)
+    known = undone(
+        known.knowing(implied_modes.definition, powers=(b - 1,)), LIMIT_CONSTANT / shortfall(), b - 1
+    )
     for (limit, (_, cost, _, modes)), need in zip(_NEEDS.items(), goal.args, strict=True):
         base, root = modes.args
         here = undone(known, base, cost).knowing(known.shows(le(1, base)), powers=(root,))

@@ -3,24 +3,50 @@
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
 from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
-from sgdlaws.derivations.claims.scaling.plans import SOME_BUDGET, TOO_GOOD, budgeted, kept, one_mode_learned, small_share, too_good, undone, with_precisions
+from sgdlaws.derivations.claims.scaling.plans import (
+    SOME_BUDGET,
+    TOO_GOOD,
+    budgeted,
+    kept,
+    one_mode_learned,
+    small_share,
+    too_good,
+    undone,
+)
 from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
-from sgdlaws.derivations.kernel.terms import Conj, Log, Min, Power, Term
+from sgdlaws.derivations.kernel.terms import Conj, Log, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import plans
-from sgdlaws.derivations.model.plans import BACKWARD_COST, EXACT_COST, budget, least_error, limit_modes, limit_scale, x
-from sgdlaws.derivations.model.power_law import FORWARD_ALPHA, NEARLY, a, b, bit_cost, compute, omega, rho_b, shortfall
+from sgdlaws.derivations.model.plans import (
+    BACKWARD_COST,
+    EXACT_COST,
+    budget,
+    least_error,
+    limit_modes,
+    limit_scale,
+)
+from sgdlaws.derivations.model.power_law import (
+    FORWARD_ALPHA,
+    NEARLY,
+    a,
+    bit_cost,
+    compute,
+    rho_b,
+    shortfall,
+)
 from sgdlaws.derivations.model.process import backward_bits, forward_bits
 from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN
-from sgdlaws.derivations.tactics import Proof, eq, le, lt
+from sgdlaws.derivations.tactics import Proof, le
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.products import log_form, logarithm
 
 BITS = forward_bits(0) + backward_bits(0)
 WORTH = budget / Log(budget)  # the compute that a budget buys at about ln(budget) bits
 WITHIN_BUDGET = le(bit_cost(), budget)
-_SPARE = (BACKWARD_COST - EXACT_COST) / EXACT_COST / 4  # below this many bits for each e-fold, noise dominates
+_SPARE = (
+    (BACKWARD_COST - EXACT_COST) / EXACT_COST / 4
+)  # below this many bits for each e-fold, noise dominates
 _MODES = limit_modes(2 * limit_scale() * WORTH / _SPARE, EXACT_COST)
 
 
@@ -39,13 +65,19 @@ def with_logarithm(proof: Proof) -> Proof:
     SOME_BUDGET,
     context=any_run,
 )
-@witness({**one_mode_learned(), budget: 40}, false_variant=le(shortfall(), 1 / budget), mistake="the error falls like 1/budget")
+@witness(
+    {**one_mode_learned(), budget: 40},
+    false_variant=le(shortfall(), 1 / budget),
+    mistake="the error falls like 1/budget",
+)
 def budget_limit(proof: Proof) -> Steps:
     """Either the backward pass has about ln(budget) bits, and they must be paid for, or its noise dominates."""
     size, (base, root), gap = Log(budget), _MODES.args, BACKWARD_COST - EXACT_COST
     yield "logarithm", with_logarithm(proof).positive(size)
     proof.having(proof.positive(gap), proof.positive(EXACT_COST))
-    known = limits.with_scales(sizes(proof)).knowing(WITHIN_BUDGET, bit_cost.definition, le(2, BITS), le(backward_bits(0), BITS))
+    known = limits.with_scales(sizes(proof)).knowing(
+        WITHIN_BUDGET, bit_cost.definition, le(2, BITS), le(backward_bits(0), BITS)
+    )
     known = known.knowing(le(gap, EXACT_COST), le(1, size), le(1, budget))
     proof.having(known.shows(le(4 * _SPARE, 1)))
     # ln 𝓑 is below any power of 𝓑, so the base is nearly the budget itself.
@@ -70,7 +102,11 @@ def budget_limit(proof: Proof) -> Steps:
 
 def three_quarters() -> tuple[Term, ...]:
     """What shows that ln 2 ≤ 3/4: 2 is below (9/8)⁶."""
-    return logs.log_order(2, plans.Q(9, 8) ** 6), *(log_form(x).equation for x in (plans.Q(9, 8) ** 6, plans.Q(9, 8))), logs.log_tangent(plans.Q(9, 8))
+    return (
+        logs.log_order(2, plans.Q(9, 8) ** 6),
+        *(log_form(x).equation for x in (plans.Q(9, 8) ** 6, plans.Q(9, 8))),
+        logs.log_tangent(plans.Q(9, 8)),
+    )
 
 
 PLAN = budgeted(RUN, UNIFORM_OUTPUT, EXACT_COST, 1, 1, spent=WORTH)

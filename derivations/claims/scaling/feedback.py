@@ -12,14 +12,19 @@ import sympy as sp
 
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.steady import X
-from sgdlaws.derivations.claims.scaling.mode_sums import response, response_size, response_to_shaped, sums_upper, with_signs
+from sgdlaws.derivations.claims.scaling.mode_sums import (
+    response,
+    response_size,
+    response_to_shaped,
+    sums_upper,
+    with_signs,
+)
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Max, Term
 from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma
-from sgdlaws.derivations.model import envelopes as env
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
-from sgdlaws.derivations.model.modes import mu, trace
+from sgdlaws.derivations.model.modes import mu
 from sgdlaws.derivations.model.power_law import GENTLE_RATE, STARTED
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rate_bounds import (
@@ -33,8 +38,8 @@ from sgdlaws.derivations.model.rate_bounds import (
     stable,
 )
 from sgdlaws.derivations.quantity import Run, switched
-from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over, rhs
-from sgdlaws.derivations.tactics.writing import B, M, T, m, s, t, u
+from sgdlaws.derivations.tactics import Proof, le, lhs, over, rhs
+from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
 
 KEPT, GAINED = (1 - X) ** 2, eta**2 / B
 RUNNING = (*LAW, STARTED, GENTLE_RATE)
@@ -68,7 +73,10 @@ class Noise(NamedTuple):
 
     def weighed(self, proof: Proof, shaped: Term, flat: Term) -> list[Theorem]:
         """From bounds on Σ μx and Σ x, the facts that bound Σ x · noise."""
-        return [proof.times(shaped, self.effective), proof.times(flat, written(self.run) * self.effective + self.flat)]
+        return [
+            proof.times(shaped, self.effective),
+            proof.times(flat, written(self.run) * self.effective + self.flat),
+        ]
 
 
 @cache
@@ -88,12 +96,19 @@ def fixed_point(run: Run) -> Lemma:
     )
     def closes(proof: Proof, goal: Goals) -> Steps:
         once, twice = proof.total(proof.times(response_size["settled"], mu(m)), m), response_to_shaped()
-        off = [proof.equal(x(run=run), 0, x) for x, on in ((A_most, run.forward), (d_most, run.backward)) if on == 0]
+        off = [
+            proof.equal(x(run=run), 0, x)
+            for x, on in ((A_most, run.forward), (d_most, run.backward))
+            if on == 0
+        ]
         whole = proof.rewrite(proof.at(feedback.definition, switched(run)), *off)
         loop = proof.times(sums_upper["walk"], read(run) * written(run))
         gain = proof.by(goal["gain"], whole, twice, proof.times(once, read(run) + 2 * written(run)), loop)
         yield "gain", gain
-        flat = proof.times(sums_upper["fluctuation"], 2 * _flat), proof.times(sums_upper["walk"], read(run) * _flat)
+        flat = (
+            proof.times(sums_upper["fluctuation"], 2 * _flat),
+            proof.times(sums_upper["walk"], read(run) * _flat),
+        )
         solved = proof.times(proof.inverse(1 - feedback(run=run)), _shaped + flat_feedback(run) * _flat)
         yield "fixed", proof.by(goal["fixed"], proof.times(gain, noise.effective), *flat, solved)
 
@@ -165,7 +180,9 @@ def one_more(proof: Proof, term: Term, time: Term, factor: Term = 1) -> Theorem:
     return proof.times(proof.split(before(term, time + 1), time - 1), factor)
 
 
-def _beyond_the_steady(proof: Proof, moments: Moments, sources: Sources, fading: Fading) -> tuple[Moments, Theorem]:
+def _beyond_the_steady(
+    proof: Proof, moments: Moments, sources: Sources, fading: Fading
+) -> tuple[Moments, Theorem]:
     """What y has above the bound for the steady sources alone. The fading one drives it."""
     run, steady = sources.run, Noise(sources.steady, sources.flat, sources.run)
     rest, gain = Max(0, moments.y - response(t, m) * steady.in_mode), 2 * mu(m) + read(run)
@@ -180,7 +197,9 @@ def _beyond_the_steady(proof: Proof, moments: Moments, sources: Sources, fading:
         proof.times(response_size["step"], steady.in_mode),
         proof.nonnegative(following),
     )
-    start = proof.by(le(at_time(rest, 0), 0), moments.start, proof.times(response_size["start"], steady.in_mode))
+    start = proof.by(
+        le(at_time(rest, 0), 0), moments.start, proof.times(response_size["start"], steady.in_mode)
+    )
     return Moments(rest, start, proof.by(le(at_time(rest, t + 1), following), moments.step, *known)), fed
 
 
@@ -196,7 +215,9 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     early = Noise(sources.fading, sources.fading_flat, run)
 
     # Summed over time, the recursion is the same, and its source is steady.
-    walk = proof.induction(le(before(rest, u + 1), KEPT * before(rest, u) + GAINED * before(driving.in_mode, u)), u)
+    walk = proof.induction(
+        le(before(rest, u + 1), KEPT * before(rest, u) + GAINED * before(driving.in_mode, u)), u
+    )
     grown = (one_more(walk.here, *x) for x in ((rest, t + 1), (rest, t, KEPT), (driving.in_mode, t, GAINED)))
     summed = proof.at(walk.by([start], [step, *grown]), {u: t})
     share = nu if sources.fading_shaped != 0 else 1
@@ -209,7 +230,9 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     mean_below, mean_fed = _held(proof, mean_moments, sources.fading_shaped, sources.fading_flat, run)
     total = le(before(driving.effective, u), T * early.effective)
     total = proof.by(total, proof.times(mean_fed, T), fading.summed)
-    all_noise = proof.by(le(before(driving.in_mode, u), T * early.in_mode), proof.times(total, nu), fading.summed)
+    all_noise = proof.by(
+        le(before(driving.in_mode, u), T * early.in_mode), proof.times(total, nu), fading.summed
+    )
 
     # So is that of t · y less the sum, whose source is t times the noise.
     ahead = t * rest / T - mean
@@ -230,7 +253,9 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     late = proof.by(le(lhs(lately), T * rhs(ahead_fed)), lately, proof.times(proof.at(ahead_fed, {u: t}), T))
 
     steady = Noise(sources.steady, sources.flat, run)
-    last = Noise(steady.effective + early.effective + rhs(ahead_fed), steady.flat + early.flat + sources.late_flat, run)
+    last = Noise(
+        steady.effective + early.effective + rhs(ahead_fed), steady.flat + early.flat + sources.late_flat, run
+    )
     ended = (proof.at(below, {u: T}) for below in (mean_below, ahead_below))
     final = proof.by(le(at_time(moments.y, T), response(T, m) * last.in_mode), *ended)
     known = summed, one_more(proof, rest, t), proof.times(proof.at(all_noise, {u: t}), GAINED)
@@ -239,5 +264,12 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     shaped = driving.effective - fed_back(rest, run)
     whole = proof.by(le(lhs(fed) + shaped, steady.effective + driving.effective), fed)
     return Bound(
-        steady, whole, moment, final, last, Fading(driving.effective, total, late), early, Fading(driving.in_mode, all_noise, late)
+        steady,
+        whole,
+        moment,
+        final,
+        last,
+        Fading(driving.effective, total, late),
+        early,
+        Fading(driving.in_mode, all_noise, late),
     )

@@ -9,7 +9,7 @@ from sgdlaws.derivations.claims.moments.diagonal import eigenvector
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE
 from sgdlaws.derivations.claims.scaling.power_law_facts import TRACE_BOUND, one_pass, trace_size
 from sgdlaws.derivations.kernel.terms import Conj, Power, Term
-from sgdlaws.derivations.lemma import Goal, Steps, lemma, sides
+from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import DIAGONAL, EIGENBASIS, FLAT, ORTHONORMAL, SPECTRAL
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, A, d
@@ -25,15 +25,12 @@ from sgdlaws.derivations.model.power_law import (
     b,
     omega,
     rho_b,
-    roughly,
 )
 from sgdlaws.derivations.model.process import K
-from sgdlaws.derivations.model.rates import APPROXIMATION_RATE
 from sgdlaws.derivations.model.scenes import CALM_ROTATED, scene, tail_weights
 from sgdlaws.derivations.model.schedules import MOST_ALPHA
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, psi, sigma, switched
 from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, power_sums
-from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.writing import M, j, m, t
 
 place = sp.Symbol("l", integer=True)  # a direction of the data, which need not be a mode

@@ -1,19 +1,30 @@
 """No plan does better: lower bounds on the error for every size, batch and rate that does not overshoot."""
 
-from collections.abc import Callable
-
 import sympy as sp
 
-from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step
 from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path
 from sgdlaws.derivations.claims.scaling.mode_sums import NORM, sized, squared
 from sgdlaws.derivations.claims.scaling.output_gains import late_gain, step_weights
-from sgdlaws.derivations.claims.scaling.plans import GAPS, TOO_GOOD, one_mode_learned, really_rounds, undone, with_precisions
-from sgdlaws.derivations.claims.scaling.runaway import GROWTH, OUTRUNS, READ, WRITTEN, least_read, least_written, runaway
-from sgdlaws.derivations.claims.scaling.shares import left, lefts, summed_lefts
+from sgdlaws.derivations.claims.scaling.plans import (
+    GAPS,
+    TOO_GOOD,
+    one_mode_learned,
+    really_rounds,
+    undone,
+    with_precisions,
+)
+from sgdlaws.derivations.claims.scaling.runaway import (
+    GROWTH,
+    OUTRUNS,
+    WRITTEN,
+    least_read,
+    least_written,
+    runaway,
+)
+from sgdlaws.derivations.claims.scaling.shares import lefts, summed_lefts
 from sgdlaws.derivations.claims.scaling.unlearned import (
     ANY_RUN,
     AVERAGE_KEEPS,
@@ -34,8 +45,7 @@ from sgdlaws.derivations.claims.scaling.unlearned import (
 )
 from sgdlaws.derivations.kernel import Theorem, formal, formula
 from sgdlaws.derivations.kernel.terms import Floor, Max, Power, Term, free, substitute
-from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
-from sgdlaws.derivations.model import plans
+from sgdlaws.derivations.lemma import Lemma, Steps, lemma
 from sgdlaws.derivations.model.assumptions import JOINT_LOWER
 from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.envelopes import NORM_POWER
@@ -45,7 +55,6 @@ from sgdlaws.derivations.model.moments import F
 from sgdlaws.derivations.model.plans import (
     BACKWARD_COST,
     EXACT_COST,
-    LIMIT_CONSTANT,
     forward_scale,
     label_noise,
     last_scale,
@@ -56,7 +65,17 @@ from sgdlaws.derivations.model.plans import (
     loop_scale,
     x,
 )
-from sgdlaws.derivations.model.power_law import LONG_ENOUGH, SPECTRUM, a, b, compute, omega, rho_b, rho_f, shortfall
+from sgdlaws.derivations.model.power_law import (
+    LONG_ENOUGH,
+    SPECTRUM,
+    a,
+    b,
+    compute,
+    omega,
+    rho_b,
+    rho_f,
+    shortfall,
+)
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run
@@ -79,8 +98,12 @@ def with_scales(known: Products) -> Products:
     proof = known.proof
     scale = [proof.times(le(size, Max(1, 23 / label_noise)), omega**2) for size in (1, 23 / label_noise)]
     least = [proof.by(le(lhs(size), limit_scale()), size, limit_scale.definition) for size in scale]
-    least += [proof.by(le(size, last_scale()), last_scale.definition) for size in rhs(last_scale.definition).args]
-    return known.knowing(*least, loop_scale.definition, forward_scale.definition).knowing(le(1, 2), powers=(a, a - 1))
+    least += [
+        proof.by(le(size, last_scale()), last_scale.definition) for size in rhs(last_scale.definition).args
+    ]
+    return known.knowing(*least, loop_scale.definition, forward_scale.definition).knowing(
+        le(1, 2), powers=(a, a - 1)
+    )
 
 
 def _either_way(known: Products, least: Theorem, share: Term) -> Theorem:
@@ -89,7 +112,10 @@ def _either_way(known: Products, least: Theorem, share: Term) -> Theorem:
     here = known.given(fast).knowing(fast)
     gain = here.proof.at(learned_mode_gain())
     enough = here.shows(le(share * WORTH, lhs(least) * lhs(gain)))
-    felt = here.proof.total(here.proof.times(here.proof.at(least, {t: s}), q(s, m)), s), here.proof.times(gain, lhs(least))
+    felt = (
+        here.proof.total(here.proof.times(here.proof.at(least, {t: s}), q(s, m)), s),
+        here.proof.times(gain, lhs(least)),
+    )
     spare = here.proof.nonnegative(mean_in_mode(UNIFORM_OUTPUT)), here.proof.nonnegative(WORTH)
     learned = here.proof.by(le(WORTH, cost_of_mode(UNIFORM_OUTPUT)), enough, *felt, *spare)
     unlearned = there.given(slow)
@@ -105,7 +131,13 @@ def _costs_more(scale: Term, cost: Term, rho: Term = 1) -> Term:
     return le(scale * compute(), rho * Power(x, cost))
 
 
-@lemma(LIMIT, assumed(UNIFORM_OUTPUT, UNROUNDED), ONE_MODE, too_dear=_costs_more(limit_scale(), EXACT_COST), context=any_run)
+@lemma(
+    LIMIT,
+    assumed(UNIFORM_OUTPUT, UNROUNDED),
+    ONE_MODE,
+    too_dear=_costs_more(limit_scale(), EXACT_COST),
+    context=any_run,
+)
 def exact_limit(proof: Proof, too_dear: Term) -> Steps:
     """A mode past x needs x^a steps to be learned at all, and x^b samples to be worth it."""
     cases = {}
@@ -131,7 +163,9 @@ def exact_limit(proof: Proof, too_dear: Term) -> Steps:
 def backward_limit(proof: Proof, too_dear: Term) -> Steps:
     """Flat noise costs a learned mode ρ m^a/𝒞, however the compute is shared between width and samples."""
     known = with_scales(beyond(proof)).knowing(too_dear)
-    noise = _noise_at_least(known.proof, label_noise * WRITTEN, known.proof.times(least_written(known.proof), label_noise))
+    noise = _noise_at_least(
+        known.proof, label_noise * WRITTEN, known.proof.times(least_written(known.proof), label_noise)
+    )
     yield "one mode", (each := _either_way(known, noise, 69 * AVERAGE_KEEPS * Q(13, 40)))
     yield "limit", none_worth_learning(proof, UNIFORM_OUTPUT, each)
 
@@ -157,7 +191,11 @@ def _first_mode_felt(known: Products, steps: Term, noise: Theorem, least: Term) 
     """⊢ what the last iterate's first mode keeps of a noise that lasts for its last `steps`."""
     proof, late, first = known.proof, (s, T - steps, T - 1), {m: 1}
     gain = le(eta / (2 * B) * lam(u, m), late_gain(u))
-    kept = proof.times(summed_lefts["geometric"], eta / B), proof.nonnegative(eta / B * X**2 * lefts(u)), proof.nonnegative(eta / B * lam(u, m) * (1 - lam(u, m)))
+    kept = (
+        proof.times(summed_lefts["geometric"], eta / B),
+        proof.nonnegative(eta / B * X**2 * lefts(u)),
+        proof.nonnegative(eta / B * lam(u, m) * (1 - lam(u, m))),
+    )
     gain = proof.at(proof.by(gain, step_weights(LAST_OUTPUT)(), *kept), {u: steps, **first})
     size, there, term = substitute(lhs(noise), first), proof.inside(*late), q(s, 1) * N(s, 1)
     facts = (
@@ -177,7 +215,13 @@ def _spoiled(known: Products, output: Output, noise: Theorem, share: Term = 1) -
     return proof.by(LIMIT, *enough, *from_one_term(proof, output, noise))
 
 
-@lemma(LIMIT, assumed(LAST_OUTPUT, UNROUNDED), ONE_MODE, too_dear=_costs_more(last_scale(), BACKWARD_COST), context=any_run)
+@lemma(
+    LIMIT,
+    assumed(LAST_OUTPUT, UNROUNDED),
+    ONE_MODE,
+    too_dear=_costs_more(last_scale(), BACKWARD_COST),
+    context=any_run,
+)
 def last_limit(proof: Proof, too_dear: Term) -> Steps:
     """A rate that learns x modes leaves the first one a variance of η/B."""
     known = _learning_x(proof, LAST_OUTPUT, too_dear)
@@ -204,9 +248,15 @@ def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
     there = there.knowing(there.proof.at(SPECTRUM, m), le(T / 3, t)).knowing(le(m, 2 * x), powers=(a,))
     share = squared(there.proof, _learned_by(there, t, m, least))
     each = there.proof.times(share, theta(m) ** 2), there.proof.scaled(sized(NORM), lhs(share)).lower
-    each = there.proof.by(le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *each)
+    each = there.proof.by(
+        le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *each
+    )
     later, unit, whole = here.given(late), lhs(share) / omega**2, over(m, rhs(each))
-    more = Products(here).knowing(le(x, count), powers=(NORM_POWER,)).shows(le(Power(x, NORM_POWER), Power(count, NORM_POWER)))
+    more = (
+        Products(here)
+        .knowing(le(x, count), powers=(NORM_POWER,))
+        .shows(le(Power(x, NORM_POWER), Power(count, NORM_POWER)))
+    )
     facts = (
         later.total(each, learned),
         later.times(power_sums.rising_head(count, NORM_POWER), unit),
@@ -214,9 +264,21 @@ def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
         later.split(whole, count),
         later.nonnegative(over((m, count + 1, M), rhs(each)) + over(m, fluctuation(t, m))),
     )
-    yield "norm", (size := later.by(le(unit * Power(x, NORM_POWER) / NORM_POWER, norm(t)), around_the_path["norm"], *facts))
+    yield (
+        "norm",
+        (
+            size := later.by(
+                le(unit * Power(x, NORM_POWER) / NORM_POWER, norm(t)), around_the_path["norm"], *facts
+            )
+        ),
+    )
     reads = least_read(later, size)
-    noise = _first_mode_felt(known.knowing(le(T / 3, steps)), steps, _noise_at_least(later, mu(m) * lhs(reads), later.times(reads, mu(m))), least)
+    noise = _first_mode_felt(
+        known.knowing(le(T / 3, steps)),
+        steps,
+        _noise_at_least(later, mu(m) * lhs(reads), later.times(reads, mu(m))),
+        least,
+    )
     yield "forward", noise
     yield "limit", if_learned(proof, LAST_OUTPUT, _spoiled(known, LAST_OUTPUT, noise, Q(65, 64)))
 
@@ -258,7 +320,9 @@ def loop_limit(proof: Proof, too_dear: Term) -> Steps:
     weight = here.at(step_weights(UNIFORM_OUTPUT)["one step"], {s: middle, m: 1})
     unit = lhs(noise) / (mu(1) * B * T**2)
     facts = here.times(noise, q(middle, 1)), here.times(weight, lhs(noise)), here.times(share, unit)
-    felt = here.by(le(unit / 4, over(s, q(s, 1) * N(s, 1))), here.one_term(over(s, q(s, 1) * N(s, 1)), middle), *facts)
+    felt = here.by(
+        le(unit / 4, over(s, q(s, 1) * N(s, 1))), here.one_term(over(s, q(s, 1) * N(s, 1)), middle), *facts
+    )
     yield "first mode", felt
     yield "limit", if_learned(proof, UNIFORM_OUTPUT, _spoiled(known, UNIFORM_OUTPUT, felt, Q(117, 40)))
 
@@ -305,16 +369,33 @@ def below_a_power(proof: Proof) -> Theorem:
 ANY_MODES = limit_modes(limit_scale() * compute(), EXACT_COST)
 BACKWARD_MODES = limit_modes(limit_scale() * compute() / rho_b(), BACKWARD_COST)
 LOOP_MODES = limit_modes(loop_scale() * compute() * FOLDS / (rho_f() * rho_b()), 2 * a)
-_AVERAGE, _LAST = (f"A lower bound on the {x} error at any width and constant rate, " for x in ("average's", "last iterate's"))
+_AVERAGE, _LAST = (
+    f"A lower bound on the {x} error at any width and constant rate, "
+    for x in ("average's", "last iterate's")
+)
 ANY = _limit("any", _AVERAGE + "however it is rounded", UNIFORM_OUTPUT, UNROUNDED, exact_limit, ANY_MODES)
-BACKWARD = _limit("backward", _AVERAGE + "with backward rounding", UNIFORM_OUTPUT, BACKWARD_ONLY, backward_limit, BACKWARD_MODES)
+BACKWARD = _limit(
+    "backward",
+    _AVERAGE + "with backward rounding",
+    UNIFORM_OUTPUT,
+    BACKWARD_ONLY,
+    backward_limit,
+    BACKWARD_MODES,
+)
 BOTH = _limit("both", _AVERAGE + "with both passes rounded", UNIFORM_OUTPUT, RUN, loop_limit, LOOP_MODES)
 CLAIMS = claims_on(
     "limits",
     ANY,
     BACKWARD,
     BOTH,
-    _limit("last", _LAST + "however it is rounded", LAST_OUTPUT, UNROUNDED, last_limit, limit_modes(last_scale() * compute(), BACKWARD_COST)),
+    _limit(
+        "last",
+        _LAST + "however it is rounded",
+        LAST_OUTPUT,
+        UNROUNDED,
+        last_limit,
+        limit_modes(last_scale() * compute(), BACKWARD_COST),
+    ),
     _limit(
         "last-forward",
         _LAST + "with forward rounding",

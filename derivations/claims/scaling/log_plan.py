@@ -21,7 +21,7 @@ from sgdlaws.derivations.claims.scaling.affordable import (
     simply,
 )
 from sgdlaws.derivations.claims.scaling.feedback import RUNNING, Noise, read, written
-from sgdlaws.derivations.claims.scaling.mode_sums import NORM, RISK, learned_sums, with_signs
+from sgdlaws.derivations.claims.scaling.mode_sums import NORM, learned_sums, with_signs
 from sgdlaws.derivations.claims.scaling.output_gains import average_gains, mean_output
 from sgdlaws.derivations.claims.scaling.plans import TOO_GOOD, budgeted, meet, one_mode_learned, too_good
 from sgdlaws.derivations.claims.scaling.power_law_facts import rounds
@@ -38,12 +38,11 @@ from sgdlaws.derivations.model.feedback import FORWARD_COST, A, gain, nu
 from sgdlaws.derivations.model.modes import mu, trace
 from sgdlaws.derivations.model.plans import SHARE, allowed_folds, budget, safe_share, z
 from sgdlaws.derivations.model.power_law import TARGET, a, b, omega, shortfall
-from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import BIAS_RATE, UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import RUN
-from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, power_sums
+from sgdlaws.derivations.tactics import Proof, le, lt, over, power_sums
 from sgdlaws.derivations.tactics import logarithms as logs
-from sgdlaws.derivations.tactics.products import Products, log_form, logarithm
+from sgdlaws.derivations.tactics.products import Products, log_form
 from sgdlaws.derivations.tactics.writing import B, M, T, m
 
 Q = sp.Rational
@@ -66,7 +65,9 @@ def while_growing(proof: Proof, goal: Goals) -> Steps:
     """The parts of the claim growing-excess. Allowing Θ e-folds divides the gain of the loop by Θ."""
     forward, backward = (proof.links(first_roundings[name]).upper for name in ("forward", "backward"))
     here, response = proof.given(lt(0, folds)), growing_saturation(folds, m)
-    known = Products(here).knowing(growing_saturation.definition, *(le(part, folds + T * X) for part in (folds, T * X)))
+    known = Products(here).knowing(
+        growing_saturation.definition, *(le(part, folds + T * X) for part in (folds, T * X))
+    )
     shaped = 2 * mu(m) + FORWARD_COST * (rb.A_most() + rb.d_most())
     facts = (
         here.upper(here.rewrite(gain(0, m) * nu(0, m) * response, gain, nu), forward, backward),
@@ -77,15 +78,29 @@ def while_growing(proof: Proof, goal: Goals) -> Steps:
     yield "gain", here.by(goal["gain"], growing_gamma.definition, *totals, here.times(trace.definition, STEP))
 
     powers = over(m, Power(m, -b))
-    first = logs.power_of_one(-b), proof.times(logs.power_of_one(1 - b), 1 / (b - 1)), proof.positive(Power(M, 1 - b) / (b - 1))
-    summed = proof.by(le(powers, 1 + 1 / (b - 1)), proof.split(powers, 1), power_sums.tail_between(1, M, b - 1), *first)
+    first = (
+        logs.power_of_one(-b),
+        proof.times(logs.power_of_one(1 - b), 1 / (b - 1)),
+        proof.positive(Power(M, 1 - b) / (b - 1)),
+    )
+    summed = proof.by(
+        le(powers, 1 + 1 / (b - 1)), proof.split(powers, 1), power_sums.tail_between(1, M, b - 1), *first
+    )
     risk = proof.total(proof.links(proof.at(TARGET, m)).upper, m), proof.times(summed, omega)
-    norm = proof.by(le(learned_norm(), env.learned_most(NORM_POWER)), learned_norm.definition, learned_sums(NORM)["upper"])
-    yield "noise", proof.by(goal["noise"], L_path.definition, *risk, proof.upper(A(0) * learned_norm(), forward, norm))
+    norm = proof.by(
+        le(learned_norm(), env.learned_most(NORM_POWER)), learned_norm.definition, learned_sums(NORM)["upper"]
+    )
+    yield (
+        "noise",
+        proof.by(goal["noise"], L_path.definition, *risk, proof.upper(A(0) * learned_norm(), forward, norm)),
+    )
 
     each = proof.simplify(proof.upper(proof.rewrite(nu(0, m) * noise_gain(m), nu), backward), noise_gain)
     gains = Noise(sp.S.One, 0, RUN).weighed(proof, average_gains["shaped"], average_gains["flat"])
-    lesser = (proof.times(proof.at(simply["averaged"], {env.q: power}), size / (B * T)) for power, size in ((1, 1), (1 + a, written(RUN))))
+    lesser = (
+        proof.times(proof.at(simply["averaged"], {env.q: power}), size / (B * T))
+        for power, size in ((1, 1), (1 + a, written(RUN)))
+    )
     yield "gains", proof.by(goal["gains"], proof.total(each, m), *gains, *lesser)
 
 
@@ -97,29 +112,44 @@ def while_growing(proof: Proof, goal: Goals) -> Steps:
     paid_for=le(1, SHARE * budget),
     context=with_signs,
 )
-@witness(
-    {**one_mode_learned(), b: sp.Rational(199, 50)}, false_variant=too_good(PLAN), mistake=TOO_GOOD
-)
+@witness({**one_mode_learned(), b: sp.Rational(199, 50)}, false_variant=too_good(PLAN), mistake=TOO_GOOD)
 def gains_a_logarithm(proof: Proof, goal: Goal, paid_for: Term) -> Steps:
     allowed, modes, gap, size = allowed_folds(), PLAN.modes, Min(a - b, b - 1), SHARE * budget
     proof.having(proof.by(le(0, Log(size)), paid_for, logs.log_order(1, size), logs.log_one()))
-    yield "folds", (one := proof.by(le(1, allowed), allowed_folds.definition, proof.nonnegative(gap * Log(size) / a)))
+    yield (
+        "folds",
+        (one := proof.by(le(1, allowed), allowed_folds.definition, proof.nonnegative(gap * Log(size) / a))),
+    )
     known = PLAN.known(proof.having(one), a - b, a - b - gap, b - 1 - gap).knowing(one)
     longer = proof.by(le(Log(size), 2 * a * Log(modes)), *known.known, log_form(formal(size)).equation)
-    spare = proof.by(le(allowed - 1, gap * Log(modes) / 2), allowed_folds.definition, proof.times(longer, gap / (4 * a)))
+    spare = proof.by(
+        le(allowed - 1, gap * Log(modes) / 2), allowed_folds.definition, proof.times(longer, gap / (4 * a))
+    )
     yield "growth", spare
     known = known.noting(spare, proof.at(logs.log_tangent(allowed)))
     cost = safe_share() * Power(modes, 1 - b) * Exp(1 - allowed)
     meet(known, RUN, gentle(allowed), cheap(UNIFORM_OUTPUT, cost))
 
     values = {folds: allowed}
-    gain = proof.by(le(growing_gamma(allowed), HALF), proof.at(while_growing["gain"], values), proof.at(half_gain(), values))
+    gain = proof.by(
+        le(growing_gamma(allowed), HALF),
+        proof.at(while_growing["gain"], values),
+        proof.at(half_gain(), values),
+    )
     yield "gain", gain
     excess = proof.having(gain).at(growing_L(), values)
-    excess = proof.upper(excess, mean_output(UNIFORM_OUTPUT)["upper"], while_growing["gains"], while_growing["noise"], doubled(proof, gain))
+    excess = proof.upper(
+        excess,
+        mean_output(UNIFORM_OUTPUT)["upper"],
+        while_growing["gains"],
+        while_growing["noise"],
+        doubled(proof, gain),
+    )
     yield "excess", excess
     noise, error_rate = plans.noise_constant(UNIFORM_OUTPUT, FIRST_RISK), Power(modes, 1 - b)
-    grown = proof.by(le(Exp(allowed) * Exp(1 - allowed), Q(10, 3)), logs.exp_sum(allowed, 1 - allowed), small_e(proof))
+    grown = proof.by(
+        le(Exp(allowed) * Exp(1 - allowed), Q(10, 3)), logs.exp_sum(allowed, 1 - allowed), small_e(proof)
+    )
     mean = omega / (b - 1) + plans.MEAN_CONSTANT
     facts = (
         proof.times(proof.at(noise_cost(UNIFORM_OUTPUT)(), {z: FIRST_RISK, error: cost}), Exp(allowed)),

@@ -5,7 +5,13 @@ None of it needs a step-size condition.
 
 from functools import cache
 
-from sgdlaws.derivations.claims.bounds.interaction import READ, cross_moment, cross_noise, cross_recursion, cross_sources
+from sgdlaws.derivations.claims.bounds.interaction import (
+    READ,
+    cross_moment,
+    cross_noise,
+    cross_recursion,
+    cross_sources,
+)
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise, sandwich
 from sgdlaws.derivations.claims.bounds.steady import X, learning
@@ -34,8 +40,17 @@ from sgdlaws.derivations.model.power_law import LONG_ENOUGH, STARTED
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD, A_least, d_least
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, Output
-from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, sigma, switched
-from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
+from sgdlaws.derivations.quantity import (
+    BACKWARD_ONLY,
+    FORWARD_ONLY,
+    NOISELESS,
+    RUN,
+    UNROUNDED,
+    Run,
+    sigma,
+    switched,
+)
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, rhs
 from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
 
 MEAN_RISK, MEAN_NORM = over(m, RISK * left(t)), over(m, theta(m) ** 2 * lam(t, m) ** 2)
@@ -49,7 +64,9 @@ def _knowing(*assumptions: Term) -> Proof:
 
 def _less_left(proof: Proof, sooner: Term, later: Term) -> Theorem:
     """⊢ a mode has no more left at the later time."""
-    rises = proof.times(proof.at(learning["rises"], {u2: sooner, u: later}), 2 - lam(sooner, m) - lam(later, m))
+    rises = proof.times(
+        proof.at(learning["rises"], {u2: sooner, u: later}), 2 - lam(sooner, m) - lam(later, m)
+    )
     return proof.by(le(left(later), left(sooner)), rises)
 
 
@@ -72,17 +89,24 @@ def mean_part_below(proof: Proof, goal: Goal) -> Steps:
 def least_loss(proof: Proof, goal: Goals) -> Steps:
     yield "sign", proof.by(goal["sign"], proof.total(proof.times(_less_left(proof, t, T), RISK), m))
     spread = proof.nonnegative(over(m, mu(m) * fluctuation(t, m)))
-    yield "loss", proof.by(goal["loss"], loss.definition, around_the_path["risk"], spread, sums_lower["final"])
+    yield (
+        "loss",
+        proof.by(goal["loss"], loss.definition, around_the_path["risk"], spread, sums_lower["final"]),
+    )
     ended = proof.total(proof.times(_less_left(proof, u, T), u * RISK), m)
     yield "early", proof.given(*BY_THEN).by(goal["early"], sums_lower["early"], ended)
 
 
-@lemma(le(rb.norm_least(w), norm(t)), LAW, STARTED, SAWTOOTH_RANGES, later=(lt(0, w), le(w, t)), context=_knowing)
+@lemma(
+    le(rb.norm_least(w), norm(t)), LAW, STARTED, SAWTOOTH_RANGES, later=(lt(0, w), le(w, t)), context=_knowing
+)
 def least_norm(proof: Proof, goal: Goal) -> Steps:
     """The weights hold what the mean has learned, and the fluctuation that label noise leaves."""
     anytime, unit = _knowing(*LAW, STARTED, *SAWTOOTH_RANGES), sigma**2 * eta / (2 * B)
     spare = anytime.nonnegative(mu(m) * (r(t) + F(t)) + d(t, m) * loss(t))
-    noise = anytime.by(le(mu(m) * sigma**2, N(t, m)), sandwich["lower"], spare, anytime.times(loss.definition, mu(m)))
+    noise = anytime.by(
+        le(mu(m) * sigma**2, N(t, m)), sandwich["lower"], spare, anytime.times(loss.definition, mu(m))
+    )
     walk = anytime.induction(le(unit * (1 - left(u)), fluctuation(u, m)), u)
     known = (
         anytime.rewrite(fluctuation_step(), CONSTANT_RATE),
@@ -93,7 +117,10 @@ def least_norm(proof: Proof, goal: Goal) -> Steps:
     )
     start = anytime.equal(walk.first.lhs, 0, learning["start"])
     yield "fluctuation", (spread := walk.by([start, fluctuation_step["start"]], known))
-    parts = proof.at(sums_lower["norm"], {u: t}), proof.times(proof.at(sums_lower["fluctuation"], {u: t}), sigma**2)
+    parts = (
+        proof.at(sums_lower["norm"], {u: t}),
+        proof.times(proof.at(sums_lower["fluctuation"], {u: t}), sigma**2),
+    )
     total = proof.total(proof.at(spread, {u: t}), m)
     yield "norm", proof.by(goal, around_the_path["norm"], total, *parts, rb.norm_least.definition)
 
@@ -119,7 +146,10 @@ def _crossing(proof: Proof) -> tuple[Theorem, Theorem]:
     proof.note(each_pass_adds["V"])
     reads = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).lower, j)
     shaped = proof.times(reads, mu(m)), proof.times(cross_sources["norm"], mu(m) * A_least())
-    flat = proof.scaled(proof.at(EVEN_BACKWARD, t, m), F(t)).lower, proof.times(forward_reads["lower"], d_least())
+    flat = (
+        proof.scaled(proof.at(EVEN_BACKWARD, t, m), F(t)).lower,
+        proof.times(forward_reads["lower"], d_least()),
+    )
     both = A_least() * d_least() * norm(t)
     whole = le(A_least() * mu(m) * rhs(cross_sources["norm"]) + both, cross_noise(t, m))
     return (
@@ -142,15 +172,30 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
     anytime = _knowing(*LAW, STARTED, *evenly(RUN), JOINT_LOWER).noting(ROUNDING_NOISE.facts["sign"])
     y, run, (_, flat) = cross_moment(t, m) + _BACKWARD_MOMENT, BACKWARD_ONLY, _crossing(anytime)
     added = N(t, m, run=run) - N(t, m, run=UNROUNDED)
-    step = anytime.equal(at_time(_BACKWARD_MOMENT, t + 1), next_moment(_BACKWARD_MOMENT, added), ROUNDING_NOISE.moment, mode_step())
+    step = anytime.equal(
+        at_time(_BACKWARD_MOMENT, t + 1),
+        next_moment(_BACKWARD_MOMENT, added),
+        ROUNDING_NOISE.moment,
+        mode_step(),
+    )
     parts = anytime.at(ROUNDING_NOISE.facts["noise"], switched(run))
     lasting = sigma**2 + env.final_risk() + A_least() * MEAN_NORM
     source = d_least() * (lasting + _EARLY)
-    spare = anytime.nonnegative(rhs(parts) - R(t, m, run=run)), anytime.nonnegative(A_least() * d_least() * over(m, fluctuation(t, m)))
-    known = parts, _backward_noise(anytime), flat, anytime.times(around_the_path["norm"], A_least() * d_least())
+    spare = (
+        anytime.nonnegative(rhs(parts) - R(t, m, run=run)),
+        anytime.nonnegative(A_least() * d_least() * over(m, fluctuation(t, m))),
+    )
+    known = (
+        parts,
+        _backward_noise(anytime),
+        flat,
+        anytime.times(around_the_path["norm"], A_least() * d_least()),
+    )
     yield "noise", (noise := anytime.by(le(source, cross_noise(t, m) + added), *known, *spare))
 
-    sign = (anytime.by(le(0, source), anytime.nonnegative(d_least() * lasting), anytime.times(least_loss["sign"], d_least())))
+    sign = anytime.by(
+        le(0, source), anytime.nonnegative(d_least() * lasting), anytime.times(least_loss["sign"], d_least())
+    )
     walk = anytime.induction(le(GAINED * left(u) * before(source, u), at_time(y, u)), u)
     here, kept = walk.here, lam(t + 1, m) * (2 - lam(t + 1, m))
     known = (
@@ -164,27 +209,50 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
     starts = cross_recursion["start"], anytime.at(ROUNDING_NOISE.facts["start"], switched(run))
     yield "one mode", (each := proof.at(walk.by(starts, known), {u: t}))
 
-    least = d_least() * (w * (sigma**2 + env.final_risk()) + env.early_risk(w) + A_least() * (w - 1) * env.averaged_least(env.NORM_POWER, w - 1))
+    least = d_least() * (
+        w * (sigma**2 + env.final_risk())
+        + env.early_risk(w)
+        + A_least() * (w - 1) * env.averaged_least(env.NORM_POWER, w - 1)
+    )
     known = (
         proof.times(le(w, t), d_least() * (sigma**2 + env.final_risk())),
         proof.times(proof.at(least_loss["early"], {u: t}), d_least()),
         proof.times(proof.at(learned_sums(NORM)["summed lower"], {u: t, w: w - 1}), d_least() * A_least()),
     )
     summed = proof.times(proof.by(le(least, before(source, t)), *known), GAINED * left(t))
-    each = proof.by(le(GAINED * least * left(T), y), each, summed, proof.times(_less_left(proof, t, T), GAINED * least))
-    yield "walk", proof.by(goal, proof.total(each, m), proof.times(sums_lower["walk"], GAINED * least), rb.walk_least.definition)
+    each = proof.by(
+        le(GAINED * least * left(T), y), each, summed, proof.times(_less_left(proof, t, T), GAINED * least)
+    )
+    yield (
+        "walk",
+        proof.by(
+            goal,
+            proof.total(each, m),
+            proof.times(sums_lower["walk"], GAINED * least),
+            rb.walk_least.definition,
+        ),
+    )
 
 
-def _felt_late(proof: Proof, output: Output, start: Term, steps: Term, noise: Term, least: Theorem, sizes: rb.Gains) -> list[Theorem]:
+def _felt_late(
+    proof: Proof, output: Output, start: Term, steps: Term, noise: Term, least: Theorem, sizes: rb.Gains
+) -> list[Theorem]:
     """From μ · shaped + flat ≤ noise at every step from `start` on, what bounds Σ q · noise from below."""
     late, weighed = (s, start, T - 1), over(m, q(s, m) * at_time(noise, s))
     there = proof.inside(*late)
     each = there.total(there.times(there.at(least, {t: s}), q(s, m)), m)
     gains = (proof.at(least_gains(output)[label], {u: T - start, w: steps}) for label in sizes._fields)
-    facts = [proof.total(each, late), *(proof.times(gain, size) for gain, size in zip(gains, sizes, strict=True))]
+    facts = [
+        proof.total(each, late),
+        *(proof.times(gain, size) for gain, size in zip(gains, sizes, strict=True)),
+    ]
     if start == 0:
         return facts
-    return [*facts, proof.split(over(s, weighed), start - 1), proof.nonnegative(over((s, 0, start - 1), weighed))]
+    return [
+        *facts,
+        proof.split(over(s, weighed), start - 1),
+        proof.nonnegative(over((s, 0, start - 1), weighed)),
+    ]
 
 
 def _felt_early(proof: Proof, output: Output) -> list[Theorem]:
@@ -192,14 +260,19 @@ def _felt_early(proof: Proof, output: Output) -> list[Theorem]:
     response, fading = rb.RESPONSES[output], at_time(_EARLY, s)
     count = T if output == LAST_OUTPUT else Floor(response.early) + 1
     there, sign = proof.inside(s, 0, count - 1), proof.at(least_loss["sign"], {t: s})
-    each = there.times(there.at(least_gains(output)["early"]), there.having(sign).obvious(le(0, fading)).conclusion.rhs)
+    each = there.times(
+        there.at(least_gains(output)["early"]), there.having(sign).obvious(le(0, fading)).conclusion.rhs
+    )
     facts = [
         proof.total(each, (s, 0, count - 1)),
         proof.times(proof.at(least_loss["early"], {u: count, w: response.early}), response.early_gain),
     ]
     if output != LAST_OUTPUT:
         gain = over(m, q(s, m))
-        facts += [proof.split(over(s, gain * fading), count - 1), proof.total(proof.times(sign, gain), (s, count, T - 1))]
+        facts += [
+            proof.split(over(s, gain * fading), count - 1),
+            proof.total(proof.times(sign, gain), (s, count, T - 1)),
+        ]
     return [proof.times(fact, d_least()) for fact in facts]
 
 
@@ -217,19 +290,31 @@ def lower_rate(output: Output, term: str) -> Lemma:
         start, late = Floor(warm_up) + 1, proof.given(le(Floor(warm_up) + 1, t))
         window = proof, output, start, T - warm_up - 2
         if term == "bias":
-            facts = [mean_output(output)["lower"], proof.at(mean_part_below(), switched(NOISELESS)), bias.definition]
+            facts = [
+                mean_output(output)["lower"],
+                proof.at(mean_part_below(), switched(NOISELESS)),
+                bias.definition,
+            ]
         elif term == "variance":
             noise = mu(m) * sigma**2
-            felt = _felt_late(proof, output, 0, T - 1, noise, proof.by(le(noise, noise)), rb.Gains(sigma**2, 0))
+            felt = _felt_late(
+                proof, output, 0, T - 1, noise, proof.by(le(noise, noise)), rb.Gains(sigma**2, 0)
+            )
             facts = [LABEL_NOISE.facts["lower"], *felt]
         elif term == "cross":
             proof.note(cross_sources["sign"])
-            walk, size = late.at(least_walk(), {w: warm_up}), late.at(least_norm(), {w: warm_up, **switched(FORWARD_ONLY)})
+            walk, size = (
+                late.at(least_walk(), {w: warm_up}),
+                late.at(least_norm(), {w: warm_up, **switched(FORWARD_ONLY)}),
+            )
             yield "walk", walk
             sizes = rb.Gains(A_least() * lhs(walk), A_least() * d_least() * (lhs(size) + lhs(walk)))
             flat = (late.times(fact, A_least() * d_least()) for fact in (walk, size, both_add()))
             known = next(iter(_crossing(late))), late.times(walk, A_least() * mu(m)), *flat
-            yield "noise", (least := late.by(le(mu(m) * sizes.shaped + sizes.flat, cross_noise(t, m)), *known))
+            yield (
+                "noise",
+                (least := late.by(le(mu(m) * sizes.shaped + sizes.flat, cross_noise(t, m)), *known)),
+            )
             facts = [cross_recursion["formula"], *_felt_late(*window, cross_noise(t, m), least, sizes)]
         else:
             facts = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["lower"], switched(run))]
@@ -237,14 +322,20 @@ def lower_rate(output: Output, term: str) -> Lemma:
             proof.note(proof.by(le(0, rhs(own)), own, proof.nonnegative(lhs(own))))
             if term == "forward":
                 yield "norm", (size := late.at(least_norm(), {w: warm_up, **switched(run)}))
-                known = own, late.times(late.at(forward_reads["lower"], switched(run)), mu(m)), late.times(size, A_least() * mu(m))
+                known = (
+                    own,
+                    late.times(late.at(forward_reads["lower"], switched(run)), mu(m)),
+                    late.times(size, A_least() * mu(m)),
+                )
                 yield "noise", (least := late.by(le(mu(m) * A_least() * lhs(size), rhs(own)), *known))
                 facts += _felt_late(*window, rhs(own), least, rb.Gains(A_least() * lhs(size), 0))
             else:
                 yield "noise", (least := _backward_noise(proof))
                 lasting = d_least() * (sigma**2 + env.final_risk())
                 facts.append(proof.total(proof.times(proof.at(least, {t: s}), q(s, m)), s, m))
-                facts += _felt_late(proof, output, 0, T - 1, lasting, proof.by(le(lasting, lasting)), rb.Gains(0, lasting))
+                facts += _felt_late(
+                    proof, output, 0, T - 1, lasting, proof.by(le(lasting, lasting)), rb.Gains(0, lasting)
+                )
                 facts += _felt_early(proof, output)
         yield "lower", proof.by(goal, *facts)
 

@@ -46,7 +46,11 @@ response = define(
     "bound on the fluctuation that u steps of a unit noise leave in mode m",
 )
 head_risk = define(
-    "r_head", [t], over(HEAD, RISK * left(t)), r"\bar r_{{\mathrm{{head}},{0}}}", "the learned modes' part of r̄"
+    "r_head",
+    [t],
+    over(HEAD, RISK * left(t)),
+    r"\bar r_{{\mathrm{{head}},{0}}}",
+    "the learned modes' part of r̄",
 )
 
 
@@ -66,14 +70,19 @@ def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     here = proof.given(some)
     there = here.inside(m, 1, end)
     known = Products(there).knowing(le(cut, root), powers=(a,)).knowing(there.at(SPECTRUM, m))
-    share = there.by(le(1 - Power(m / cut, a), in_head(y)), known.shows(le(1 / (y * mu(m)), Power(m / cut, a))))
+    share = there.by(
+        le(1 - Power(m / cut, a), in_head(y)), known.shows(le(1 / (y * mu(m)), Power(m / cut, a)))
+    )
     facts = here.total(there.times(share, Power(m, q - 1)), (m, 1, end)), power_sums.head_lower(cut, q, a)
     rest = here.split(whole, end), here.nonnegative(over((m, end + 1, M), term)), here.nonnegative(whole)
     long = here.by(goal["head"], env.head_least.definition, *facts, *rest)
     here = proof.given(none)
     small = here.times(Products(here).knowing(none, powers=(q,)).shows(le(Power(cut, q), 1)), 1 / q)
     signs = here.nonnegative(whole), here.nonnegative(Power(cut, q) / (q + a))
-    yield "head", proof.cases(long, here.by(goal["head"], env.head_least.definition, small, *signs), some, none)
+    yield (
+        "head",
+        proof.cases(long, here.by(goal["head"], env.head_least.definition, small, *signs), some, none),
+    )
 
     whole, cut = goal["tail"].rhs, Power(omega * y, 1 / a)
     term, some, none, end = whole.args[0], lt(cut, M), le(M, cut), Floor(cut)
@@ -82,11 +91,18 @@ def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     there = here.inside(m, end + 1, M)
     smaller = Products(there).shows(le(y * mu(m), Power(cut / m, a)), there.at(SPECTRUM, m))
     share = there.by(le(1 - Power(cut / m, a), in_tail(y)), smaller)
-    facts = here.total(there.times(share, Power(m, -q - 1)), (m, end + 1, M)), power_sums.tail_lower(cut, M, q, a)
+    facts = (
+        here.total(there.times(share, Power(m, -q - 1)), (m, end + 1, M)),
+        power_sums.tail_lower(cut, M, q, a),
+    )
     rest = here.split(whole, end), here.nonnegative(over((m, 1, end), term)), here.nonnegative(whole)
     short = here.by(goal["tail"], env.tail_least.definition, *facts, *rest)
     here = proof.given(none)
-    past = Products(here).knowing(le(M + 1, cut + 1), powers=(q,)).shows(le(Power(cut + 1, -q), Power(M + 1, -q)))
+    past = (
+        Products(here)
+        .knowing(le(M + 1, cut + 1), powers=(q,))
+        .shows(le(Power(cut + 1, -q), Power(M + 1, -q)))
+    )
     signs = here.nonnegative(whole), here.nonnegative(Power(cut + 1, -q) / (q + a))
     empty = here.by(goal["tail"], env.tail_least.definition, here.times(past, 1 / q), *signs)
     yield "tail", proof.cases(short, empty, some, none)
@@ -121,7 +137,10 @@ def part_at_most(proof: Proof, weight: Weight, span: tuple[Term, Term, Term]) ->
     else:
         plain, closed = power_sums.tail_upper(k, M, -weight.power), (env.tail_most, -weight.power)
     quantity, power = closed
-    known = proof.times(plain, weight.slack), proof.times(proof.at(quantity.definition, {q: power}), weight.slack)
+    known = (
+        proof.times(plain, weight.slack),
+        proof.times(proof.at(quantity.definition, {q: power}), weight.slack),
+    )
     each = proof.total(proof.links(sized(weight)).upper, span)
     return proof.by(le(over(span, weight.size), weight.slack * quantity(power)), each, *known)
 
@@ -167,7 +186,9 @@ def learned_sums(weight: Weight) -> Lemma:
             "upper": le(over(m, size * lam(T, m) ** 2), env.learned_most(power)),
             "summed upper": le(over(m, size * squares(T)), T * env.averaged_most(power)),
             "lower": provided(le(env.learned_least(power, w), over(m, size * lam(u, m) ** 2)), BY_THEN),
-            "summed lower": provided(le(w * env.averaged_least(power, w), over(m, size * squares(u))), BEFORE_THEN),
+            "summed lower": provided(
+                le(w * env.averaged_least(power, w), over(m, size * squares(u))), BEFORE_THEN
+            ),
         },
         LAW,
         STARTED,
@@ -178,7 +199,9 @@ def learned_sums(weight: Weight) -> Lemma:
         head, tail = part_at_most(proof, weight, HEAD), proof.times(part_at_most(proof, slow, TAIL), reach)
         small = squared(there, _slowly(there))
         full = proof.times(squared(proof, proof.obvious(le(lam(T, m), 1))), size)
-        begun = there.by(le(lam(T, m) ** 2, rhs(small)), squared(proof, proof.at(learning["at most"], {u: T})), small)
+        begun = there.by(
+            le(lam(T, m) ** 2, rhs(small)), squared(proof, proof.at(learning["at most"], {u: T})), small
+        )
         closed = proof.at(env.learned_most.definition, {q: power})
         yield "upper", in_two(proof, goal["upper"], full, there.times(begun, size), head, tail, closed)
 
@@ -186,11 +209,21 @@ def learned_sums(weight: Weight) -> Lemma:
         begun = there.by(le(squares(T), T * rhs(small) / 3), begun, there.times(small, T / 3))
         closed = proof.at(env.averaged_most.definition, {q: power})
         facts = proof.times(head, T), proof.times(tail, T / 3), proof.times(closed, T)
-        yield "summed upper", in_two(proof, goal["summed upper"], proof.times(full, size), there.times(begun, size), *facts)
+        yield (
+            "summed upper",
+            in_two(proof, goal["summed upper"], proof.times(full, size), there.times(begun, size), *facts),
+        )
 
         for label, steps, each, closed_form, times, cuts in (
             ("lower", BY_THEN, share_bounds["learned"], env.learned_least, 1, (sp.Rational(4, 3), 1, 1)),
-            ("summed lower", BEFORE_THEN, summed_shares["lower"], env.averaged_least, w, (sp.Rational(2, 3), sp.Rational(3, 4), sp.Rational(1, 3))),
+            (
+                "summed lower",
+                BEFORE_THEN,
+                summed_shares["lower"],
+                env.averaged_least,
+                w,
+                (sp.Rational(2, 3), sp.Rational(3, 4), sp.Rational(1, 3)),
+            ),
         ):
             here, (early, late, share) = proof.given(*steps), cuts
             facts = (
@@ -256,10 +289,18 @@ def sums_upper(proof: Proof, goal: Goals) -> Steps:
     each = proof.times(proof.divided(each, room), theta(m) ** 2 / eta)
     most = proof.times(part_at_most(proof, NORM, HEAD), 1 / (eta * room))
     total = over(HEAD, RISK * lefts(u))
-    total = proof.by(le(total, T * env.fading_risk()), proof.total(each, HEAD), most, proof.times(env.fading_risk.definition, T))
+    total = proof.by(
+        le(total, T * env.fading_risk()),
+        proof.total(each, HEAD),
+        most,
+        proof.times(env.fading_risk.definition, T),
+    )
     yield "fading", proof.by(goal["fading"], proof.simplify(goal["fading"].lhs, head_risk), total)
     falls = proof.total(proof.times(summed_lefts["falls"], RISK), HEAD)
-    yield "late", proof.by(goal["late"], proof.times(head_risk.definition, t + 1), falls, proof.at(total, {u: t + 1}))
+    yield (
+        "late",
+        proof.by(goal["late"], proof.times(head_risk.definition, t + 1), falls, proof.at(total, {u: t + 1})),
+    )
 
     there = _in_tail(proof)
     full = proof.by(le(mu(m) * response(u, m), env.settled()), proof.times(response_size["settled"], mu(m)))
@@ -294,7 +335,10 @@ def response_size(proof: Proof, goal: Goals) -> Steps:
     yield "walk", proof.by(goal["walk"], response.definition, proof.times(le(u, T), eta**2 / B))
     yield "start", proof.nonnegative(response(0, m))
     unit = env.settled() / mu(m)
-    balance = proof.times(env.settled.definition, eta * (2 - eta * omega)), proof.times(proof.inverse(2 - eta * omega), eta**2 / B)
+    balance = (
+        proof.times(env.settled.definition, eta * (2 - eta * omega)),
+        proof.times(proof.inverse(2 - eta * omega), eta**2 / B),
+    )
     facts = (
         *(proof.at(response.definition, {u: time}) for time in (t, t + 1)),
         proof.times(proof.at(full, {u: t}), (1 - X) ** 2),
@@ -312,7 +356,9 @@ def response_to_shaped(proof: Proof, goal: Goal) -> Steps:
 
 @lemma(
     {
-        "norm": provided(le(env.learned_least(NORM_POWER, w), over(m, theta(m) ** 2 * lam(u, m) ** 2)), BY_THEN),
+        "norm": provided(
+            le(env.learned_least(NORM_POWER, w), over(m, theta(m) ** 2 * lam(u, m) ** 2)), BY_THEN
+        ),
         "fluctuation": provided(le(env.spread_least(w), eta / (2 * B) * over(m, 1 - left(u))), BY_THEN),
         "trace": provided(le(learned_trace(w), over(m, mu(m) * (1 - left(u)))), BY_THEN),
         "early": provided(le(env.early_risk(w), over(m, RISK * (lefts(u) - u * left(u)))), BY_THEN),
@@ -331,7 +377,9 @@ def sums_lower(proof: Proof, goal: Goals) -> Steps:
     yield "fluctuation", here.by(goal["fluctuation"], env.spread_least.definition, *facts)
 
     gone = lam(u, m) * (2 - lam(u, m))
-    full = here.by(le(mu(m) * left(u), 1 / (5 * eta * w)), here.times(share_bounds["faded"], 1 / (5 * eta * w)))
+    full = here.by(
+        le(mu(m) * left(u), 1 / (5 * eta * w)), here.times(share_bounds["faded"], 1 / (5 * eta * w))
+    )
     begun = here.by(le(mu(m) * left(u), mu(m)), here.nonnegative(mu(m) * gone))
     facts = here.times(le(Floor(k), k), 1 / (5 * eta * w)), part_at_most(here, EIGENVALUE, TAIL)
     defined = learned_trace.definition, trace.definition, here.nonnegative(over(m, mu(m) * gone))

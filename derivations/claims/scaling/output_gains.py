@@ -24,9 +24,16 @@ from sgdlaws.derivations.claims.scaling.mode_sums import (
     with_signs,
 )
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW
-from sgdlaws.derivations.claims.scaling.shares import BEFORE_THEN, left, lefts, share_bounds, squares, summed_lefts
+from sgdlaws.derivations.claims.scaling.shares import (
+    BEFORE_THEN,
+    left,
+    lefts,
+    share_bounds,
+    squares,
+    summed_lefts,
+)
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, provided, sides
+from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma, provided, sides
 from sgdlaws.derivations.model import envelopes as env
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
 from sgdlaws.derivations.model.closed_forms import lam
@@ -51,7 +58,9 @@ def late_gain(count: Term) -> Term:
 @cache
 def step_weights(output: Output) -> Lemma:
     last = output == LAST_OUTPUT
-    unit, share, summed = (eta**2 * mu(m) / B, left, lefts) if last else (AVERAGING, lambda n: lam(n, m) ** 2, squares)
+    unit, share, summed = (
+        (eta**2 * mu(m) / B, left, lefts) if last else (AVERAGING, lambda n: lam(n, m) ** 2, squares)
+    )
 
     @lemma(
         {"one step": eq(q(s, m), unit * share(T - 1 - s)), "last steps": eq(late_gain(u), unit * summed(u))},
@@ -63,7 +72,10 @@ def step_weights(output: Output) -> Lemma:
         impulse = last_iterate["G"] if last else window_average(T)["inside"]
         yield "one step", (each := proof.by_rewriting(goal["one step"], q, G, CONSTANT_RATE, impulse))
         walk = proof.induction(goal["last steps"], u)
-        grown = walk.here.split(late_gain(t + 1), T - 1 - t), walk.here.times(walk.last_term(summed(t + 1)), unit)
+        grown = (
+            walk.here.split(late_gain(t + 1), T - 1 - t),
+            walk.here.times(walk.last_term(summed(t + 1)), unit),
+        )
         yield "last steps", walk.by(step=[*grown, walk.here.at(each, {s: T - 1 - t})])
 
     return weights
@@ -74,7 +86,13 @@ def mean_output(output: Output) -> Lemma:
     """The head is learned, and the tail is nearly untouched."""
     response = RESPONSES[output]
 
-    @lemma(sides(le(response.mean_least, mean_part(), response.mean_most)), LAW, STARTED, output.weights, context=with_signs)
+    @lemma(
+        sides(le(response.mean_least, mean_part(), response.mean_most)),
+        LAW,
+        STARTED,
+        output.weights,
+        context=with_signs,
+    )
     def between(proof: Proof, goal: Goals) -> Steps:
         share, rates = lam(T, m), 1 / (T * X) ** 2
         if output == LAST_OUTPUT:
@@ -91,7 +109,10 @@ def mean_output(output: Output) -> Lemma:
         yield "lower", (lower := proof.by(goal["lower"], mean, *least))
         first = part_at_most(proof, Weight(theta(m) ** 2 / mu(m), NORM_POWER + a, omega**3), HEAD)
         facts = proof.times(first, part / (eta * T) ** 2), part_at_most(proof, TARGET_RISK, TAIL)
-        yield "upper", (upper := in_two(proof, goal["upper"], head, tail, mean, env.lasting_risk.definition, *facts))
+        yield (
+            "upper",
+            (upper := in_two(proof, goal["upper"], head, tail, mean, env.lasting_risk.definition, *facts)),
+        )
         yield "both", proof.by(goal["both"], lower, upper)
 
     return between
@@ -121,7 +142,10 @@ def average_gains(proof: Proof, goal: Goals) -> Steps:
         yield label, proof.by(goal[label], proof.total(proof.times(whole, noise), m), closed)
     yield "peak", proof.by(goal["peak"], window_average(T)["peak"])
     for label, weight, _ in shapes:
-        yield f"early {label}", proof.by(goal[f"early {label}"], proof.times(learned_sums(weight)["upper"], 1 / (B * T)))
+        yield (
+            f"early {label}",
+            proof.by(goal[f"early {label}"], proof.times(learned_sums(weight)["upper"], 1 / (B * T))),
+        )
 
 
 @cache
@@ -149,14 +173,20 @@ def least_gains(output: Output) -> Lemma:
             each = proof.by(each, weights(), proof.times(summed_lefts["geometric"], eta / B), spare)
             closed = here.times(sums_lower["trace"], eta / (2 * B)), sums_lower["fluctuation"]
             fades = proof.times(proof.at(learning["rises"], {u2: age, u: T}), 2 - lam(age, m) - lam(T, m))
-            fades = proof.by(le(proof.at(share_bounds["left"], {u: T}).conclusion.lhs, left(age)), fades, proof.at(share_bounds["left"], {u: T}))
+            fades = proof.by(
+                le(proof.at(share_bounds["left"], {u: T}).conclusion.lhs, left(age)),
+                fades,
+                proof.at(share_bounds["left"], {u: T}),
+            )
             first = [
                 proof.total(proof.times(fades, eta**2 * mu(m) / B), m),
                 proof.times(part_at_least(proof, EIGENVALUE, "tail", 2 * eta * T), eta**2 / B),
             ]
         else:
             each, scale = weights(), 1 / (B * T**2)
-            closed = tuple(here.times(learned_sums(weight)["summed lower"], scale) for weight in (ONE, INVERSE))
+            closed = tuple(
+                here.times(learned_sums(weight)["summed lower"], scale) for weight in (ONE, INVERSE)
+            )
             first = [early.times(early.at(learned_sums(INVERSE)["lower"], {u: age, w: 3 * T / 4 - 1}), scale)]
         for (label, noise), bound in zip((("shaped", mu(m)), ("flat", 1)), closed, strict=True):
             yield label, here.by(goal[label], proof.total(proof.times(each, noise), m), bound)

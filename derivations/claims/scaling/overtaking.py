@@ -25,7 +25,15 @@ from sgdlaws.derivations.model.plans import (
     planned_modes,
     z,
 )
-from sgdlaws.derivations.model.power_law import BACKWARD_ALPHA, FORWARD_ALPHA, b, bit_cost, compute, rho_b, shortfall
+from sgdlaws.derivations.model.power_law import (
+    BACKWARD_ALPHA,
+    FORWARD_ALPHA,
+    b,
+    bit_cost,
+    compute,
+    rho_b,
+    shortfall,
+)
 from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN, UNROUNDED, Run, define, switched
 from sgdlaws.derivations.tactics import Proof, le, lhs, lt, rhs
@@ -39,21 +47,34 @@ def _beats(known: Products, run: Run, planned: Term, limit: Term) -> Theorem:
     proof, path = known.proof, plans.PATH_COUNTS[UNIFORM_OUTPUT] * plans.path_constant() / plans.NEARLY_ALL
     constant, error = _CONSTANT(1, run=run), Power(planned, 1 - b)
     known = undone(undone(known, path, b - 1), constant / LIMIT_CONSTANT, b - 1)
-    known = known.knowing(known.shows(le(MANY_MODES, planned)), known.shows(lt(margin(run) * limit, planned)), powers=(b - 1,))
+    known = known.knowing(
+        known.shows(le(MANY_MODES, planned)), known.shows(lt(margin(run) * limit, planned)), powers=(b - 1,)
+    )
     nearly = proof.by(le(1 + limit, 11 * limit / 10), known.shows(le(10, limit)))
     known = known.knowing(nearly, powers=(b - 1,))
     ends = [proof.at(_CONSTANT.definition, {z: size, **switched(run)}) for size in (path * error, 1)]
     slope = proof.simplify(_CONSTANT(1, run=run) - _CONSTANT(0, run=run), _CONSTANT)
-    smaller = proof.by(le(_CONSTANT(path * error, run=run), constant), *ends, proof.times(known.shows(le(path * error, 1)), rhs(slope)))
+    smaller = proof.by(
+        le(_CONSTANT(path * error, run=run), constant),
+        *ends,
+        proof.times(known.shows(le(path * error, 1)), rhs(slope)),
+    )
     below = known.shows(lt(constant * error, least_error(limit)))
-    return proof.by(lt(plans.promised(UNIFORM_OUTPUT, planned, run), least_error(limit)), proof.times(smaller, error), below)
+    return proof.by(
+        lt(plans.promised(UNIFORM_OUTPUT, planned, run), least_error(limit)),
+        proof.times(smaller, error),
+        below,
+    )
 
 
 _EXACT_MODES = planned_modes(budget, EXACT_COST)
 _ROUNDED_MODES = limit_modes(limit_scale() * budget / rho_b(), BACKWARD_COST)
 
 
-@claim("backward-crossover", "From a stated compute on, no run with backward rounding matches the plan without it")
+@claim(
+    "backward-crossover",
+    "From a stated compute on, no run with backward rounding matches the plan without it",
+)
 @lemma(
     lt(plans.promised(UNIFORM_OUTPUT, _EXACT_MODES, UNROUNDED), shortfall()),
     limits.assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
@@ -97,10 +118,14 @@ bits_multiple = define(
 _PLANNED = charged.PLAN.modes
 _AT_THESE_BITS = limit_modes(2 * limit_scale() * budget / charged.BITS, EXACT_COST)
 _FEWER = _PLANNED / (2 * margin(RUN))
-TOO_MANY = Conj(le(Max(MANY_MODES, 20 * margin(RUN)), _PLANNED), le(bits_multiple() * Log(budget), charged.BITS))
+TOO_MANY = Conj(
+    le(Max(MANY_MODES, 20 * margin(RUN)), _PLANNED), le(bits_multiple() * Log(budget), charged.BITS)
+)
 
 
-@claim("too-many-bits", "At every large budget, a run with too many bits is beaten by the plan with ln(budget)")
+@claim(
+    "too-many-bits", "At every large budget, a run with too many bits is beaten by the plan with ln(budget)"
+)
 @lemma(
     Conj(
         le(least_error(_AT_THESE_BITS), shortfall()),
@@ -113,7 +138,11 @@ TOO_MANY = Conj(le(Max(MANY_MODES, 20 * margin(RUN)), _PLANNED), le(bits_multipl
     charged.SOME_BUDGET,
     context=any_run,
 )
-@witness({**one_mode_learned(), budget: 40}, false_variant=le(shortfall(), 1 / budget), mistake="the error falls like 1/budget")
+@witness(
+    {**one_mode_learned(), budget: 40},
+    false_variant=le(shortfall(), 1 / budget),
+    mistake="the error falls like 1/budget",
+)
 def too_many_bits(proof: Proof, goal: Goal) -> Steps:
     """Each bit takes compute from the samples. What is beaten is what the claim budget-plan attains."""
     yield "logarithm", charged.with_logarithm(proof).positive(Log(budget))
@@ -124,7 +153,16 @@ def too_many_bits(proof: Proof, goal: Goal) -> Steps:
     large = (here.by(le(size, _PLANNED), TOO_MANY) for size in (MANY_MODES, 20 * margin(RUN)))
     known = known.knowing(*large, here.links(here.at(TOO_MANY)).upper)
     least = limits.at_modes(known, limits.exact_limit, _FEWER)
-    yield "beaten", (beaten := here.by(lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall()), _beats(known, RUN, _PLANNED, _FEWER), least))
+    yield (
+        "beaten",
+        (
+            beaten := here.by(
+                lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall()),
+                _beats(known, RUN, _PLANNED, _FEWER),
+                least,
+            )
+        ),
+    )
     yield "both", proof.by(goal, limit, kernel.discharge(TOO_MANY, beaten))
 
 

@@ -4,22 +4,30 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling.affordable import SWITCHES, affordable, cheap, gentle
 from sgdlaws.derivations.claims.scaling.feedback import RUNNING
 from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
 from sgdlaws.derivations.claims.scaling.power_law_facts import modes_learned, rounds
-from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Floor, Log, Max, Min, Power, Term, substitute
 from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
 from sgdlaws.derivations.model import plans
 from sgdlaws.derivations.model.envelopes import NORM_POWER, k
 from sgdlaws.derivations.model.exponents import optimum
-from sgdlaws.derivations.model.plans import NEARLY_ALL, PROBLEM, SHARE, budget, planned_modes, safe_share, trace_bound, x, y, z
+from sgdlaws.derivations.model.plans import (
+    NEARLY_ALL,
+    PROBLEM,
+    SHARE,
+    budget,
+    planned_modes,
+    safe_share,
+    trace_bound,
+    x,
+    y,
+    z,
+)
 from sgdlaws.derivations.model.power_law import (
     BACKWARD_ALPHA,
-    EXPONENTS,
     FINITE_TRACE,
     FORWARD_ALPHA,
     GENTLE_RATE,
@@ -37,8 +45,7 @@ from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import backward_bits, eta, forward_bits
 from sgdlaws.derivations.model.rates import BIAS_RATE, LAST_OUTPUT, UNIFORM_OUTPUT, Output
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run, phi, psi, switched
-from sgdlaws.derivations.tactics import Proof, eq, le, lt, rhs
-from sgdlaws.derivations.tactics import logarithms as logs
+from sgdlaws.derivations.tactics import Proof, eq, le, lt
 from sgdlaws.derivations.tactics.products import Products, logarithm
 from sgdlaws.derivations.tactics.writing import B, M, T
 
@@ -72,7 +79,9 @@ def undone(known: Products, base: Term, cost: Term, *factors: Term) -> Products:
 def with_modes(known: Products, spent: Term, cost: Term, *factors: Term) -> Products:
     """Knowing that x^cost is the share of what is `spent`, for the planned x."""
     named = known.proof.at(planned_modes.definition, {y: spent, z: cost})
-    return undone(known.knowing(named, powers=(cost, *(cost * x for x in factors))), SHARE * spent, cost, *factors)
+    return undone(
+        known.knowing(named, powers=(cost, *(cost * x for x in factors))), SHARE * spent, cost, *factors
+    )
 
 
 class Plan(NamedTuple):
@@ -92,14 +101,26 @@ class Plan(NamedTuple):
     @property
     def given(self) -> tuple[Term, ...]:
         some_budget = () if self.cost is None else (SOME_BUDGET,)
-        return *RUNNING, *some_budget, *self.output.weights, *really_rounds(self.run), *PROBLEM, *self.tuning, *self.conditions
+        return (
+            *RUNNING,
+            *some_budget,
+            *self.output.weights,
+            *really_rounds(self.run),
+            *PROBLEM,
+            *self.tuning,
+            *self.conditions,
+        )
 
     def known(self, proof: Proof, *gaps: Term) -> Products:
         """With all that the plan says of the sizes, in logarithms."""
         modes, root = self.modes, Power(eta * T, 1 / a)
         known = with_precisions(Products(proof), self.run).knowing(compute.definition, *self.conditions)
-        known = known.knowing(le(1, modes), le(1, k), powers=(*GAPS, *gaps)).knowing(*self.tuning, powers=(1 / a, (b - 1) / a))
-        known = known.knowing(le(NEARLY_ALL, 1), powers=(NORM_POWER / a,)).knowing(modes_learned["power"], le(k, M))
+        known = known.knowing(le(1, modes), le(1, k), powers=(*GAPS, *gaps)).knowing(
+            *self.tuning, powers=(1 / a, (b - 1) / a)
+        )
+        known = known.knowing(le(NEARLY_ALL, 1), powers=(NORM_POWER / a,)).knowing(
+            modes_learned["power"], le(k, M)
+        )
         known = known.noting(proof.times(eq(Min(a, b), a + b - Max(a, b)), Log(modes)))
         known = with_modes(known, self.spent, self.cost) if self.cost is not None else known
         exact = proof.by(eq(k, root), learned_modes.definition, known.shows(le(root, M)))
@@ -107,7 +128,9 @@ class Plan(NamedTuple):
         return known.knowing(known.shows(le(k, modes)), powers=GAPS)
 
 
-def budgeted(run: Run, output: Output, cost: Term, fewest: Term, most: Term, spent: Term = budget, gained: Term = 1) -> Plan:
+def budgeted(
+    run: Run, output: Output, cost: Term, fewest: Term, most: Term, spent: Term = budget, gained: Term = 1
+) -> Plan:
     """The plan that spends a budget on a width from x^fewest to twice x^most."""
     modes = planned_modes(spent * gained, cost)
     conditions = le(NEARLY_ALL * spent, compute(), spent), le(Power(modes, fewest), M, 2 * Power(modes, most))
@@ -120,7 +143,13 @@ def meet(known: Products, run: Run, *conditions: dict[Term, Term]) -> None:
     for switch, condition in (pair for each in conditions for pair in each.items()):
         if substitute(switch, values) != 0:
             proof.having(proof.times(known.shows(condition), switch**2))
-    proof.having(*(proof.by(bounded, eq(switch, 1), theory="real") for switch, bounded in zip(RUN, SWITCHES, strict=False) if switch in run))
+    proof.having(
+        *(
+            proof.by(bounded, eq(switch, 1), theory="real")
+            for switch, bounded in zip(RUN, SWITCHES, strict=False)
+            if switch in run
+        )
+    )
 
 
 def kept(plan: Plan, known: Products, goal: Goal) -> Steps:
@@ -133,7 +162,10 @@ def kept(plan: Plan, known: Products, goal: Goal) -> Steps:
     values[z] = share * Power(plan.modes, 1 - b)
     yield "gain", proof.at(affordable(output)["gain"], values)
     yield "error", (error := proof.at(affordable(output)["error"], values))
-    yield "promise", proof.by(goal, error, proof.times(bias, plans.PLAN_CONSTANTS[output](values[z], run=plan.run)))
+    yield (
+        "promise",
+        proof.by(goal, error, proof.times(bias, plans.PLAN_CONSTANTS[output](values[z], run=plan.run))),
+    )
 
 
 def too_good(plan: Plan) -> Term:
@@ -145,7 +177,11 @@ TOO_GOOD = "the error falls like 1/compute"
 
 def plan_claim(name: str, title: str, plan: Plan, point: Point) -> Lemma:
     @claim(name, title)
-    @lemma(le(shortfall(run=plan.run), plans.promised(plan.output, plan.modes, plan.run)), plan.given, context=with_signs)
+    @lemma(
+        le(shortfall(run=plan.run), plans.promised(plan.output, plan.modes, plan.run)),
+        plan.given,
+        context=with_signs,
+    )
     @witness(point, false_variant=too_good(plan), mistake=TOO_GOOD)
     def promise_kept(proof: Proof, goal: Goal) -> Steps:
         yield from kept(plan, plan.known(proof), goal)
@@ -165,7 +201,9 @@ def _best(name: str, words: str, run: Run) -> Lemma:
 
 def _last(name: str, words: str, run: Run, width: Term) -> Lemma:
     plan = budgeted(run, LAST_OUTPUT, a + b - 1 + width, width, width)
-    return plan_claim(f"plan-{name}", f"The last iterate's best plan with {words}", plan, one_mode_learned(LAST_OUTPUT))
+    return plan_claim(
+        f"plan-{name}", f"The last iterate's best plan with {words}", plan, one_mode_learned(LAST_OUTPUT)
+    )
 
 
 @lemma(le(21 * omega * safe_share(), 4), FINITE_TRACE, NEARLY)
@@ -196,11 +234,21 @@ _WIDTH, _STEPS = Floor(y) + 1, Floor(budget / M)
 def exists(proof: Proof, goal: Goal, paid_for: Term, width: Term, run: tuple[Term, ...]) -> Steps:
     """x is the plan's number of modes and y its least width. Any whole width up to twice that will do."""
     rates, (one_sample, steps, tuned) = Power(x, a), run
-    known = Products(proof.having(proof.by(lt(0, M), width, le(1, y)))).knowing(le(1, x), powers=(a - 1,)).knowing(NEARLY)
+    known = (
+        Products(proof.having(proof.by(lt(0, M), width, le(1, y))))
+        .knowing(le(1, x), powers=(a - 1,))
+        .knowing(NEARLY)
+    )
     yield "share", (small := small_share())
     signs = proof.positive(y * rates), proof.positive(safe_share())
-    proof.having(proof.by(lt(0, budget), paid_for, *signs, theory="real"), known.shows(le(2, omega * rates), le(2, x)))
-    room = proof.times(paid_for, omega), proof.times(small, budget), proof.scaled(proof.at(width), omega * rates).upper
+    proof.having(
+        proof.by(lt(0, budget), paid_for, *signs, theory="real"), known.shows(le(2, omega * rates), le(2, x))
+    )
+    room = (
+        proof.times(paid_for, omega),
+        proof.times(small, budget),
+        proof.scaled(proof.at(width), omega * rates).upper,
+    )
     yield "steps", (enough := proof.by(le(5 * M * omega * rates, budget), *room, lt(0, budget)))
     whole = proof.scaled(proof.by(le(budget / M - 1, T, budget / M), steps), M)
     many = proof.times(le(2, omega * rates), M)

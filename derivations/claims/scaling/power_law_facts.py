@@ -18,7 +18,16 @@ from sgdlaws.derivations.model.assumptions import (
 from sgdlaws.derivations.model.envelopes import k
 from sgdlaws.derivations.model.feedback import d
 from sgdlaws.derivations.model.modes import mu, theta, trace
-from sgdlaws.derivations.model.moments import alpha, alpha_f, backward, bias, cross, forward, rounding, variance
+from sgdlaws.derivations.model.moments import (
+    alpha,
+    alpha_f,
+    backward,
+    bias,
+    cross,
+    forward,
+    rounding,
+    variance,
+)
 from sgdlaws.derivations.model.power_law import (
     BACKWARD_ALPHA,
     FINITE_TRACE,
@@ -89,7 +98,11 @@ def trace_size(proof: Proof, goal: Term) -> Steps:
         proof.positive(Power(M, 1 - a) / (a - 1)),
         proof.inverse(a - 1),
     )
-    first = proof.at(below, {m: 1}), proof.times(logs.power_of_one(-a), 1 / omega), proof.one_term(over(m, mu(m)), 1)
+    first = (
+        proof.at(below, {m: 1}),
+        proof.times(logs.power_of_one(-a), 1 / omega),
+        proof.one_term(over(m, mu(m)), 1),
+    )
     yield "trace", proof.by(goal, trace.definition, *first, proof.total(above, m), proof.times(rest, omega))
 
 
@@ -127,7 +140,10 @@ def even_rounding(goal: Goals) -> Steps:
     unit = proof.at(ORTHONORMAL, m, m)
     share = unit.conclusion.lhs.args[0].xreplace({unit.conclusion.lhs.args[1]: j})
     totals = [proof.total(side, j) for side in proof.scaled(size, share)]
-    yield "backward", proof.by(goal["backward"], mixed, *totals, *(proof.times(unit, x()) for x in (d_least, d_most)))
+    yield (
+        "backward",
+        proof.by(goal["backward"], mixed, *totals, *(proof.times(unit, x()) for x in (d_least, d_most))),
+    )
 
 
 @lemma(

@@ -7,12 +7,12 @@ from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.scaling import lower_rates, upper_rates
 from sgdlaws.derivations.claims.scaling.around_the_path import both_add
 from sgdlaws.derivations.claims.scaling.feedback import RUNNING
-from sgdlaws.derivations.claims.scaling.mode_sums import sums_lower, sums_upper, with_signs
+from sgdlaws.derivations.claims.scaling.mode_sums import sums_lower, with_signs
 from sgdlaws.derivations.claims.scaling.output_gains import least_gains
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, TERMS, even_rounding, power_law, rounds
 from sgdlaws.derivations.claims.scaling.shares import left
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
+from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model import envelopes as env
 from sgdlaws.derivations.model import rate_bounds as rb
 from sgdlaws.derivations.model.assumptions import JOINT_LOWER
@@ -21,7 +21,7 @@ from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST, A, d
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.modes import mu, norm, trace
 from sgdlaws.derivations.model.moments import alpha_f
-from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, FORWARD_ALPHA, MIXING, omega, rho_b, rho_f
+from sgdlaws.derivations.model.power_law import FORWARD_ALPHA, MIXING, omega, rho_b, rho_f
 from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import eta, forward_bits
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, OUTPUTS, Output
@@ -36,7 +36,11 @@ FINE = 24, 24  # bits, where 2⁻ᵖ is far from 4⁻ᵖ
 def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
     value, least = TERMS[term](), rb.least(output, term)
     if term == "bias":
-        return le(value, rb.most(output, term) / (eta * T)), "it falls faster by a factor ηT", two_modes(output, steps=32, lr="1/2", batch=2)
+        return (
+            le(value, rb.most(output, term) / (eta * T)),
+            "it falls faster by a factor ηT",
+            two_modes(output, steps=32, lr="1/2", batch=2),
+        )
     if term == "variance":
         return le(B * least, value), "the batch does not divide it", two_modes(output, lr="1/2", batch=4)
     rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
@@ -61,7 +65,9 @@ def _entry(output: Output, term: str) -> Lemma:
         least, most = lower_rates.lower_rate(output, term), upper_rates.upper_rate(output, term)
         for label in ("shaped", "flat") if term != "bias" else ():
             yield f"{label} response", least_gains(output)[label]
-        yield from ((label, step) for side in (least, most) for label, step in side.steps.items() if label not in goal)
+        yield from (
+            (label, step) for side in (least, most) for label, step in side.steps.items() if label not in goal
+        )
         yield from upper_rates.stable_without(run)
         yield "lower", (lower := proof.at(least()))
         yield "upper", (upper := proof.at(most()))
@@ -78,10 +84,16 @@ def _entry(output: Output, term: str) -> Lemma:
 )
 def first_roundings(proof: Proof, goal: Goals) -> Steps:
     """A and d, in which the closed-form bounds are written."""
-    each = proof.upper(proof.links(proof.at(FORWARD_ALPHA.each_feature, j)).upper, proof.links(proof.at(MIXING, j)).upper)
+    each = proof.upper(
+        proof.links(proof.at(FORWARD_ALPHA.each_feature, j)).upper, proof.links(proof.at(MIXING, j)).upper
+    )
     largest = proof.times(largest_alpha.at_most(proof, each, at=(forward_bits(0),)), phi**2)
     first = proof.times(proof.at(largest_alpha.bounds_each, {p: forward_bits(0), j: 1}), phi**2)
-    known = proof.at(A.definition, {t: 0}), proof.at(alpha_f.definition, {t: 0, j: 1}), proof.at(even_rounding["forward"], {t: 0, j: 1})
+    known = (
+        proof.at(A.definition, {t: 0}),
+        proof.at(alpha_f.definition, {t: 0, j: 1}),
+        proof.at(even_rounding["forward"], {t: 0, j: 1}),
+    )
     yield "forward", proof.by(goal["forward"], largest, first, *known, rb.A_most.definition)
     yield "backward", proof.at(even_rounding["backward"], {t: 0})
 
@@ -102,7 +114,11 @@ _LOOP = FORWARD_COST * BACKWARD_COST * rb.WALK
     rounds(RUN),
     context=with_signs,
 )
-@witness(two_modes(), false_variant=le(plain_gamma(), 2 * rb.feedback() / M**2), mistake="a wider layer is more stable")
+@witness(
+    two_modes(),
+    false_variant=le(plain_gamma(), 2 * rb.feedback() / M**2),
+    mistake="a wider layer is more stable",
+)
 def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
     """The gain of the closed-form bounds, which is cruder than that of the rates."""
     forward, backward = map(proof.links, first_roundings.steps.values())
@@ -110,22 +126,54 @@ def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
     whole = proof.rewrite(gain(0, m) * nu(0, m) * saturation(m), gain, nu, saturation)
     total = proof.total(whole, m), plain_gamma.definition
 
-    slowly = proof.by(le(T * X * left(T), share), proof.at(learning["at least"], {u: T}), proof.nonnegative(T * X * share * (1 - share)))
+    slowly = proof.by(
+        le(T * X * left(T), share),
+        proof.at(learning["at least"], {u: T}),
+        proof.nonnegative(T * X * share * (1 - share)),
+    )
     least = proof.lower(whole, forward.lower, backward.lower)
     facts = (
         proof.times(slowly, _LOOP * rb.A_least() * rb.d_least() / (T * X)),
         proof.nonnegative(step * share * (mu(m) * share + FORWARD_COST * (rb.A_least() + rb.d_least()))),
     )
-    least = proof.by(le(step * mu(m) * (1 - left(T)) + _LOOP * rb.A_least() * rb.d_least() * left(T), whole.conclusion.lhs), least, *facts)
-    closed = proof.times(proof.at(sums_lower["trace"], {u: T, env.w: T}), step), proof.times(sums_lower["walk"], _LOOP * rb.A_least() * rb.d_least())
+    least = proof.by(
+        le(
+            step * mu(m) * (1 - left(T)) + _LOOP * rb.A_least() * rb.d_least() * left(T), whole.conclusion.lhs
+        ),
+        least,
+        *facts,
+    )
+    closed = (
+        proof.times(proof.at(sums_lower["trace"], {u: T, env.w: T}), step),
+        proof.times(sums_lower["walk"], _LOOP * rb.A_least() * rb.d_least()),
+    )
     yield "lower", (lower := proof.by(goal["lower"], proof.total(least, m), *total, *closed))
 
     shaped, loop = 2 * mu(m) + FORWARD_COST * (rb.A_most() + rb.d_most()), _LOOP * rb.A_most() * rb.d_most()
-    facts = proof.times(le(share, 1), step * shaped), proof.times(proof.at(learning["at most"], {u: T}), loop / (T * X))
-    most = proof.by(le(whole.conclusion.lhs, step * shaped + loop), proof.upper(whole, forward.upper, backward.upper), *facts)
-    halved = proof.by(le(step, 2 * env.settled()), proof.times(env.settled.definition, 2 - eta * omega), proof.times(proof.inverse(2 - eta * omega), step), proof.nonnegative(eta * omega * env.settled()))
-    closed = proof.times(halved, over(m, shaped)), proof.nonnegative(M * loop), proof.times(trace.definition, env.settled())
-    yield "upper", (upper := proof.by(goal["upper"], proof.total(most, m), *total, *closed, rb.feedback.definition))
+    facts = (
+        proof.times(le(share, 1), step * shaped),
+        proof.times(proof.at(learning["at most"], {u: T}), loop / (T * X)),
+    )
+    most = proof.by(
+        le(whole.conclusion.lhs, step * shaped + loop),
+        proof.upper(whole, forward.upper, backward.upper),
+        *facts,
+    )
+    halved = proof.by(
+        le(step, 2 * env.settled()),
+        proof.times(env.settled.definition, 2 - eta * omega),
+        proof.times(proof.inverse(2 - eta * omega), step),
+        proof.nonnegative(eta * omega * env.settled()),
+    )
+    closed = (
+        proof.times(halved, over(m, shaped)),
+        proof.nonnegative(M * loop),
+        proof.times(trace.definition, env.settled()),
+    )
+    yield (
+        "upper",
+        (upper := proof.by(goal["upper"], proof.total(most, m), *total, *closed, rb.feedback.definition)),
+    )
     yield "both", proof.by(goal["both"], lower, upper)
 
 
@@ -145,7 +193,10 @@ def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
     mistake="the norm is only what the mean has learned",
 )
 def rate_of_norm(proof: Proof, goal: Goals) -> Steps:
-    parts = proof.at(lower_rates.least_norm(), {env.w: t, **switched(FORWARD_ONLY)}), proof.at(lower_rates.least_walk(), {env.w: t})
+    parts = (
+        proof.at(lower_rates.least_norm(), {env.w: t, **switched(FORWARD_ONLY)}),
+        proof.at(lower_rates.least_walk(), {env.w: t}),
+    )
     yield "lower", (lower := proof.by(goal["lower"], both_add(), *parts))
     yield "upper", (upper := proof.at(upper_rates.norm_upper(RUN)()))
     yield "both", proof.by(goal["both"], lower, upper)

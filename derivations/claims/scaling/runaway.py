@@ -2,11 +2,11 @@
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.bounds.interaction import cross_sources
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise
 from sgdlaws.derivations.claims.moments.diagonal import noise_in_modes
 from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path, forward_reads
 from sgdlaws.derivations.claims.scaling.plans import really_rounds, with_precisions
+from sgdlaws.derivations.claims.scaling.power_law_facts import trace_size
 from sgdlaws.derivations.claims.scaling.unlearned import ANY_RUN, any_run, least_noise, sizes
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Exp, Floor, Power, Term
@@ -20,8 +20,7 @@ from sgdlaws.derivations.model.plans import label_noise
 from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, SPECTRUM, a, omega, rho_b, rho_f
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, A_least, d_least
-from sgdlaws.derivations.claims.scaling.power_law_facts import trace_size
-from sgdlaws.derivations.quantity import RUN, Quantity, phi, psi
+from sgdlaws.derivations.quantity import RUN, phi, psi
 from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over, rhs
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.writing import B, M, m, t, u
@@ -36,7 +35,9 @@ def least_alpha(proof: Proof, switch: Term) -> Theorem:
     """⊢ READ ≤ A⁻ or WRITTEN ≤ d⁻, if that pass is switched on."""
     quantity, least = (A_least, READ) if switch == phi else (d_least, WRITTEN)
     on = proof.times(proof.by(eq(switch**2, 1), eq(switch, 1), theory="real"), least * omega * trace())
-    return proof.by(le(least, quantity()), quantity.definition, on, proof.scaled(trace_size(), least * omega).lower)
+    return proof.by(
+        le(least, quantity()), quantity.definition, on, proof.scaled(trace_size(), least * omega).lower
+    )
 
 
 def least_written(proof: Proof) -> Theorem:
@@ -51,7 +52,12 @@ def least_read(proof: Proof, part: Theorem) -> Theorem:
 
 
 @lemma(
-    le(WRITTEN * label_noise * Exp(GROWTH * t), N(t, m)), ANY_RUN, really_rounds(RUN), JOINT_LOWER, OUTRUNS, context=any_run
+    le(WRITTEN * label_noise * Exp(GROWTH * t), N(t, m)),
+    ANY_RUN,
+    really_rounds(RUN),
+    JOINT_LOWER,
+    OUTRUNS,
+    context=any_run,
 )
 def runaway(proof: Proof, goal: Goal) -> Steps:
     first = Floor(M / 2) + 1
@@ -62,9 +68,16 @@ def runaway(proof: Proof, goal: Goal) -> Steps:
         return label_noise + READ * over(span, fluctuation(time, m))
 
     rest = over(m, theta(m) ** 2 * lam(t, m) ** 2) + over((m, 1, first - 1), fluctuation(t, m))
-    parts = around_the_path["norm"], proof.split(over(m, fluctuation(t, m)), first - 1), proof.nonnegative(rest)
+    parts = (
+        around_the_path["norm"],
+        proof.split(over(m, fluctuation(t, m)), first - 1),
+        proof.nonnegative(rest),
+    )
     slow = proof.by(le(over(span, fluctuation(t, m)), norm(t)), *parts)
-    yield "forward", (forward := proof.by(le(L(t), loss(t) + F(t)), least_read(proof, slow), least_noise["labels"]))
+    yield (
+        "forward",
+        (forward := proof.by(le(L(t), loss(t) + F(t)), least_read(proof, slow), least_noise["labels"])),
+    )
 
     least = proof.lower(BOTH_PASSES, JOINT_LOWER)
     rest = rhs(noise_in_modes()) - R(t, m) + rhs(rounding_noise["parts"]) - BOTH_PASSES - d(t, m) * loss(t)
@@ -74,7 +87,11 @@ def runaway(proof: Proof, goal: Goal) -> Steps:
     yield "backward", (noise := proof.by(le(WRITTEN * L(t), N(t, m)), *pieces, *joint, *scaled))
 
     there, share = proof.inside(*span), eta * mu(m)
-    contracts = sizes(there).knowing(le(M / 2, m), powers=(a,)).shows(le(share, GROWTH), there.at(SPECTRUM, m), OUTRUNS)
+    contracts = (
+        sizes(there)
+        .knowing(le(M / 2, m), powers=(a,))
+        .shows(le(share, GROWTH), there.at(SPECTRUM, m), OUTRUNS)
+    )
     steps = there.rewrite(fluctuation_step(), CONSTANT_RATE), there.times(noise, eta**2 / B)
     kept = there.times(contracts, 2 * fluctuation(t, m)), there.nonnegative(share**2 * fluctuation(t, m))
     each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * WRITTEN * L(t), fluctuation(t + 1, m))
@@ -89,5 +106,7 @@ def runaway(proof: Proof, goal: Goal) -> Steps:
     slower = proof.times(logs.exp_tangent(GROWTH * (t + 1), GROWTH * t), 1 + 2 * GROWTH)
     rises = proof.by(le(later, (1 + 2 * GROWTH) * now), slower, proof.times(small, 2 * GROWTH * later))
     base = proof.times(logs.exp_zero(), label_noise), proof.nonnegative(L(0) - label_noise)
-    grown = walk.by(base, [step, proof.times(rises, label_noise), walk.here.times(walk.hypothesis, 1 + 2 * GROWTH)])
+    grown = walk.by(
+        base, [step, proof.times(rises, label_noise), walk.here.times(walk.hypothesis, 1 + 2 * GROWTH)]
+    )
     yield "all steps", proof.by(goal, noise, proof.times(proof.at(grown, {u: t}), WRITTEN))

@@ -57,7 +57,9 @@ def _scalar(proof: Proof, goal: Term, values: dict[Term, Term], *facts: Term) ->
     {
         "exponential": _learns(lam(u, m), u * X),
         "sooner": provided(_learns(lam(u, m), w * X), le(0, w), le(w, u)),
-        "learned": provided(le(in_head(4 * eta * w / 3) + (w * X) ** 2 * in_tail(eta * w), lam(u, m) ** 2), BY_THEN),
+        "learned": provided(
+            le(in_head(4 * eta * w / 3) + (w * X) ** 2 * in_tail(eta * w), lam(u, m) ** 2), BY_THEN
+        ),
         "settled": provided(le(in_head(5 * eta * w), 1 - left(u)), BY_THEN),
         "faded": provided(le(5 * w * X * left(u), 1), BY_THEN),
         "faded twice": le(5 * (u * X) ** 2 * left(u), 1),
@@ -109,7 +111,8 @@ def _cubic(y: Term) -> Term:
         "head": le(squares(u), u),
         "tail": le(squares(u), X**2 * u**3 / 3),
         "lower": provided(
-            le(w * (in_head(2 * eta * w / 3) + (w * X) ** 2 * in_tail(3 * eta * w / 4) / 3), squares(u)), BEFORE_THEN
+            le(w * (in_head(2 * eta * w / 3) + (w * X) ** 2 * in_tail(3 * eta * w / 4) / 3), squares(u)),
+            BEFORE_THEN,
         ),
     },
     EIGENBASIS,
@@ -119,7 +122,10 @@ def _cubic(y: Term) -> Term:
 def summed_shares(proof: Proof, goal: Goals) -> Steps:
     """Σ λ² over time, which is what an average keeps of a steady noise."""
     now = lam(t, m)
-    for label, most, spare in (("head", le(now, 1), 0), ("tail", proof.at(learning["at most"], {u: t}), t + 1)):
+    for label, most, spare in (
+        ("head", le(now, 1), 0),
+        ("tail", proof.at(learning["at most"], {u: t}), t + 1),
+    ):
         walk = proof.induction(goal[label], u)
         each = proof.upper(now**2, most), proof.nonnegative(X**2 * t), proof.nonnegative(X**2 * spare)
         yield label, walk.by(step=[walk.last_term(walk.following.lhs), *each, proof.nonnegative(X**2)])
@@ -138,23 +144,43 @@ def summed_shares(proof: Proof, goal: Goals) -> Steps:
         between.having(between.by(le(0, z, t), le(before, z, upto), lt(0, w)))
         between.having(between.at(share_bounds["sooner"], {w: z, u: t}))
         known = le(0, _y), le(0, _share, 1), _learns(_share, _y)
-        return [between.times(_scalar(between, le(_y**2 * (1 - _y), _share**2), {_y: z * X, _share: now}, *known), X)]
+        return [
+            between.times(
+                _scalar(between, le(_y**2 * (1 - _y), _share**2), {_y: z * X, _share: now}, *known), X
+            )
+        ]
 
     piece = rises_at_most(there, _cubic(X * z), (before, upto), X * now**2, slope)
-    grown, short = there.times(walk.last_term(squares(t + 1)), X), there.times(le(upto - before, 1), X * now**2)
+    grown, short = (
+        there.times(walk.last_term(squares(t + 1)), X),
+        there.times(le(upto - before, 1), X * now**2),
+    )
 
     def at_value(context: Proof, clipped: Term, value: Term) -> Theorem:
         return context.once(_cubic(X * clipped), context.by(eq(clipped, value)))
 
-    small = walk.by([at_value(here, Min(w, 0), 0), here.nonnegative(X * lam(0, m) ** 2)], [piece, grown, short])
+    small = walk.by(
+        [at_value(here, Min(w, 0), 0), here.nonnegative(X * lam(0, m) ** 2)], [piece, grown, short]
+    )
     here = proof.given(*BEFORE_THEN)
     total, whole = X * squares(u), at_value(here, Min(w, u - 1), w)
     at_most_one = proof.upper(lam(u, m) ** 2, le(lam(u, m), 1))
-    here.having(here.by(le(w * X - sp.Rational(3, 2), total), large, at_most_one, le(lam(u, m), 1), here.times(le(w, u), X)))
+    here.having(
+        here.by(
+            le(w * X - sp.Rational(3, 2), total),
+            large,
+            at_most_one,
+            le(lam(u, m), 1),
+            here.times(le(w, u), X),
+        )
+    )
     here.having(here.by(le(_cubic(w * X), total), small, whole))
     scalar = le(_y * (Max(0, 1 - 3 / (2 * _y)) + _y**2 * Max(0, 1 - 3 * _y / 4) / 3), _z)
     known = lt(0, _y), le(0, _z), le(_y - sp.Rational(3, 2), _z), le(_cubic(_y), _z)
-    yield "lower", here.by(goal["lower"], here.times(_scalar(here, scalar, {_y: w * X, _z: total}, *known), 1 / X))
+    yield (
+        "lower",
+        here.by(goal["lower"], here.times(_scalar(here, scalar, {_y: w * X, _z: total}, *known), 1 / X)),
+    )
 
 
 @lemma(
@@ -184,6 +210,8 @@ def summed_lefts(proof: Proof, goal: Goals) -> Steps:
     kept = here.by(le(1 - (1 + 2 * u * X) * left(u), total), geometric, here.nonnegative(X**2 * lefts(u)))
     here.having(share_bounds["exponential"], here.by(lt(0, u), *BY_THEN))
     scalar = le(Max(0, 1 - 1 / (2 * _y)), 1 - (1 + 2 * _y) * (1 - _share) ** 2)
-    later = _scalar(here, scalar, {_y: u * X, _share: lam(u, m)}, lt(0, _y), le(0, _share, 1), _learns(_share, _y))
+    later = _scalar(
+        here, scalar, {_y: u * X, _share: lam(u, m)}, lt(0, _y), le(0, _share, 1), _learns(_share, _y)
+    )
     sooner = Products(here).shows(le(1 / (u * X), 1 / (w * X)), le(w, u))
     yield "early", here.by(goal["early"], kept, later, sooner)

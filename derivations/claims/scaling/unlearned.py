@@ -7,7 +7,7 @@ import sympy as sp
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claims.bounds.noise import sandwich
 from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate, window_average
-from sgdlaws.derivations.claims.bounds.steady import X, learning
+from sgdlaws.derivations.claims.bounds.steady import X
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.scaling.mode_sums import RISK, squared
 from sgdlaws.derivations.claims.scaling.power_law_facts import LAW, power_law, trace_size
@@ -19,14 +19,23 @@ from sgdlaws.derivations.model import plans
 from sgdlaws.derivations.model.assumptions import SAWTOOTH_RANGES
 from sgdlaws.derivations.model.closed_forms import NO_MODE_OVERSHOOTS, lam, noise_gain
 from sgdlaws.derivations.model.feedback import d
-from sgdlaws.derivations.model.modes import N, mu, q, trace
+from sgdlaws.derivations.model.modes import N, mu, q
 from sgdlaws.derivations.model.moments import F, excess, loss, r
 from sgdlaws.derivations.model.plans import APPROXIMATION, PROBLEM, RESIDUAL, label_noise, x
-from sgdlaws.derivations.model.power_law import NEARLY, SPECTRUM, TARGET, a, approximation, b, compute, omega, shortfall
+from sgdlaws.derivations.model.power_law import (
+    NEARLY,
+    SPECTRUM,
+    TARGET,
+    a,
+    approximation,
+    b,
+    compute,
+    omega,
+    shortfall,
+)
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
-from sgdlaws.derivations.quantity import sigma
-from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, power_sums, rhs
+from sgdlaws.derivations.tactics import Proof, le, lt, over, power_sums, rhs
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.products import Products
 from sgdlaws.derivations.tactics.writing import B, M, T, m, s, t, u
@@ -45,14 +54,20 @@ def mean_in_mode(output: Output) -> Term:
 
 def any_run(*assumptions: Term) -> Proof:
     proof = power_law(*assumptions).noting(sandwich["sign"])
-    return proof.having(proof.by(lt(0, approximation), APPROXIMATION, proof.positive(Power(M + 1, 1 - b) / omega / (b - 1))))
+    return proof.having(
+        proof.by(lt(0, approximation), APPROXIMATION, proof.positive(Power(M + 1, 1 - b) / omega / (b - 1)))
+    )
 
 
 def sizes(proof: Proof) -> Products:
     """What any run's sizes are known to obey, in logarithms."""
     first = [proof.at(law, 1) for law in (SPECTRUM, NO_MODE_OVERSHOOTS)]
-    known = Products(proof).knowing(*first, NEARLY, le(1, B), le(1, T), compute.definition, proof.links(trace_size()).lower)
-    return known.knowing(le(1, M), powers=(a,)).noting(logs.log_one(), *(proof.times(logs.log_one(), power) for power in (a, b)))
+    known = Products(proof).knowing(
+        *first, NEARLY, le(1, B), le(1, T), compute.definition, proof.links(trace_size()).lower
+    )
+    return known.knowing(le(1, M), powers=(a,)).noting(
+        logs.log_one(), *(proof.times(logs.log_one(), power) for power in (a, b))
+    )
 
 
 @lemma(
@@ -64,7 +79,10 @@ def sizes(proof: Proof) -> Products:
     context=any_run,
 )
 def least_noise(proof: Proof, goal: Goals) -> Steps:
-    yield "labels", (labels := proof.by(goal["labels"], loss.definition, RESIDUAL, lt(0, approximation), le(0, r(t))))
+    yield (
+        "labels",
+        (labels := proof.by(goal["labels"], loss.definition, RESIDUAL, lt(0, approximation), le(0, r(t)))),
+    )
     yield "noise", proof.by(goal["noise"], sandwich["lower"], proof.times(labels, mu(m) + d(t, m)))
 
 
@@ -82,24 +100,39 @@ def mode_by_mode(output: Output) -> Lemma:
         context=any_run,
     )
     def costs(proof: Proof, goal: Goals) -> Steps:
-        yield "cost", proof.by(goal["cost"], weighted_average(), (last_iterate if last else window_average(T))["mean"])
+        yield (
+            "cost",
+            proof.by(goal["cost"], weighted_average(), (last_iterate if last else window_average(T))["mean"]),
+        )
         here, third = proof.given(le(T * X, SLOW[output])), sp.Rational(1, 3)
         if last:
             kept = here.by(le(third, left(T)), here.at(share_bounds["left"], {u: T}), le(T * X, third))
         else:
             fast = here.at(share_bounds["exponential"], {u: T}), le(0, T * X, 1), le(0, lam(T, m))
-            kept = here.times(here.by(le((T * X) ** 2 / 3, lam(T, m) ** 2), *fast, theory="real"), 1 / (T * X) ** 2)
+            kept = here.times(
+                here.by(le((T * X) ** 2 / 3, lam(T, m) ** 2), *fast, theory="real"), 1 / (T * X) ** 2
+            )
         yield "bias", here.by(goal["bias"], here.times(kept, RISK), here.at(TARGET, m))
 
     return costs
 
 
 @lemma(
-    le(AVERAGE_KEEPS / (mu(m) * B * T), over(s, q(s, m))), ANY_RUN, UNIFORM_OUTPUT.weights, learned=lt(1, T * X), context=any_run
+    le(AVERAGE_KEEPS / (mu(m) * B * T), over(s, q(s, m))),
+    ANY_RUN,
+    UNIFORM_OUTPUT.weights,
+    learned=lt(1, T * X),
+    context=any_run,
 )
 def learned_mode_gain(proof: Proof, goal: Goal, learned: Term) -> Steps:
     steps = proof.by(le(2, T), learned, proof.times(le(X, 1), T))
-    share = proof.by(le(sp.Rational(3, 5), lam(T, m)), proof.at(share_bounds["exponential"], {u: T}), learned, le(lam(T, m), 1), theory="real")
+    share = proof.by(
+        le(sp.Rational(3, 5), lam(T, m)),
+        proof.at(share_bounds["exponential"], {u: T}),
+        learned,
+        le(lam(T, m), 1),
+        theory="real",
+    )
     ramp = proof.by(le(T / 8, (T - 1) * (2 * T - 1) / (6 * T)), steps, theory="real")
     unit = 1 / (mu(m) * B * T**2)
     facts = proof.times(ramp, unit * lam(T, m) ** 2), proof.times(squared(proof, share), unit * T / 8)
@@ -110,7 +143,11 @@ def none_worth_learning(proof: Proof, output: Output, each: Theorem) -> Theorem:
     """From WORTH ≤ a mode's cost for every mode past x, conclude that the error is at least `least_error`."""
     _, first, _ = BEYOND
     cost, scale = rhs(each), 1 / (3 * omega)
-    later = Products(proof).knowing(le(first, 1 + x), powers=(b - 1,)).shows(le(Power(1 + x, 1 - b), Power(first, 1 - b)))
+    later = (
+        Products(proof)
+        .knowing(le(first, 1 + x), powers=(b - 1,))
+        .shows(le(Power(1 + x, 1 - b), Power(first, 1 - b)))
+    )
     facts = (
         proof.split(over(m, cost), first - 1),
         proof.nonnegative(over((m, 1, first - 1), cost)),
@@ -147,8 +184,14 @@ def if_learned(proof: Proof, output: Output, learned: Theorem) -> Theorem:
     for case in (slow, le(M, x)):
         here = proof.given(case)
         known = beyond(here)
-        small = known.shows(le(T * X, SLOW[output]), case) if case == slow else known.proof.by(le(T * X, SLOW[output]), case, le(_FIRST_BEYOND, m, M))
-        cases.append(kernel.discharge(case, none_worth_learning(here, output, left_alone(known.proof, output, small))))
+        small = (
+            known.shows(le(T * X, SLOW[output]), case)
+            if case == slow
+            else known.proof.by(le(T * X, SLOW[output]), case, le(_FIRST_BEYOND, m, M))
+        )
+        cases.append(
+            kernel.discharge(case, none_worth_learning(here, output, left_alone(known.proof, output, small)))
+        )
     for case in learning_x(output):
         learned = kernel.discharge(case, learned)
     return proof.by(le(plans.least_error(x), shortfall()), *cases, learned)

@@ -1,20 +1,28 @@
 """The upper half of the rates: find the sources of each term, and let `feedback` bound what they build up."""
 
 from functools import cache
+from typing import NamedTuple
 
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path
-from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
-from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate
-from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path, both_add, forward_reads, rounding_adds
-from typing import NamedTuple
-from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD
-from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
-from sgdlaws.derivations.claims.bounds.interaction import cross_moment, cross_noise, cross_recursion, cross_sources
+from sgdlaws.derivations.claims.bounds.interaction import (
+    cross_moment,
+    cross_noise,
+    cross_recursion,
+    cross_sources,
+)
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import FORWARD_SLOPE, fluctuation_step, rounding_noise, sandwich
-from sgdlaws.derivations.claims.moments.averaging import excess_in_modes, squared_norm, weighted_average
-from sgdlaws.derivations.claims.moments.diagonal import PASSES, risk_in_modes
+from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate
+from sgdlaws.derivations.claims.moments.averaging import excess_in_modes, weighted_average
+from sgdlaws.derivations.claims.moments.diagonal import PASSES
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
+from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
+from sgdlaws.derivations.claims.scaling.around_the_path import (
+    around_the_path,
+    both_add,
+    forward_reads,
+    rounding_adds,
+)
 from sgdlaws.derivations.claims.scaling.feedback import (
     GAINED,
     KEPT,
@@ -24,30 +32,64 @@ from sgdlaws.derivations.claims.scaling.feedback import (
     Moments,
     Noise,
     fed_back,
-    fixed_point,
-    read,
     under_fading,
     under_steady,
     written,
 )
-from sgdlaws.derivations.claims.scaling.mode_sums import squared, response_to_shaped, head_risk, response_size, sums_upper, with_signs
+from sgdlaws.derivations.claims.scaling.mode_sums import (
+    head_risk,
+    response_size,
+    response_to_shaped,
+    squared,
+    sums_upper,
+    with_signs,
+)
 from sgdlaws.derivations.claims.scaling.output_gains import AVERAGING, PEAK, average_gains, mean_output
-from sgdlaws.derivations.claims.scaling.power_law_facts import evenly, TERMS, one_pass
-from sgdlaws.derivations.claims.scaling.shares import left
+from sgdlaws.derivations.claims.scaling.power_law_facts import TERMS, evenly, one_pass
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term, substitute
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma
-from sgdlaws.derivations.model import envelopes as env
 from sgdlaws.derivations.model import rate_bounds as rb
-from sgdlaws.derivations.model.assumptions import BETA_LIMIT, CONSTANT_RATE, FORWARD_RANGE, JOINT_LIMIT, SPECTRAL
+from sgdlaws.derivations.model.assumptions import (
+    BETA_LIMIT,
+    CONSTANT_RATE,
+    FORWARD_RANGE,
+    JOINT_LIMIT,
+    SPECTRAL,
+)
 from sgdlaws.derivations.model.closed_forms import LAST, lam
-from sgdlaws.derivations.model.feedback import A, L, d, fluctuation, largest_alpha, nu
-from sgdlaws.derivations.model.modes import N, R, c, mean_part, mu, norm, q, theta, trace
-from sgdlaws.derivations.model.moments import F, V, alpha_f, beta_f, bias, cross, excess, forward, loss, r, rounding
+from sgdlaws.derivations.model.feedback import (
+    BACKWARD_COST,
+    FORWARD_COST,
+    L,
+    d,
+    fluctuation,
+    nu,
+)
+from sgdlaws.derivations.model.modes import N, R, c, mean_part, mu, norm, q, trace
+from sgdlaws.derivations.model.moments import (
+    F,
+    V,
+    beta_f,
+    bias,
+    excess,
+    loss,
+    r,
+    rounding,
+)
 from sgdlaws.derivations.model.process import K
+from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
-from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, sigma, switched
-from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
+from sgdlaws.derivations.quantity import (
+    BACKWARD_ONLY,
+    FORWARD_ONLY,
+    RUN,
+    UNROUNDED,
+    Run,
+    sigma,
+    switched,
+)
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over, rhs
 from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u
 
 
@@ -76,7 +118,10 @@ def stable_without(run: Run) -> Steps:
     others = {"unrounded": UNROUNDED, "forward alone": FORWARD_ONLY, "backward alone": BACKWARD_ONLY}
     for name, other in others.items():
         if run == RUN or (other == UNROUNDED and run in (FORWARD_ONLY, BACKWARD_ONLY)):
-            yield name, Proof(*RUNNING, rb.stable(run)).by(rb.stable(other), rb.stable(run), *quieter.steps.values())
+            yield (
+                name,
+                Proof(*RUNNING, rb.stable(run)).by(rb.stable(other), rb.stable(run), *quieter.steps.values()),
+            )
 
 
 @cache
@@ -99,7 +144,14 @@ class Built(NamedTuple):
 
 
 def _build(
-    proof: Proof, y: Term, start: Term, step: Term, noise: Term, sources: rb.Sources, facts: list[Term], fading: Fading | None = None
+    proof: Proof,
+    y: Term,
+    start: Term,
+    step: Term,
+    noise: Term,
+    sources: rb.Sources,
+    facts: list[Term],
+    fading: Fading | None = None,
 ) -> Built:
     """The `facts` show that the `noise` in y's recursion comes from these sources, and from y itself."""
     run, extra = sources.run, fading.source if fading else 0
@@ -109,7 +161,9 @@ def _build(
     moments = _moments(proof, y, start, step, bounded)
     bound = under_fading(proof, moments, sources, fading) if fading else under_steady(proof, moments, sources)
     whole = bound.steady.in_mode + (bound.rest.source if bound.rest else 0)
-    return Built(y, proof.by(le(noise, whole), bounded, proof.times(bound.effective, mu(m) + written(run))), bound)
+    return Built(
+        y, proof.by(le(noise, whole), bounded, proof.times(bound.effective, mu(m) + written(run))), bound
+    )
 
 
 @cache
@@ -127,8 +181,14 @@ def whole_fluctuation(run: Run) -> Built:
     effective = le(L(t, run=run), fed_back(y, run) + sources.shaped + 2 * head_risk(t))
     effective, unit = proof.by(effective, *facts), mu(m) + written(run)
     most = [proof.at(EVEN_BACKWARD, t, m)] if run.backward != 0 else []
-    each = proof.by(le(nu(t, m, run=run), unit), proof.simplify(nu(t, m, run=run), nu, *([] if most else [d])), *most)
-    known = [proof.at(sandwich["upper"], values), proof.times(each, L(t, run=run)), proof.times(effective, unit)]
+    each = proof.by(
+        le(nu(t, m, run=run), unit), proof.simplify(nu(t, m, run=run), nu, *([] if most else [d])), *most
+    )
+    known = [
+        proof.at(sandwich["upper"], values),
+        proof.times(each, L(t, run=run)),
+        proof.times(effective, unit),
+    ]
     fading = Fading(2 * head_risk(t), *(proof.times(sums_upper[label], 2) for label in ("fading", "late")))
     start, step = (proof.at(fluctuation_step[label], values) for label in ("start", "step"))
     return _build(proof, y, start, step, N(t, m, run=run), sources, known, fading)
@@ -140,7 +200,9 @@ def norm_upper(run: Run) -> Lemma:
     def at_most(goal: Goal) -> Steps:
         proof, bound = stable_run(run), whole_fluctuation(run).bound
         assert bound.early
-        spread = bound.steady.weighed(proof, *(proof.at(sums_upper[x], {u: t}) for x in ("fluctuation", "walk")))
+        spread = bound.steady.weighed(
+            proof, *(proof.at(sums_upper[x], {u: t}) for x in ("fluctuation", "walk"))
+        )
         parts = proof.at(around_the_path["norm"], switched(run)), proof.at(sums_upper["norm"], {u: t})
         walk = proof.times(trace.definition, rb.WALK * bound.early.effective)
         yield "norm", proof.by(goal, *parts, proof.total(bound.moment, m), *spread, walk)
@@ -159,26 +221,35 @@ def _added(term: str, facts: list[Term], fading: Fading | None = None) -> Built:
     difference = LABEL_NOISE if term == "variance" else ROUNDING_NOISE
     proof, values = stable_run(sources.run), switched(sources.run)
     start, step = (proof.at(difference.facts[label], values) for label in ("start", "step"))
-    return _build(proof, difference.moment(t, m, run=sources.run), start, step, _driven(term), sources, facts, fading)
+    return _build(
+        proof, difference.moment(t, m, run=sources.run), start, step, _driven(term), sources, facts, fading
+    )
 
 
 def _driven(term: str) -> Term:
     """Its own noise, and twice the risk that it has added."""
     run = rb.SOURCES[term].run
     moment = (LABEL_NOISE if term == "variance" else ROUNDING_NOISE).moment(t, m, run=run)
-    return mu(m) * fed_back(moment, UNROUNDED) + (mu(m) * sigma**2 if term == "variance" else R(t, m, run=run))
+    return mu(m) * fed_back(moment, UNROUNDED) + (
+        mu(m) * sigma**2 if term == "variance" else R(t, m, run=run)
+    )
 
 
 def _rounding_parts(proof: Proof, run: Run) -> list[Theorem]:
     """R, term by term, less those of the pass that is off."""
-    parts = [proof.at(rounding_noise[label], switched(run)) for label in ("parts", "forward", "backward", "both")]
+    parts = [
+        proof.at(rounding_noise[label], switched(run)) for label in ("parts", "forward", "backward", "both")
+    ]
     off = proof.equal(F(t, run=run), 0, *PASSES) if run.forward == 0 else proof.equal(d(t, m, run=run), 0, d)
     factors = (mu(m), d(t, m)) if run.forward == 0 else (F(t, run=run), r(t, run=run), loss(t, run=run))
     return [*parts, *(proof.times(off, factor) for factor in factors)]
 
 
 @lemma(
-    le(F(t, run=FORWARD_ONLY), rb.A_most() * (rb.norm_most() + over(m, ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY)))),
+    le(
+        F(t, run=FORWARD_ONLY),
+        rb.A_most() * (rb.norm_most() + over(m, ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY))),
+    ),
     assumed(FORWARD_ONLY),
 )
 def forward_source(goal: Goal) -> Steps:
@@ -202,7 +273,9 @@ def _backward() -> Built:
         rb.loss_most.definition,
         proof.times(proof.inverse(1 - rb.feedback(run=UNROUNDED)), sigma**2),
     )
-    size = proof.by(le(rounded, rb.loss_most() + BACKWARD_COST * plain.fading.source + FORWARD_COST * added), *facts)
+    size = proof.by(
+        le(rounded, rb.loss_most() + BACKWARD_COST * plain.fading.source + FORWARD_COST * added), *facts
+    )
     known = [
         *_rounding_parts(proof, run),
         proof.times(proof.at(loss.definition, switched(run)), d(t, m)),
@@ -210,7 +283,9 @@ def _backward() -> Built:
         proof.times(size, rb.d_most()),
     ]
     source, summed, late = plain.fading
-    return _added("backward", known, Fading(scale * source, proof.times(summed, scale), proof.times(late, scale)))
+    return _added(
+        "backward", known, Fading(scale * source, proof.times(summed, scale), proof.times(late, scale))
+    )
 
 
 @lemma(le(over(m, ROUNDING_NOISE.moment(t, m, run=BACKWARD_ONLY)), rb.walk_most()), assumed(BACKWARD_ONLY))
@@ -220,12 +295,19 @@ def walk(goal: Goal) -> Steps:
     assert bound.early
     kept = proof.times(proof.at(response_size["walk"], {u: t}), bound.steady.in_mode)
     shaped = proof.times(trace.definition, rb.WALK * (bound.steady.effective + bound.early.effective))
-    yield "walk", proof.by(goal, proof.total(bound.moment, m), proof.total(kept, m), shaped, rb.walk_most.definition)
+    yield (
+        "walk",
+        proof.by(goal, proof.total(bound.moment, m), proof.total(kept, m), shaped, rb.walk_most.definition),
+    )
 
 
 def _cross() -> Built:
     """Forward rounding reads the norm that backward rounding adds, and backward rounding reads f and r."""
-    proof = stable_run(RUN).given().noting(cross_recursion["sign"], ROUNDING_NOISE.facts["sign"], each_pass_adds["V"])
+    proof = (
+        stable_run(RUN)
+        .given()
+        .noting(cross_recursion["sign"], ROUNDING_NOISE.facts["sign"], each_pass_adds["V"])
+    )
     y, sources = cross_moment(t, m), rb.SOURCES["cross"]
     read_off = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).upper, j)
     added = over(m, mu(m) * (y + ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY)))
@@ -238,7 +320,9 @@ def _cross() -> Built:
         rb.forward_noise.definition,
         proof.nonnegative(F(t)),
     )
-    size = proof.by(le(rounded, BACKWARD_COST * (fed_back(y, RUN) + sources.shaped + rb.forward_noise())), *facts)
+    size = proof.by(
+        le(rounded, BACKWARD_COST * (fed_back(y, RUN) + sources.shaped + rb.forward_noise())), *facts
+    )
     known = [
         cross_sources["by feature"],
         proof.times(read_off, mu(m)),
@@ -247,7 +331,9 @@ def _cross() -> Built:
         proof.scaled(proof.at(EVEN_BACKWARD, t, m), rounded).upper,
         proof.times(size, rb.d_most()),
     ]
-    return _build(proof, y, cross_recursion["start"], cross_recursion["step"], cross_noise(t, m), sources, known)
+    return _build(
+        proof, y, cross_recursion["start"], cross_recursion["step"], cross_noise(t, m), sources, known
+    )
 
 
 @cache
@@ -308,9 +394,16 @@ def _forward_on_average(proof: Proof) -> list[Theorem]:
     common = f + fed_back(made.y, UNROUNDED)
     parts = proof.by(le(_driven("forward"), mu(m) * common + slope), *_rounding_parts(proof, run))
     solved = proof.times(proof.inverse(1 - rb.feedback(run=run)), rb.SOURCES["forward"].shaped)
-    facts = forward_source(), made.bound.effective, proof.nonnegative(rb.A_most() * over(m, made.y)), rb.forward_noise.definition
+    facts = (
+        forward_source(),
+        made.bound.effective,
+        proof.nonnegative(rb.A_most() * over(m, made.y)),
+        rb.forward_noise.definition,
+    )
     most = rb.A_most() * rb.norm_most() + rb.feedback(run=run) * noise
-    shaped = proof.by(le(common, most), *facts, solved, proof.times(rb.forward_noise.definition, rb.feedback(run=run)))
+    shaped = proof.by(
+        le(common, most), *facts, solved, proof.times(rb.forward_noise.definition, rb.feedback(run=run))
+    )
     weighed = over(j, beta_f(t, j) * K(j, j) * V(t, j, run=run))
     turned = proof.equal(over(m, slope / mu(m)), weighed, SPECTRAL)
     ranged = proof.equal(proof.upper(weighed, FORWARD_RANGE), BETA_LIMIT * f, F)
@@ -341,13 +434,24 @@ def upper_rate(output: Output, term: str) -> Lemma:
         made = built(term)
         yield "effective noise", made.bound.effective
         if output == LAST_OUTPUT:
-            rules = *TERMS.values(), rounding, final_excess(), LABEL_NOISE.moment, ROUNDING_NOISE.moment, cross_moment
+            rules = (
+                *TERMS.values(),
+                rounding,
+                final_excess(),
+                LABEL_NOISE.moment,
+                ROUNDING_NOISE.moment,
+                cross_moment,
+            )
             formula = [proof.equal(goal.lhs, over(m, mu(m) * at_time(made.y, T)), *rules)]
         elif term in ("forward", "backward"):
             formula = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["upper"], switched(run))]
         else:
             formula = [LABEL_NOISE.facts["upper"] if term == "variance" else cross_recursion["formula"]]
-        felt = _forward_on_average(proof) if (output, term) == (UNIFORM_OUTPUT, "forward") else _felt(proof, output, made)
+        felt = (
+            _forward_on_average(proof)
+            if (output, term) == (UNIFORM_OUTPUT, "forward")
+            else _felt(proof, output, made)
+        )
         yield "upper", proof.by(goal, *formula, *felt)
 
     return at_most

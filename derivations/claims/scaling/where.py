@@ -2,6 +2,7 @@
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import lower_rates, upper_rates
+from sgdlaws.derivations.claims.scaling.feedback import RUNNING
 from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
 from sgdlaws.derivations.claims.scaling.power_law_facts import TERMS, rounds
 from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
@@ -11,7 +12,6 @@ from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
 from sgdlaws.derivations.quantity import RUN
 from sgdlaws.derivations.tactics import Proof, eq, le
-from sgdlaws.derivations.claims.scaling.feedback import RUNNING
 
 
 def _where(output: Output, title: str, cheap: str, dear: str) -> Lemma:
@@ -46,5 +46,7 @@ def _where(output: Output, title: str, cheap: str, dear: str) -> Lemma:
 CLAIMS = claims_on(
     "where",
     _where(UNIFORM_OUTPUT, "The average needs more bits in the backward pass", "forward", "backward"),
-    _where(LAST_OUTPUT, "For b < a, the last iterate needs more bits in the forward pass", "backward", "forward"),
+    _where(
+        LAST_OUTPUT, "For b < a, the last iterate needs more bits in the forward pass", "backward", "forward"
+    ),
 )
