@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.lemma import Lemma, Steps, UpToConstants
+from sgdlaws.derivations.lemma import Lemma, Steps
 from sgdlaws.derivations.tactics.writing import usual_ranges
 
 # A rational for each symbol, and for each undefined function a Python function that returns rationals.
@@ -51,8 +51,6 @@ def claim(id: str, title: str) -> Callable[[Lemma], Lemma]:
     def name(proof: Lemma) -> Lemma:
         if not (isinstance(proof, Lemma) and proof.claimed):
             raise TypeError(f"{id}: the decorators are @claim, @lemma and @witness, in that order")
-        if isinstance(proof.statement, UpToConstants):
-            raise TypeError(f"{id}: a claim must spell out its constants")
         proof.claimed.update(id=id, title=title)
         return proof
 

@@ -9,14 +9,13 @@ from typing import Any
 import sympy as sp
 
 from sgdlaws.derivations.derivation import Derivation, Steps
-from sgdlaws.derivations.kernel import KernelError, Theorem, formal, formula
+from sgdlaws.derivations.kernel import KernelError, Theorem, formula
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.normal import normal
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import Proof
 from sgdlaws.derivations.tactics.writing import usual_ranges
 
-__all__ = ["Goal", "Goals", "Lemma", "Steps", "UpToConstants", "lemma", "provided", "sides"]
+__all__ = ["Goal", "Goals", "Lemma", "Steps", "lemma", "provided", "sides"]
 
 Goal = Term
 Goals = Mapping[str, Goal]  # several results of one proof, by the labels of their steps
@@ -24,33 +23,6 @@ Goals = Mapping[str, Goal]  # several results of one proof, by the labels of the
 
 class LemmaError(KernelError):
     """A proof ran to its end, but did not prove what its lemma states."""
-
-
-@dataclass(frozen=True)
-class UpToConstants:
-    """lhs ≲ rhs, where each term of one side may carry a positive number and a power of `unit`."""
-
-    lhs: Term
-    rhs: Term
-    unit: Term
-
-    def __str__(self) -> str:
-        return f"{self.lhs} ≲ {self.rhs}"
-
-    def _shape(self, side: Term) -> set[tuple[bool, Term]]:
-        bare = normal(formal(side), set()).as_coefficients_dict().items()
-        units = self.unit, tm.Inv(self.unit)
-        return {
-            (bool(size > 0), sp.Mul(*(x for x in tm.factors(part) if x not in units))) for part, size in bare
-        }
-
-    def follows_from(self, conclusion: Term) -> bool:
-        if not isinstance(conclusion, sp.Le):
-            return False
-        pairs = list(zip(conclusion.args, map(formal, (self.lhs, self.rhs)), strict=True))
-        return any(a == b for a, b in pairs) and all(
-            a == b or self._shape(a) == self._shape(b) for a, b in pairs
-        )
 
 
 @dataclass(frozen=True)
@@ -81,11 +53,7 @@ def _flattened(assumptions: Iterable[Term]) -> Iterator[Term]:
 def _fault(label: str, theorem: Theorem, goal: Goal, given: tuple[Term, ...]) -> str | None:
     if not isinstance(theorem, Theorem):
         return f"yields {theorem} as its step {label!r}, which is not a theorem"
-    if isinstance(goal, UpToConstants):
-        agrees = goal.follows_from(theorem.conclusion)
-    else:
-        agrees = theorem.conclusion == formula(goal)
-    if not agrees:
+    if theorem.conclusion != formula(goal):
         return f"states {goal}, but its step {label!r} concludes {theorem.conclusion}"
     allowed = *given, *usual_ranges(theorem.conclusion, *given)
     if stray := theorem.hypotheses - set(map(formula, allowed)):

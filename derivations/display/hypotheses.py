@@ -6,7 +6,7 @@ from sgdlaws.derivations.display.letters import USUAL_RANGES
 from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model import assumptions as assumed
-from sgdlaws.derivations.model import closed_forms, power_law, schedules
+from sgdlaws.derivations.model import closed_forms, plans, power_law, schedules
 from sgdlaws.derivations.tactics.writing import T
 
 _POWER_LAWS = "the power laws up to ω"
@@ -31,12 +31,12 @@ _PARTICULAR = {
     ),
     "the range of α": (power_law.FORWARD_ALPHA.each_feature, power_law.BACKWARD_ALPHA.each_feature),
     "the lower bound on X": (assumed.JOINT_LOWER,),
-    _POWER_LAWS: (*power_law.LARGE_OMEGA, power_law.SPECTRUM, power_law.TARGET),
+    _POWER_LAWS: (power_law.NEARLY, power_law.SPECTRUM, power_law.TARGET),
     "a mixing layer": (power_law.MIXING,),
 }
 _WITH_POWER_LAWS = {
     "no overshoot": closed_forms.NO_OVERSHOOT,
-    "label noise": power_law.NOISY,
+    "label noise and infinitely many dimensions": plans.PROBLEM,
     "at least one bit": (power_law.FORWARD_ALPHA.one_bit, power_law.BACKWARD_ALPHA.one_bit),
 }
 # These share some of their conditions, so each phrase is used only if all of its own are there.

@@ -14,7 +14,7 @@ _CLAIM_SUBJECTS = {
     "moments": "averaging coupling diagonal differences mean second_moment split stability",
     "bounds": "batches closed_form exposures=noise_gains growth interaction last_bias matched noise outputs "
     "published ratios steady steady_rounding step_decay",
-    "scaling": "bits budget build_up layers leading limits log_plan mode_sums phases plans power_law_facts "
+    "scaling": "bits budget layers leading limits log_plan mode_sums plans power_law_facts "
     "rate_ceilings=upper_rates rate_floors=lower_rates rates runaway where",
     "schedules": "adjoint backward_noise bit_schedules equal_noise forgetting rate_schedules "
     "stakes=sensitivities tangents when",

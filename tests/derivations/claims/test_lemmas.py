@@ -10,10 +10,10 @@ from sgdlaws.derivations import claims, kernel
 from sgdlaws.derivations.checker import check
 from sgdlaws.derivations.claim import Claim, claim, claims_on, witness
 from sgdlaws.derivations.derivation import Derivation
-from sgdlaws.derivations.lemma import Lemma, LemmaError, UpToConstants, lemma, provided, sides
+from sgdlaws.derivations.lemma import Lemma, LemmaError, lemma, provided, sides
 from sgdlaws.derivations.tactics import Proof, le
 
-x, y, unit = sp.symbols("x y unit", real=True)
+x, y = sp.symbols("x y", real=True)
 LARGE, GOAL = le(1, x), le(1, 2 * x)
 AT_TWO = witness({x: 2}, false_variant=le(5, 2 * x), mistake="five")
 SOURCES = sorted(Path(claims.__file__).parent.rglob("*.py"))
@@ -94,21 +94,6 @@ def test_the_halves_of_a_chain_have_names():
 
 
 @pytest.mark.parametrize(
-    ("concluded", "agrees"),
-    [
-        (le(x, 3 * unit**2 * y + 1 / unit), True),
-        (le(x, y), False),
-        (le(x, y**2 + 1), False),
-        (le(x, 1 - y), False),
-        (le(x, y + 1 + x), False),
-        (le(y + 1, x), False),
-    ],
-)
-def test_up_to_constants_leaves_only_the_constants_open(concluded, agrees):
-    assert UpToConstants(x, y + 1, unit).follows_from(kernel.formula(concluded)) is agrees
-
-
-@pytest.mark.parametrize(
     ("misuse", "advice"),
     [
         (lambda: lemma(lambda: None), "needs a statement"),
@@ -116,7 +101,6 @@ def test_up_to_constants_leaves_only_the_constants_open(concluded, agrees):
         (lambda: lemma(GOAL, large=LARGE)(lambda lage: None), "'lage', which is not one of"),
         (lambda: lemma(GOAL, goal=LARGE)(lambda: None), "cannot be called 'goal'"),
         (lambda: claim("a", "A")(lemma(GOAL)(lambda: None)), "in that order"),
-        (lambda: claim("a", "A")(lemma(UpToConstants(x, y, unit))(AT_TWO(lambda: None))), "its constants"),
         (lambda: claims_on("mine", stating(GOAL)), "not under @claim"),
     ],
 )
