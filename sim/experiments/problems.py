@@ -97,8 +97,10 @@ class PowerLaw(_Problem):
             )
         if self.layer == "gaussian":
             return spectra.geometry_in(*self._decomposed(digits), digits)
-        basis = spectra.fixed_basis(M, self.layer == "rotated", digits)
-        return spectra.geometry_in(self.spectrum(digits), basis, digits)
+        rotated = self.layer == "rotated"
+        return spectra.geometry_in(
+            self.spectrum(digits), spectra.fixed_basis(M, rotated, digits), digits, rotated
+        )
 
     def _decomposed(self, digits: int | None) -> tuple[Spectrum, Array]:
         shape = self.features, self.dimension or self.features

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import mpmath
 import numpy as np
 
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real, arithmetic
+from sgdlaws.sim.numerics.scaled import Scaled
 from sgdlaws.sim.validation.errors import InputError
 
 _Matrix = Sequence[Sequence[float]]
+_Rows = Sequence[Sequence[mpmath.mpf]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,29 @@ class Geometry:
     effective_noise: Real
     factor: Array  # a square A with K = A Aᵀ
     eigenvectors: Array  # as columns, in the order of the spectrum
+    is_rotated: bool = False  # the eigenvectors are then the normalised Sylvester-Hadamard matrix
+
+    @cached_property
+    def _exact_factor(self) -> Scaled:
+        # The first row of that matrix is constant, so the first row of A is what scales its columns.
+        return Scaled.of(self.factor[0] if self.is_rotated else self.factor)
+
+    def coloured(self, white: _Rows) -> _Rows:
+        """A g for each row g of mpmath numbers, which makes N(0, K) of N(0, I)."""
+        factor, rows = self._exact_factor, Scaled.of(white)
+        if not self.is_rotated:
+            return (rows @ Scaled(factor.integers.T, factor.exponent)).rounded()
+        modes = rows * factor
+        return Scaled(hadamard_transform(modes.integers.T).T, modes.exponent).rounded()
+
+    def squared_norms(self, errors: Array) -> Array:
+        """eᵀ K e for each row e of mpmath numbers."""
+        factor, rows = self._exact_factor, Scaled.of(errors)
+        if self.is_rotated:
+            whitened = Scaled(hadamard_transform(rows.integers.T).T, rows.exponent) * factor
+        else:
+            whitened = rows @ factor
+        return np.array(Scaled((whitened.integers**2).sum(axis=1), 2 * whitened.exponent).rounded())
 
 
 def power_law(
@@ -80,16 +105,18 @@ def geometry_of(K: _Matrix, optimum: Sequence[float], noise: float, digits: int 
         return Geometry(covariance, numbers.array(optimum), *errors, numbers.cholesky(covariance), basis)
 
 
-def geometry_in(spectrum: Spectrum, basis: Array, digits: int | None) -> Geometry:
+def geometry_in(spectrum: Spectrum, basis: Array, digits: int | None, rotated: bool = False) -> Geometry:
     """Where the columns of `basis` are the eigenvectors."""
     with arithmetic(digits):
+        scaled = basis * spectrum.eigenvalues
         return Geometry(
-            covariance=(basis * spectrum.eigenvalues) @ basis.T,
+            covariance=hadamard_transform(scaled.T) * basis[0, 0] if rotated else scaled @ basis.T,
             optimum=basis @ spectrum.target,
             approximation=spectrum.approximation,
             effective_noise=spectrum.effective_noise,
             factor=basis * spectrum.eigenvalues**0.5,
             eigenvectors=basis,
+            is_rotated=rotated,
         )
 
 

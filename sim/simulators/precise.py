@@ -17,8 +17,9 @@ from mpmath.libmp import mpf_mul, mpf_sum, round_nearest
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.experiments.precisions import Precision
 from sgdlaws.sim.numerics.arithmetic import Array, checked_digits, seconds_per_operation
+from sgdlaws.sim.numerics.scaled import Scaled
 from sgdlaws.sim.numerics.spectra import Geometry
-from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, squared_errors
+from sgdlaws.sim.simulators.coupling import bits_to_resolve, coupled_processes, may_be_biased, samples_of
 from sgdlaws.sim.simulators.precise_formats import ServedCopy, round_blocks
 from sgdlaws.sim.simulators.randomness import RandomSource
 from sgdlaws.sim.simulators.rounding import round_stochastic
@@ -70,13 +71,12 @@ def dot(x: Iterable[mpf], y: Iterable[mpf]) -> mpf:
 
 def draw_batch(source: RandomSource, geometry: Geometry, size: int) -> Batch:
     """One step's data. It does not depend on the precisions, so varying them keeps the same samples."""
-    factor, deviation = geometry.factor.tolist(), mp.sqrt(geometry.effective_noise)
-    whitened = [[source.gaussian() for _ in factor] for _ in range(size)]
+    modes, deviation = len(geometry.optimum), mp.sqrt(geometry.effective_noise)
     return Batch(
-        features=[[dot(row, g) for row in factor] for g in whitened],
-        residuals=[deviation * source.gaussian() for _ in range(size)],
-        forward_uniforms=[[source.uniform() for _ in factor] for _ in range(size)],
-        backward_uniforms=[[source.uniform() for _ in factor] for _ in range(size)],
+        features=geometry.coloured([source.gaussians(modes) for _ in range(size)]),
+        residuals=[deviation * residual for residual in source.gaussians(size)],
+        forward_uniforms=[source.uniforms(modes) for _ in range(size)],
+        backward_uniforms=[source.uniforms(modes) for _ in range(size)],
     )
 
 
@@ -100,13 +100,18 @@ def rounded_copies(batch: Batch, forward_bits: Precision, backward_bits: Precisi
 
 
 def sgd_step(
-    v: Vector, forward: Rows, backward: Rows, labels: Vector, rate: mpf, served: Vector | None = None
+    v: Vector,
+    forward: Rows | Scaled,
+    backward: Rows | Scaled,
+    labels: Vector,
+    rate: mpf,
+    served: Vector | None = None,
 ) -> Vector:
     """v − (η/B) Σ_i backward_i (forward_i·v − y_i), with any `served` copy for the second v."""
-    errors = [dot(z, v if served is None else served) - y for z, y in zip(forward, labels, strict=True)]
-    rate_per_sample = rate / len(labels)
-    columns = zip(*backward, strict=True)
-    return [v_j - rate_per_sample * dot(column, errors) for v_j, column in zip(v, columns, strict=True)]
+    weights, rate_per_sample = Scaled.of(v), rate / len(labels)
+    predictions = (Scaled.of(forward) @ (weights if served is None else Scaled.of(served))).rounded()
+    corrections = [rate_per_sample * (y - guess) for guess, y in zip(predictions, labels, strict=True)]
+    return (weights + Scaled.of(corrections) @ Scaled.of(backward)).rounded()
 
 
 def working_digits(experiment: Experiment, split: bool = False, digits: int | None = None) -> int:
@@ -147,7 +152,7 @@ class PreciseSimulator:
     def require_affordable(experiment: Experiment, runs: int, split: bool, digits: int) -> None:
         M, training = experiment.problem.features, experiment.training
         processes = 5 if split else 3
-        operations = training.batch * (M + 1) * (M / 3 + 12 + processes) + 2 * processes * M
+        operations = training.batch * (M + 1) * (M / 30 + 6 + processes / 8) + processes * M
         operations += 0 if training.is_covered else 20 * M * (training.batch + 1)
         require_affordable(
             "runs, training.steps, training.batch and problem.features",
@@ -172,25 +177,29 @@ class PreciseSimulator:
             raise InputError("exports", "weight_bits needs a uniform for each step and weight")
         export_uniforms = iter(exports or repeat(()))
         with workdps(self.digits):
-            optimum = self.geometry.optimum.tolist()
-            start: Vector = [mp.zero] * len(optimum)
+            optimum = Scaled.of(self.geometry.optimum)
+            start: Vector = [mp.zero] * len(self.geometry.optimum)
             paths = {process: [start] for process in self.processes.values()}
-            outputs = dict.fromkeys(paths, start)  # v_0 is zero, so its weight adds nothing
-            served = ServedCopy(len(optimum), keep)
+            outputs = dict.fromkeys(paths, Scaled.of(start))  # v_0 is zero, so its weight adds nothing
+            served = ServedCopy(len(start), keep)
             steps = zip(batches, self._rates, self._precisions, islice(self._weights, 1, None), strict=True)
             for batch, rate, (forward_bits, backward_bits, weight_bits), weight in steps:
-                exact = batch.features
+                exact = Scaled.of(batch.features)
                 forward, backward = rounded_copies(batch, forward_bits, backward_bits)
                 if self._shared_copy:
                     backward = forward
-                clean_labels = [dot(z, optimum) for z in exact]
+                clean_labels = (exact @ optimum).rounded()
                 labels = [y + residual for y, residual in zip(clean_labels, batch.residuals, strict=True)]
                 if watch:
                     watch(Inputs(batch, forward, backward, labels))
+                forward_copy, backward_copy = (
+                    exact if rows is batch.features else Scaled.of(rows) for rows in (forward, backward)
+                )
+                share = Scaled.of([weight])
                 for process, path in paths.items():
                     seen = (
-                        forward if process.forward else exact,
-                        backward if process.backward else exact,
+                        forward_copy if process.forward else exact,
+                        backward_copy if process.backward else exact,
                         labels if process.residual else clean_labels,
                     )
                     copy = served.path[-1] if process.weights else None
@@ -198,11 +207,9 @@ class PreciseSimulator:
                     if process.weights:
                         served.export(v, weight_bits, next(export_uniforms), weight)
                     if weight:
-                        outputs[process] = [
-                            x + weight * v_j for x, v_j in zip(outputs[process], v, strict=True)
-                        ]
+                        outputs[process] += share * Scaled.of(v)
+            averages = {name: outputs[process].rounded() for name, process in self.processes.items()}
         iterates = {name: paths[process] for name, process in self.processes.items()}
-        averages = {name: outputs[process] for name, process in self.processes.items()}
         if not self._training.weight_levels:
             return Run(iterates, averages)
         return Run(
@@ -230,7 +237,7 @@ class PreciseSimulator:
         source = RandomSource(seed, -1 - run)
         for _ in range(self._training.steps):
             with workdps(self.digits):
-                uniforms = [source.uniform() for _ in self.geometry.optimum]
+                uniforms = source.uniforms(len(self.geometry.optimum))
             yield uniforms
 
     def measure(self, seed: int, runs: range, progress: Progress | None = None) -> dict[str, Array]:
@@ -241,7 +248,7 @@ class PreciseSimulator:
         ]
         outputs = {name: np.array([r.outputs[name] for r in results]) for name in results[0].outputs}
         with workdps(self.digits):
-            samples = squared_errors(outputs, self.geometry.optimum, self.geometry.factor, self._biased)
+            samples = samples_of(outputs, self.geometry.optimum, self.geometry.squared_norms, self._biased)
         if "served" in outputs:
             samples |= {term: np.array([getattr(r, term) for r in results]) for term in ("changed", "lag")}
         return {term: np.array([float(x) for x in values]) for term, values in samples.items()}

@@ -8,7 +8,7 @@ from mpmath import mp, workdps
 
 from sgdlaws.sim.experiments.experiment import Experiment
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.simulators.coupling import bits_to_resolve, squared_errors
+from sgdlaws.sim.simulators.coupling import bits_to_resolve, samples_of, squared_errors
 from sgdlaws.sim.simulators.precise import Inputs, PreciseSimulator, Vector, sgd_step, working_digits
 
 # Past this, float64 would keep too little of a difference between a rounded and an unrounded number.
@@ -32,6 +32,7 @@ class Recorder:
     seed: int = 0
     gradients: bool = False  # of each sample, in the rounded process
     shared_copy: bool = False  # also train with the forward copy in both passes
+    iterates_only: bool = False
 
     @property
     def _split(self) -> bool:
@@ -61,14 +62,18 @@ class Recorder:
         steps: list[Inputs] = []
         exports = simulator.draw_exports(self.seed, run)
         result = simulator.run(simulator.draw(self.seed, run), steps.append, exports=exports)
+        kind = object if self.kept_digits else float
+        iterates = {f"{name} iterates": path for name, path in result.iterates.items()}
+        if self.iterates_only:
+            return {name: np.array(path, dtype=kind)[..., None] for name, path in iterates.items()}
         outputs = {name: np.array([output]) for name, output in result.outputs.items()}
-        terms = squared_errors(outputs, simulator.geometry.optimum, simulator.geometry.factor)
+        terms = samples_of(outputs, simulator.geometry.optimum, simulator.geometry.squared_norms, False)
         entries = {
             "features": [step.batch.features for step in steps],
             "residuals": [step.batch.residuals for step in steps],
             "forward copy": [step.forward for step in steps],
             "backward copy": [step.backward for step in steps],
-            **{f"{name} iterates": path for name, path in result.iterates.items()},
+            **iterates,
             **{f"{name} output": output for name, output in result.outputs.items()},
             **{term: sample for term, (sample,) in terms.items()},
         }
@@ -78,7 +83,6 @@ class Recorder:
         if shared:
             again = shared.run((step.batch for step in steps), exports=shared.draw_exports(self.seed, run))
             entries["shared iterates"] = again.iterates["rounded"]
-        kind = object if self.kept_digits else float
         return {name: np.array(values, dtype=kind)[..., None] for name, values in entries.items()}
 
 
@@ -89,6 +93,23 @@ def _sample_gradients(v: Vector, step: Inputs) -> list[Vector]:
     return [[before - after for before, after in zip(v, new, strict=True)] for new in moved]
 
 
+def stopped_early(recording: Recording, experiment: Experiment, digits: int | None) -> Recording:
+    """The iterates, outputs and terms of `experiment`, from the iterates of longer runs of it."""
+    weights, geometry = experiment.training.weights(digits), experiment.problem.geometry(digits or 30)
+    paths = {
+        name.removesuffix(" iterates"): path[: len(weights)]
+        for name, path in recording.items()
+        if name.endswith(" iterates")
+    }
+    outputs = {name: np.tensordot(weights, path, 1) for name, path in paths.items()}
+    optimum, factor = (x.astype(weights.dtype) for x in (geometry.optimum, geometry.factor))
+    return {
+        **{f"{name} iterates": path for name, path in paths.items()},
+        **{f"{name} output": output for name, output in outputs.items()},
+        **squared_errors({name: output.T for name, output in outputs.items()}, optimum, factor),
+    }
+
+
 def joined(parts: Iterable[Recording]) -> Recording:
     """One recording of all their runs, in order."""
     first, *others = parts
@@ -97,5 +118,6 @@ def joined(parts: Iterable[Recording]) -> Recording:
 
 def seconds_per_run(experiment: Experiment) -> float:
     """A rough cost from the sizes alone, so that whatever rests on it is the same on every machine."""
-    M, training = experiment.problem.features, experiment.training
+    features, training = experiment.problem.features, experiment.training
+    M = min(features, 4 + features / 3)  # arithmetic on whole vectors makes each further feature cheaper
     return 1e-4 * (2 + M + training.steps * (0.5 + 0.3 * M + training.batch * (0.7 + 0.45 * M)))

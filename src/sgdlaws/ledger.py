@@ -45,6 +45,16 @@ class Entry:
     as_read: tuple[str, str] | None = None  # the statement and the assumptions of a claim made by `claim`
 
     @property
+    def slack(self) -> float | None:
+        """The ratio of bound to measurement, in the simulation where it is least."""
+        return min((piece.slack for piece in self.evidence), default=None)
+
+    @property
+    def tested(self) -> bool:
+        """Whether a simulation was close enough to the statement to test it."""
+        return any(piece.tests or not piece.agrees for piece in self.evidence)
+
+    @property
     def failures(self) -> list[str]:
         found = [f"{self.status}: {self.reason}"] if self.status in ("refuted", "undecided") else []
         if self.variant_refuted is False:

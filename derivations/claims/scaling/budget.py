@@ -66,9 +66,7 @@ def with_logarithm(proof: Proof) -> Proof:
     context=any_run,
 )
 @witness(
-    {**one_mode_learned(), budget: 40},
-    false_variant=le(shortfall(), 1 / budget),
-    mistake="the error falls like 1/budget",
+    {**limits.well_trained(), budget: 384}, false_variant=limits.too_slow(_MODES), mistake=limits.TOO_SLOW
 )
 def budget_limit(proof: Proof) -> Steps:
     """Either the backward pass has about ln(budget) bits, and they must be paid for, or its noise dominates."""

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from sgdlaws.derivations.claim import claim, claims_on, witness
+from sgdlaws.derivations.claim import Point, claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step
 from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path
@@ -10,8 +10,6 @@ from sgdlaws.derivations.claims.scaling.mode_sums import NORM, sized, squared
 from sgdlaws.derivations.claims.scaling.output_gains import late_gain, step_weights
 from sgdlaws.derivations.claims.scaling.plans import (
     GAPS,
-    TOO_GOOD,
-    one_mode_learned,
     really_rounds,
     undone,
     with_precisions,
@@ -76,6 +74,7 @@ from sgdlaws.derivations.model.power_law import (
     rho_f,
     shortfall,
 )
+from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run
@@ -341,10 +340,22 @@ def at_root(known: Products, limit: Lemma, modes: Term) -> Theorem:
     return at_modes(known, limit, modes)
 
 
+def well_trained(output: Output = UNIFORM_OUTPUT) -> Point:
+    """A run whose error is not far above the limits."""
+    return two_modes(output, steps=24, lr="1/2", batch=4, noise="1/2")
+
+
+def too_slow(modes: Term) -> Term:
+    return le(Power(modes, (1 - b) / (a + b)), shortfall())
+
+
+TOO_SLOW = "the exponent in the compute is applied to the number of modes"
+
+
 def _limit(name: str, title: str, output: Output, run: Run, limit: Lemma, modes: Term, *more: Term) -> Lemma:
     @claim(f"limit-{name}", title)
     @lemma(le(least_error(modes), shortfall()), assumed(output, run), more, context=any_run)
-    @witness(one_mode_learned(output), false_variant=le(shortfall(), 1 / compute()), mistake=TOO_GOOD)
+    @witness(well_trained(output), false_variant=too_slow(modes), mistake=TOO_SLOW)
     def no_better(proof: Proof) -> Steps:
         known = with_precisions(with_scales(sizes(proof)), run)
         if run == RUN:

@@ -139,9 +139,9 @@ TOO_MANY = Conj(
     context=any_run,
 )
 @witness(
-    {**one_mode_learned(), budget: 40},
-    false_variant=le(shortfall(), 1 / budget),
-    mistake="the error falls like 1/budget",
+    {**limits.well_trained(), budget: 384},
+    false_variant=limits.too_slow(_AT_THESE_BITS),
+    mistake=limits.TOO_SLOW,
 )
 def too_many_bits(proof: Proof, goal: Goal) -> Steps:
     """Each bit takes compute from the samples. What is beaten is what the claim budget-plan attains."""

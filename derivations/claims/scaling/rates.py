@@ -39,12 +39,16 @@ def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
         return (
             le(value, rb.most(output, term) / (eta * T)),
             "it falls faster by a factor ηT",
-            two_modes(output, steps=32, lr="1/2", batch=2),
+            two_modes(output, steps=32, lr="1/2", batch=16),
         )
     if term == "variance":
-        return le(B * least, value), "the batch does not divide it", two_modes(output, lr="1/2", batch=4)
+        return le(B * least, value), "the batch does not divide it", two_modes(output, lr="1/2", batch=32)
     rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
-    return le(least / sp.sqrt(rho), value), "2⁻ᵖ for 4⁻ᵖ", two_modes(output, steps=12, lr="1/2", bits=FINE)
+    return (
+        le(least / sp.sqrt(rho), value),
+        "2⁻ᵖ for 4⁻ᵖ",
+        two_modes(output, steps=32, lr="1/2", batch=4, bits=FINE),
+    )
 
 
 def _entry(output: Output, term: str) -> Lemma:

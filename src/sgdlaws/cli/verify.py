@@ -15,7 +15,7 @@ from sgdlaws import ledger
 from sgdlaws.cli.plotting import plot, require_plot
 from sgdlaws.console import console, labelled_table, print_json, progress_bar, table
 from sgdlaws.evidence import CRITICAL_Z, FAMILY_LEVEL, Findings
-from sgdlaws.evidence.findings import Evidence, least_favourable
+from sgdlaws.evidence.findings import MAX_SLACK, Evidence, least_favourable
 from sgdlaws.ledger import Entry
 
 _MAX_DEFAULT_WORKERS = 4  # more would only wait for the proofs
@@ -60,11 +60,12 @@ def _as_json(entries: Sequence[Entry]) -> dict[str, Any]:
         described = piece.experiment and piece.experiment.model_dump(
             mode="json", exclude_none=True, serialize_as_any=True
         )
-        return vars(piece) | {"experiment": described}
+        return vars(piece) | {"experiment": described, "slack": piece.slack}
 
     claims = [
         vars(entry)
         | {"evidence": list(map(plain, entry.evidence)), "failures": entry.failures}
+        | {"slack": entry.slack, "tested": entry.tested}
         | {"search": entry.search and entry.search.to_json()}
         for entry in entries
     ]
@@ -83,13 +84,13 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
     def cell(text: str, good: bool) -> Text:
         return Text(text if good else text.upper(), style="" if good else "bold red")
 
-    numeric = ("runs", "z", "its z")
-    lines = table("topic", "claim", "status", "simulation", "runs", "z", "variant", "its z", numeric=numeric)
+    columns = "topic", "claim", "status", "simulation", "runs", "z", "slack", "variant", "its z"
+    lines = table(*columns, numeric=("runs", "z", "slack", "its z"))
     lines.collapse_padding, lines.padding, lines.show_edge = True, (0, 1, 0, 0), False
     for place, entry in enumerate(entries):
         agrees, evidence = all(piece.agrees for piece in entry.evidence), entry.evidence
         if evidence:
-            simulation = "agrees" if agrees else "disagrees"
+            simulation = "too loose" if not entry.tested else "agrees" if agrees else "disagrees"
             simulations = {(piece.experiment or piece.setting, piece.runs) for piece in evidence}
             runs, (z, variant_z) = f"{sum(count for _, count in simulations):,}", _scores(entry)
         else:
@@ -101,10 +102,23 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
             cell(simulation, agrees),
             runs,
             z,
+            _ratio(entry.slack),
             cell("refuted" if entry.variant_refuted else "stands", bool(entry.variant_refuted)),
             variant_z,
         )
     _wide_console().print(lines, "")
+
+
+def _ratio(slack: float | None) -> str:
+    if slack is None:
+        return ""
+    return (
+        f"{slack:.1f}"
+        if slack < 10
+        else f"{slack:.0f}"
+        if slack < 1e3
+        else f"{slack:.0e}".replace("+0", "").replace("+", "")
+    )
 
 
 def _scores(entry: Entry) -> tuple[str, str]:
@@ -141,6 +155,8 @@ def _details(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "false variant", entry.mistake
         yield "refuted at" if entry.variant_refuted else "NOT refuted", entry.counterexample
     yield from (("simulation", repr(piece)) for piece in entry.evidence)
+    if entry.evidence:
+        yield "slack", _ratio(entry.slack)
     if not (entry.evidence or entry.obstacles):
         yield "simulation", "none is due, since nothing in the claim is random"
 
@@ -149,17 +165,20 @@ def _print_summary(entries: Sequence[Entry]) -> None:
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(x.status for x in entries).items())
     fates = [entry.variant_refuted for entry in entries if entry.variant_refuted is not None]
     print(f"Claims: {statuses}." + f" False variants: {sum(fates)} of {len(fates)} refuted." * bool(fates))
-    if simulated := [entry.evidence for entry in entries if entry.evidence]:
-        agree = sum(all(piece.agrees for piece in evidence) for evidence in simulated)
-        sharp = sum(any(piece.sharp for piece in evidence) for evidence in simulated)
+    if simulated := [entry for entry in entries if entry.evidence]:
+        tested = [entry for entry in simulated if entry.tested]
+        agree = sum(all(piece.agrees for piece in entry.evidence) for entry in tested)
+        sharp = sum(any(piece.sharp for piece in entry.evidence) for entry in simulated)
         legend = "" if sharp == len(simulated) else " (* if not)"
         print(
-            f"Simulated in mpmath with seed {simulated[0][0].seed}: {agree} of {len(simulated)} agree, and "
-            f"{sharp} of {len(simulated)} reject the false variant{legend}."
+            f"Simulated in mpmath with seed {simulated[0].evidence[0].seed}: {agree} of {len(tested)} agree, "
+            f"and {sharp} of {len(simulated)} reject the false variant{legend}."
         )
+        if loose := len(simulated) - len(tested):
+            print(f"Too loose for a simulation to test, with a slack above {MAX_SLACK}: {loose}.")
         print(
             f"z > {CRITICAL_Z:.2f} rejects a statement, at a family-wise level of {FAMILY_LEVEL:.0%}; "
-            "z < 0 is slack in an inequality."
+            "z < 0 is room in an inequality."
         )
     for entry in entries:
         for reason in entry.obstacles:

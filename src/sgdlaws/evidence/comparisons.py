@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -30,6 +31,7 @@ class Comparison:
     skewness: float  # of the estimate; past about 0.3, a few runs make much of it
     interval: tuple[float, float]
     z: float
+    slack: float = 1.0  # the ratio of bound to measurement, or its inverse for a lower bound
 
     @property
     def objection(self) -> float:
@@ -95,13 +97,23 @@ def _compare(relation: Term, pool: Sequence[Scope], interpreter: Interpreter) ->
         place, spread = 0, Spread.of(gaps[1:]) if len(gaps) > 1 else Spread(0.0, 0.0)
     left, right, gap = (float(values[place]) for values in (lefts, rights, gaps))
     sign, floor = "=" if is_equation else "<=", ROUNDOFF * max(abs(left), abs(right))
+    found = partial(Comparison, sign, left, right, gap, slack=_slack(relation, left, right))
     if not math.isfinite(gap + spread.stderr):
-        return Comparison(sign, left, right, gap, math.inf, math.nan, (-math.inf, math.inf), math.nan)
+        return found(math.inf, math.nan, (-math.inf, math.inf), math.nan)
     if spread.stderr > floor:
-        return Comparison(sign, left, right, gap, *spread, spread.interval(gap), spread.z(gap))
+        return found(*spread, spread.interval(gap), spread.z(gap))
     reach = CRITICAL_Z * floor
     z = math.copysign(math.inf, gap) if abs(gap) > reach else 0.0
-    return Comparison(sign, left, right, gap, 0.0, 0.0, (gap - reach, gap + reach), z)
+    return found(0.0, 0.0, (gap - reach, gap + reach), z)
+
+
+def _slack(relation: Term, left: float, right: float) -> float:
+    """An equation has none to give, and nor has a statement about a sign."""
+    if isinstance(relation, sp.Eq) or 0 in relation.args or left == right:
+        return 1.0
+    if left < 0 and right < 0:
+        return left / right
+    return right / left if left > 0 else math.inf
 
 
 def holds(formula: Term, interpreter: Interpreter, scope: Scope | None = None) -> bool:

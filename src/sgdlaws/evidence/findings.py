@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from sgdlaws.evidence.comparisons import Comparison
 from sgdlaws.sim.experiments import Experiment
 
+MAX_SLACK = 30  # a bound that is further from the measurement would agree with a broken simulator too
+
 
 @dataclass(frozen=True, repr=False)
 class Evidence:
@@ -28,16 +30,32 @@ class Evidence:
     comparisons: tuple[Comparison, ...]
     variant_comparisons: tuple[Comparison, ...]
 
+    @property
+    def _slacks(self) -> list[float]:
+        sampled = [each for each in self.comparisons if each.stderr]
+        return [each.slack for each in sampled or self.comparisons]
+
+    @property
+    def slack(self) -> float:
+        """Of its loosest relation."""
+        return max(self._slacks)
+
+    @property
+    def tests(self) -> bool:
+        """Whether any of its relations is tight enough for agreement to mean something."""
+        return min(self._slacks) <= MAX_SLACK
+
     def __repr__(self) -> str:
         terms = {"coupled": ", terms as coupled distances", "exact": ", terms from the exact recursion"}
         pooled = f", pooled over {' and '.join(self.pooled)}" if self.pooled else ""
         runs = f"{self.runs:,} mpmath {'run' if self.runs == 1 else 'runs'} at {self.digits} digits"
         verdict = "rejected" if self.sharp else "NOT rejected, so this is not sharp"
+        agreement = "agrees" if self.tests else f"holds, but is too loose to test: slack {self.slack:.2g}"
         return "\n".join(
             [
                 f"{self.setting}{pooled}{terms.get(self.terms, '')}",
                 f"  {runs}, seed {self.seed}, {self.level:.3%} intervals",
-                f"  the claim {'agrees' if self.agrees else 'DISAGREES'}",
+                f"  the claim {agreement if self.agrees else 'DISAGREES'}",
                 *(f"    {_line(comparison)}" for comparison in self.comparisons),
                 f"  its false variant is {verdict}",
                 f"    {_line(least_favourable(self.variant_comparisons))}",

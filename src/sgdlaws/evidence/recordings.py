@@ -26,7 +26,12 @@ def _serves(made: Request, wanted: Request) -> bool:
 def _merged(request: Request, other: Request) -> Request:
     """`request`, with the extras of `other` too if that asks for the same runs."""
     (mine, runs), (theirs, their_runs) = request, other
-    if (mine.experiment, mine.seed, runs) != (theirs.experiment, theirs.seed, their_runs):
+    if (mine.experiment, mine.seed, mine.iterates_only, runs) != (
+        theirs.experiment,
+        theirs.seed,
+        theirs.iterates_only,
+        their_runs,
+    ):
         return request
     gradients, shared_copy = mine.gradients or theirs.gradients, mine.shared_copy or theirs.shared_copy
     return replace(mine, gradients=gradients, shared_copy=shared_copy), runs
@@ -39,7 +44,7 @@ def _pieces(recorder: Recorder, runs: int) -> list[range]:
 
 def _require_affordable(recorder: Recorder, runs: int) -> None:
     training, features = recorder.experiment.training, recorder.experiment.problem.features
-    numbers = runs * training.steps * features * (6 + 5 * training.batch)
+    numbers = runs * training.steps * features * (6 + (0 if recorder.iterates_only else 5 * training.batch))
     require_affordable(
         "runs, training.steps, training.batch and problem.features",
         "use fewer",

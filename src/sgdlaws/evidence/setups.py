@@ -34,6 +34,9 @@ class Setup:
 
     `terms` says where variance, forward, backward, cross and rounding come from: "subtracted" as they are
     defined, "coupled" as squared distances between runs, or "exact" from the moment recursion.
+
+    With `longest`, the runs are the first steps of runs of that length, of which only the iterates are kept.
+    Setups that differ only in their length and output then share one simulation.
     """
 
     experiment: Experiment | None  # None for a claim about rounding given numbers
@@ -42,11 +45,14 @@ class Setup:
     pooled: tuple[Term, ...] = ()
     terms: Literal["subtracted", "coupled", "exact"] = "subtracted"
     is_witness: bool = False  # `at` is then a whole point, whose assumptions the checker confirms
+    longest: int | None = None
 
     def __post_init__(self) -> None:
         is_certain = self.experiment is None and self.runs == 1  # as rounding to nearest is
         checked("runs", whole(1 if is_certain else MIN_RUNS, MAX_RUNS), self.runs)
         checked("terms", one_of("subtracted", "coupled", "exact"), self.terms)
+        if self.longest is not None:
+            _require_prefix(self.experiment, self.longest)
         for index in self.pooled:
             if index not in RANGES:
                 raise InputError("pooled", f"{index} is not an index letter with a usual range")
@@ -71,6 +77,18 @@ class Setup:
         return (
             f"the claim's own point, {sizes}" if self.is_witness else f"{layer}, {sizes}, {training.output}"
         )
+
+
+def _require_prefix(experiment: Experiment | None, longest: int) -> None:
+    if experiment is None:
+        raise InputError("longest", "is a number of steps, and needs an experiment")
+    training = experiment.training
+    checked("longest", whole(training.steps), longest)
+    longer = experiment.with_(steps=longest).training
+    if (longer.rates()[: training.steps] != training.rates()).any() or training.weight_levels:
+        raise InputError("longest", "needs a rate that does not depend on the length, and no weight_bits")
+    if list(longer.roundings())[: training.steps] != list(training.roundings()):
+        raise InputError("longest", "needs precisions that do not depend on the length")
 
 
 @lru_cache(maxsize=64)

@@ -22,7 +22,7 @@ from sgdlaws.evidence.setups import Setup
 from sgdlaws.evidence.statistics import LEVEL
 from sgdlaws.sim.numerics.arithmetic import arithmetic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
-from sgdlaws.sim.simulators.recording import MAX_FLOAT_BITS, Recorder, Recording
+from sgdlaws.sim.simulators.recording import MAX_FLOAT_BITS, Recorder, Recording, stopped_early
 
 
 def _functions(*formulas: Term, opaque: frozenset[Term] = frozenset()) -> set[Term]:
@@ -42,6 +42,10 @@ def _is_about_the_integrals_alone(claim: Claim) -> bool:
 def recorder_for(claim: Claim, setup: Setup, seed: int) -> Recorder | None:
     if setup.experiment is None:
         return None
+    if setup.longest is not None:
+        return Recorder(
+            setup.experiment.with_(output="last").with_(steps=setup.longest), seed, iterates_only=True
+        )
     used = _functions(claim.statement, claim.false_variant)
     return Recorder(setup.experiment, seed, gradient.function in used, v_shared.function in used)
 
@@ -80,6 +84,8 @@ def weigh(claim: Claim, setup: Setup, seed: int, recording: Recording | None) ->
         functions |= readings.from_rounding(setup.runs, seed, precise=bool(digits))
         if _functions(claim.statement, claim.false_variant) & SERVED:
             functions |= from_copies(symbols, functions, setup.runs, seed, precise=bool(digits))
+        if recording is not None and setup.experiment and setup.longest is not None:
+            recording = stopped_early(recording, setup.experiment, digits)
         if recording is not None and _is_about_the_integrals_alone(claim):
             functions |= readings.from_features(recording)
         elif recording is not None:
