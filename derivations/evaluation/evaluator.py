@@ -49,8 +49,9 @@ class Evaluation(Generic[V]):
 
     def __init__(self, arithmetic: Arithmetic[V], symbol: Callable[[Term], V]) -> None:
         self.arithmetic, self.symbol = arithmetic, symbol
-        # The arguments are kept too, since a key may be the identity of an array.
-        self._calls: dict[Hashable, tuple[V, tuple[V, ...]]] = {}
+        # sympy is slow to hash a function, so keys hold identities, and what they name is kept alive.
+        self._built_in = {id(head): function for head, function in arithmetic.functions.items()}
+        self._calls: dict[Hashable, tuple[V, Term, tuple[V, ...]]] = {}
 
     def value(self, term: Term, scope: Mapping[Term, V]) -> V:
         """`scope` has the values of the bound variables."""
@@ -65,7 +66,7 @@ class Evaluation(Generic[V]):
         arguments = tuple([self.value(part, scope) for part in term.args])
         if term.is_Add or term.is_Mul:
             return self.arithmetic.add(arguments) if term.is_Add else self.arithmetic.multiply(arguments)
-        if function := self.arithmetic.functions.get(type(term)):
+        if function := self._built_in.get(id(type(term))):
             return function(*arguments)
         return self.call(type(term), arguments)
 
@@ -88,7 +89,8 @@ class Evaluation(Generic[V]):
     def call(self, function: Term, arguments: tuple[V, ...]) -> V:
         if (key := self._key(function, arguments)) not in self._calls:
             found = self.read(function, arguments)
-            self._calls[key] = self.unfold(function, arguments) if found is None else found, arguments
+            found = self.unfold(function, arguments) if found is None else found
+            self._calls[key] = found, function, arguments
         return self._calls[key][0]
 
     def definition(self, function: Term) -> Role:
@@ -120,7 +122,7 @@ class Evaluation(Generic[V]):
         return self.arithmetic.rational(number, 1)
 
     def _key(self, function: Term, arguments: tuple[V, ...]) -> Hashable:
-        return function, *map(self.arithmetic.key, arguments)
+        return id(function), *map(self.arithmetic.key, arguments)
 
 
 @cache

@@ -1,7 +1,7 @@
 """Closed forms above and below the sums over the modes of a power law.
 
-A sum has a *head*, the modes that the run has learned, and a *tail*, those that it has not. On each, its terms
-are nearly a power of m, and so it is nearly an integral.
+A sum has a *head*, the modes that the run has learned, and a *tail*, those that it has not. On each, its
+terms are nearly a power of m, and so it is nearly an integral.
 """
 
 import sympy as sp

@@ -1,7 +1,7 @@
 """The constants of the scaling laws: what a plan attains, and what no plan can beat.
 
-Both are written in x, a number of modes. A plan sets out to learn x of them, and its error is a constant times
-x^(1−b). A limit says that the budget cannot pay for learning more than x.
+Both are written in x, a number of modes. A plan sets out to learn x of them, and its error is a constant
+times x^(1−b). A limit says that the budget cannot pay for learning more than x.
 """
 
 from functools import reduce
@@ -73,7 +73,7 @@ PATH_COUNTS = {UNIFORM_OUTPUT: 2, LAST_OUTPUT: 6}  # how many times the mean pat
 
 
 def noise_constant(output: Output, path: Term) -> Term:
-    """All the noise times all the gain, if each rate in the table is at most 1 and the mean path adds `path`."""
+    """All the noise times all the gain, if each tabled rate is at most 1 and the mean path adds `path`."""
     shaped, flat = GAIN_CONSTANTS[output]
     forward = Q(7, 25) * phi**2 * trace_bound() * learned_constant(NORM_POWER)
     noise = label_noise + omega / (b - 1) + path + forward

@@ -22,7 +22,7 @@ def two_modes(
     bits: tuple[int, int] = (2, 2),
     noise: Term = 1,
 ) -> Point:
-    """μ = m⁻⁴ and θ = 1, with a = b = 4. So steep a spectrum has both a learned mode and another in a few steps."""
+    """μ = m⁻⁴ and θ = 1, with a = b = 4. A few steps then learn one mode and not the other."""
     weights = (last_weights if output == LAST_OUTPUT else tail_weights)(steps)
     optimum = list(_NEARLY_EVEN * sp.ones(2, 1))
     problem = scene(

@@ -1,7 +1,7 @@
 """The two-sided closed forms for every term of the risk under a power law.
 
-Noise is *shaped* if it is in proportion to μ, as label noise and forward noise are, and *flat* if it is the same
-in every mode, as backward noise is. Each bound is the size of a noise times the output's gain for its shape.
+Noise is *shaped* if it is in proportion to μ, as label noise and forward noise are, and *flat* if it is the
+same in every mode, as backward noise is. Each bound is the size of a noise times the output's gain for it.
 """
 
 from collections.abc import Callable
@@ -100,7 +100,7 @@ def mean_path_sources(run: Run) -> Sources:
 
 
 def norm_at_most(run: Run) -> Term:
-    """What the mean has learned, the fluctuation that lasts, and the walk in the modes that forget nothing."""
+    """What the mean has learned, the fluctuation that lasts, and the walk in modes that forget nothing."""
     sources, walk = (
         mean_path_sources(run),
         BACKWARD_COST * d_most(run=run) * M * WALK if run.backward != 0 else 0,

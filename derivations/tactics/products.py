@@ -23,7 +23,7 @@ _SMALL_PRIMES = (2, 3, 5)
 
 
 class LogForm(NamedTuple):
-    """The logarithm of a term, linear in those of its atoms. All that it assumes is that they are positive."""
+    """The logarithm of a term, linear in those of its atoms. It assumes only that they are positive."""
 
     positive: Theorem  # 0 < term
     equation: Theorem  # log term = the form

@@ -1,6 +1,6 @@
 """Exact sums and products of arrays of mpmath numbers, which are then rounded once.
 
-Most of the cost of mpmath's arithmetic is in rounding each result. With a common exponent there is none to do.
+Most of the cost of mpmath's arithmetic is in rounding each result. With a common exponent there is none.
 """
 
 from __future__ import annotations

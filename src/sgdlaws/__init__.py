@@ -27,6 +27,7 @@ _MODULE_OF = {
     "load": "sgdlaws.sim.experiments",
     "plan": "sgdlaws.planning",
     "prove": "sgdlaws.derivations.checker",
+    "rates": "sgdlaws.laws.proved_rates",
     "read_sweep": "sgdlaws.sim.sweeps",
     "risk": "sgdlaws.sim.moments",
     "round_to": "sgdlaws.sim.rounding",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from sgdlaws.comparing import compare as compare
     from sgdlaws.data import fit as fit
     from sgdlaws.derivations.checker import prove as prove
+    from sgdlaws.laws.proved_rates import rates as rates
     from sgdlaws.planning import plan as plan
     from sgdlaws.publishing import export as export
     from sgdlaws.sim.experiments import Experiment as Experiment

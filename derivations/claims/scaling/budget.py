@@ -69,8 +69,8 @@ def with_logarithm(proof: Proof) -> Proof:
     {**limits.well_trained(), budget: 384}, false_variant=limits.too_slow(_MODES), mistake=limits.TOO_SLOW
 )
 def budget_limit(proof: Proof) -> Steps:
-    """Either the backward pass has about ln(budget) bits, and they must be paid for, or its noise dominates."""
-    size, (base, root), gap = Log(budget), _MODES.args, BACKWARD_COST - EXACT_COST
+    """Either the backward pass has about ln(budget) bits, which must be paid for, or its noise dominates."""
+    size, base, gap = Log(budget), _MODES.args[0], BACKWARD_COST - EXACT_COST
     yield "logarithm", with_logarithm(proof).positive(size)
     proof.having(proof.positive(gap), proof.positive(EXACT_COST))
     known = limits.with_scales(sizes(proof)).knowing(

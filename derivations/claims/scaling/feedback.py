@@ -1,8 +1,8 @@
 """One bound for every term: what its sources build up, when the fluctuation that they cause is noise too.
 
 Each term has moments y with y(t + 1) ≤ (1 − ημ)² y(t) + η²/B · (ν L + flat), where the effective noise L is a
-shaped source plus what y feeds back. A steady source holds y under a fixed point. A fading one does the same to
-the sum of y over time, and to t · y less that sum.
+shaped source plus what y feeds back. A steady source holds y under a fixed point. A fading one does the same
+to the sum of y over time, and to t · y less that sum.
 """
 
 from functools import cache
@@ -124,7 +124,7 @@ class Moments(NamedTuple):
 
 
 class Fading(NamedTuple):
-    """A source that is not negative, with ⊢ its sum up to any u ≤ T · mean, and ⊢ (t + 1) · source ≤ T · late."""
+    """A source ≥ 0, with ⊢ its sum up to any u ≤ T · mean, and ⊢ (t + 1) · source ≤ T · late."""
 
     source: Term
     summed: Theorem
@@ -145,7 +145,7 @@ class Bound(NamedTuple):
 
 
 def _held(proof: Proof, moments: Moments, shaped: Term, flat: Term, run: Run) -> tuple[Theorem, Theorem]:
-    """Under steady sources, ⊢ y(u) ≤ response · noise, and ⊢ the effective noise at u is at most its bound."""
+    """Under steady sources, ⊢ y(u) ≤ response · noise, and ⊢ the effective noise at u is within its bound."""
     noise, y = Noise(effective(shaped, flat, run), flat, run), at_time(moments.y, u)
     fixed = proof.at(fixed_point(run)(), {_shaped: shaped, _flat: flat})
 

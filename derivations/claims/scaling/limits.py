@@ -106,7 +106,7 @@ def with_scales(known: Products) -> Products:
 
 
 def _either_way(known: Products, least: Theorem, share: Term) -> Theorem:
-    """From a lower bound on a mode's noise, that the mode costs its WORTH whether the average learns it or not."""
+    """From a lower bound on a mode's noise: it costs its WORTH, whether the average learns it or not."""
     there, slow, fast = known.proof, le(T * X, 1), lt(1, T * X)
     here = known.given(fast).knowing(fast)
     gain = here.proof.at(learned_mode_gain())
@@ -208,7 +208,7 @@ def _first_mode_felt(known: Products, steps: Term, noise: Theorem, least: Term) 
 
 
 def _spoiled(known: Products, output: Output, noise: Theorem, share: Term = 1) -> Theorem:
-    """From a lower bound on the first mode's noise that is `share` times the limit or more, conclude the limit."""
+    """The limit, from a lower bound on the first mode's noise that is at least `share` times as much."""
     proof = known.proof
     enough = known.shows(le(share * LIMIT.lhs, lhs(noise))), proof.nonnegative(LIMIT.lhs)
     return proof.by(LIMIT, *enough, *from_one_term(proof, output, noise))
@@ -304,7 +304,7 @@ def with_folds(known: Products) -> Products:
     context=any_run,
 )
 def loop_limit(proof: Proof, too_dear: Term) -> Steps:
-    """A rate that learns x modes lets the loop grow by so many e-folds that the first mode alone is too noisy."""
+    """A rate that learns x modes lets the loop grow so much that the first mode alone is too noisy."""
     with_folds(with_scales(sizes(proof)))
     known = with_folds(_learning_x(proof, UNIFORM_OUTPUT, too_dear))
     here, middle = known.proof, Floor(T / 2)

@@ -142,7 +142,7 @@ def _backward_noise(proof: Proof) -> Theorem:
 
 
 def _crossing(proof: Proof) -> tuple[Theorem, Theorem]:
-    """⊢ the cross noise is at least what forward rounding reads of the walk, and backward rounding of the norm."""
+    """⊢ the cross noise ≥ what forward rounding reads of the walk, and backward rounding of the norm."""
     proof.note(each_pass_adds["V"])
     reads = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).lower, j)
     shaped = proof.times(reads, mu(m)), proof.times(cross_sources["norm"], mu(m) * A_least())

@@ -4,20 +4,17 @@ import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-import numpy as np
-
+from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
 from sgdlaws.bounding.inputs import feature_variances, layer, tables
 from sgdlaws.bounding.results import TERMS, Bounds, Condition, Interval
 from sgdlaws.bounding.tables import TABLE_CELLS, Tables
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.kernel.terms import Term, substitute
-from sgdlaws.derivations.model.assumptions import BETA_LIMIT, JOINT_LIMIT
 from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.feedback import gamma
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, switched
-from sgdlaws.sim.experiments import Experiment, InputError, PowerLaw
-from sgdlaws.sim.moments import alpha, beta, square_mean
+from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_GIGABYTES,
@@ -79,7 +76,9 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
     value = tables(experiment)
     # The matched lower bounds are derived without the step-size condition, so they outlive it.
     gains = _gains(experiment, value, gamma if method == "matched" else plain_gamma)
-    others = _ranges(experiment) + ([] if method == "matched" else [_no_overshoot(experiment)])
+    precisions = {*experiment.training.forward_levels, *experiment.training.backward_levels}
+    others = sawtooth_ranges(feature_variances(experiment), precisions, _ROUNDED_TERMS)
+    others += [] if method == "matched" else [_no_overshoot(experiment)]
     intervals = {}
     margin = _ROUNDOFF + (2**-50 * experiment.training.steps if method == "matched" else 0)
     for done, term in enumerate(TERMS, 1):
@@ -88,7 +87,7 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
         intervals[term] = _interval(value, sources[term], margin, lower, upper)
         if progress:
             progress(done / len(TERMS))
-    return Bounds(**intervals, conditions=(*gains, *others), method=method, notes=_notes(experiment))
+    return Bounds(**intervals, conditions=(*gains, *others), method=method, notes=matrix_notes(experiment))
 
 
 def _cost(experiment: Experiment) -> tuple[float, float]:
@@ -156,35 +155,3 @@ def _gains(experiment: Experiment, value: Tables, gain: Callable[..., Term]) -> 
 def _no_overshoot(experiment: Experiment) -> Condition:
     pace = float(experiment.training.lr * experiment.problem.spectrum().eigenvalues[0])
     return Condition("lr × largest eigenvalue", pace, 1.0, pace <= 1, TERMS)
-
-
-def _ranges(experiment: Experiment) -> list[Condition]:
-    """The ranges of β and X that the bounds assume, at this experiment's variances and precisions."""
-    variances, slopes, spreads = feature_variances(experiment), [], []
-    for bits in {*experiment.training.forward_levels, *experiment.training.backward_levels}:
-        mean = alpha(variances, bits)
-        slopes.append(beta(variances, bits) * variances / mean)
-        spreads.append(square_mean(variances, bits) / mean / mean)  # bounds X/(α α), by Cauchy-Schwarz
-    if not slopes:
-        return []
-    slope, spread = float(np.max(slopes)), float(np.max(spreads))
-    slope_holds = bool(np.min(slopes) >= 0 and slope <= BETA_LIMIT)
-    return [
-        Condition("β K / α of the sawtooth", slope, float(BETA_LIMIT), slope_holds, _ROUNDED_TERMS),
-        Condition(
-            "E s² / α² of the sawtooth",
-            spread,
-            float(JOINT_LIMIT),
-            bool(spread <= JOINT_LIMIT),
-            _ROUNDED_TERMS,
-        ),
-    ]
-
-
-def _notes(experiment: Experiment) -> tuple[str, ...]:
-    if not isinstance(problem := experiment.problem, PowerLaw) or problem.has_matrix:
-        return ()
-    return (
-        f"No Sylvester-Hadamard matrix has size {problem.features:,}, so these are the formulas that "
-        "are proved for a power of two, evaluated at this size.",
-    )

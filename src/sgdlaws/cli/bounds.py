@@ -2,10 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
+from rich.table import Table
 
 import sgdlaws
 from sgdlaws.cli.plotting import plot, require_plot
@@ -15,7 +16,7 @@ from sgdlaws.sim.experiments import Experiment, load
 from sgdlaws.sim.moments import Risk, risk
 
 if TYPE_CHECKING:  # it loads sympy, which the refusal of a bad file should not wait for
-    from sgdlaws.bounding import Bounds
+    from sgdlaws.bounding import Bounds, Condition, Interval
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -44,23 +45,34 @@ def _outside(result: "Bounds", exact: Risk) -> Iterator[str]:
             yield term
 
 
-def _lines(experiment: Experiment, result: "Bounds", exact: Risk | None) -> Iterator[RenderableType]:
-    numeric = ("lower", "exact", "upper", "ratio") if exact else ("lower", "upper", "ratio")
+def terms_table(intervals: Mapping[str, "Interval"], **between: Mapping[str, float | None]) -> Table:
+    """A row a term, with a column for each of `between` in the middle of its bounds."""
+    numeric = "lower", *between, "upper", "ratio"
     terms = table("term", *numeric, "claim", numeric=numeric)
-    for term, interval in result.intervals.items():
-        values = [interval.lower, *([getattr(exact, term)] if exact else []), interval.upper]
+    for term, interval in intervals.items():
+        values = [interval.lower, *(column[term] for column in between.values()), interval.upper]
         ratio = f"{interval.upper / interval.lower:.3g}" if interval.lower and interval.upper else ""
         terms.add_row(
             term, *("none" if x is None else scientific(x, 4) for x in values), ratio, interval.claim
         )
-    conditions = table("condition", "value", "limit", "", numeric=("value", "limit"))
-    for condition in result.conditions:
+    return terms
+
+
+def conditions_table(conditions: Iterable["Condition"]) -> Table:
+    rows = table("condition", "value", "limit", "", numeric=("value", "limit"))
+    for condition in conditions:
         verdict = (
             "holds" if condition.holds else f"fails by a factor of {condition.value / condition.limit:.3g}"
         )
-        conditions.add_row(condition.name, f"{condition.value:.4g}", f"{condition.limit:g}", verdict)
+        rows.add_row(condition.name, f"{condition.value:.4g}", f"{condition.limit:g}", verdict)
+    return rows
 
-    yield from (summarise(experiment), terms, conditions)
+
+def _lines(experiment: Experiment, result: "Bounds", exact: Risk | None) -> Iterator[RenderableType]:
+    between = {"exact": {term: getattr(exact, term) for term in result.intervals}} if exact else {}
+    yield summarise(experiment)
+    yield terms_table(result.intervals, **between)
+    yield conditions_table(result.conditions)
     if lost := [term for condition in result.conditions if not condition.holds for term in condition.terms]:
         yield f"So no upper bound holds for {', '.join(dict.fromkeys(lost))}. A smaller lr lowers the gain."
     yield from result.notes

@@ -207,6 +207,7 @@ COMMANDS = {
     "prove": (_prove, "Prove or refute one inequality or identity, written as text."),
     "risk": (_risk, "Compute the exact risk of an experiment, term by term."),
     "bounds": (_bounds, "Evaluate the proved lower and upper bounds on each term of an experiment."),
+    "rates": (_add_experiment, "Evaluate the proved rates of a power law, beside the leading term of each."),
     "simulate": (_simulate, "Measure the terms of the risk by running SGD with real stochastic rounding."),
     "sweep": (
         _sweep,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import Any
 
+import numpy as np
 from joblib import cpu_count
 from rich.console import Console
 from rich.text import Text
@@ -112,13 +113,9 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
 def _ratio(slack: float | None) -> str:
     if slack is None:
         return ""
-    return (
-        f"{slack:.1f}"
-        if slack < 10
-        else f"{slack:.0f}"
-        if slack < 1e3
-        else f"{slack:.0e}".replace("+0", "").replace("+", "")
-    )
+    if slack < 1000:
+        return f"{slack:.{slack < 10:d}f}"
+    return np.format_float_scientific(slack, precision=0, trim="-", exp_digits=1).replace("+", "")
 
 
 def _scores(entry: Entry) -> tuple[str, str]:

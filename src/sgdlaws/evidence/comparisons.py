@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import sympy as sp
@@ -11,11 +11,13 @@ from sympy.core.relational import Relational
 
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model.process import backward_bits, forward_bits, rate
 from sgdlaws.derivations.tactics.writing import ranged
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.evidence.interpreter import Interpreter, Scope, Value
 from sgdlaws.evidence.statistics import CRITICAL_Z, Spread
 
+_SCHEDULE = {x.function for x in (rate, forward_bits, backward_bits)}
 ROUNDOFF = 1e-11  # of the larger side; no gap is resolved more finely, since the inputs are float64
 
 
@@ -123,11 +125,33 @@ def holds(formula: Term, interpreter: Interpreter, scope: Scope | None = None) -
         return _relation_holds(type(formula), *(interpreter.value(side, scope) for side in formula.args))
     if isinstance(formula, tm.ForAll):
         inner = _instances(formula, scope, interpreter)
+        if (inputs := _inputs_at(ranged(formula)[1], formula.args[0])) is not None:
+            inner = list({tuple(interpreter.value(x, each) for x in inputs): each for each in inner}.values())
         return all(holds(formula.args[1], interpreter, instance) for instance in inner)
     truths = (holds(part, interpreter, scope) for part in formula.args)
     if isinstance(formula, tm.Imp):
         return not next(truths) or next(truths)
     return all(truths) if isinstance(formula, tm.Conj) else any(truths)
+
+
+@cache
+def _inputs_at(term: Term, step: Term) -> frozenset[Term] | None:
+    """The settings of the schedule through which alone `term` depends on `step`, or None if there is more.
+
+    Steps with equal settings then need to be tried only once.
+    """
+    if step not in tm.free(term):
+        return frozenset()
+    if type(term) in _SCHEDULE and term.args == (step,):
+        return frozenset([term])
+    parts = term.args
+    if term == step or step in parts:
+        role = tm.role(type(term))
+        if role is None or role.body is None or role.start is not None:
+            return None
+        parts = [tm.substitute(role.body, dict(zip(role.variables, parts, strict=True)))]
+    found = [inputs for part in parts if (inputs := _inputs_at(part, step)) is not None]
+    return frozenset().union(*found) if len(found) == len(parts) else None
 
 
 def _relation_holds(kind: Term, left: Value, right: Value) -> bool:

@@ -26,12 +26,7 @@ def _serves(made: Request, wanted: Request) -> bool:
 def _merged(request: Request, other: Request) -> Request:
     """`request`, with the extras of `other` too if that asks for the same runs."""
     (mine, runs), (theirs, their_runs) = request, other
-    if (mine.experiment, mine.seed, mine.iterates_only, runs) != (
-        theirs.experiment,
-        theirs.seed,
-        theirs.iterates_only,
-        their_runs,
-    ):
+    if runs != their_runs or mine != replace(theirs, gradients=mine.gradients, shared_copy=mine.shared_copy):
         return request
     gradients, shared_copy = mine.gradients or theirs.gradients, mine.shared_copy or theirs.shared_copy
     return replace(mine, gradients=gradients, shared_copy=shared_copy), runs

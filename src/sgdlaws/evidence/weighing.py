@@ -1,5 +1,6 @@
 """One claim against one simulation."""
 
+from collections.abc import Hashable
 from itertools import product
 from typing import Any
 
@@ -10,7 +11,7 @@ from sgdlaws.derivations.evaluation import reachable
 from sgdlaws.derivations.kernel import formal, formula
 from sgdlaws.derivations.kernel.terms import Term, free
 from sgdlaws.derivations.model.grid import p
-from sgdlaws.derivations.model.process import K, gradient, v_shared
+from sgdlaws.derivations.model.process import K, backward_bits, forward_bits, gradient, rate, v_shared, weight
 from sgdlaws.derivations.tactics.writing import RANGES
 from sgdlaws.evidence import readings
 from sgdlaws.evidence.comparisons import compare, holds
@@ -23,6 +24,10 @@ from sgdlaws.evidence.statistics import LEVEL
 from sgdlaws.sim.numerics.arithmetic import arithmetic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 from sgdlaws.sim.simulators.recording import MAX_FLOAT_BITS, Recorder, Recording, stopped_early
+
+_OF_TRAINING = {x.function for x in (weight, rate, forward_bits, backward_bits)}
+# Confirming an eigenbasis takes M³ steps, and many claims assume the same one.
+_CONFIRMED: set[Hashable] = set()
 
 
 def _functions(*formulas: Term, opaque: frozenset[Term] = frozenset()) -> set[Term]:
@@ -63,11 +68,24 @@ def require_assumptions(claim: Claim, setup: Setup) -> None:
     if K.function in functions:
         functions |= readings.from_integrals(functions[K.function])
     interpreter = Interpreter(symbols, functions, precise=False)
-    for assumption in claim.assumptions:
-        if not all(
-            holds(formula(assumption), interpreter, scope) for scope in _pool(setup, interpreter, assumption)
-        ):
+    for assumption in map(formula, claim.assumptions):
+        if (key := _what_decides(assumption, setup, symbols)) in _CONFIRMED:
+            continue
+        if not all(holds(assumption, interpreter, scope) for scope in _pool(setup, interpreter, assumption)):
             raise NotSimulableError(f"an assumption is false at {setup}: {assumption}")
+        if key is not None:
+            _CONFIRMED.add(key)
+
+
+def _what_decides(assumption: Term, setup: Setup, symbols: Scope) -> Hashable | None:
+    """All that the truth of an assumption depends on. None if the setup brings functions of its own."""
+    if setup.experiment is None or any(map(callable, setup.at.values())):
+        return None
+    parts = reachable(assumption)
+    training = setup.experiment.training if _functions(assumption) & _OF_TRAINING else None
+    values = frozenset((part, symbols[part]) for part in parts if part in symbols and part not in RANGES)
+    indices = frozenset((index, symbols.get(index)) for index in free(assumption))
+    return assumption, setup.experiment.problem, training, values, indices, setup.pooled
 
 
 def _digits_for_one_number(setup: Setup) -> int | None:

@@ -8,12 +8,12 @@ from sgdlaws.evidence.catalogue.building import at, coupled, setup
 from sgdlaws.evidence.setups import Setup
 from sgdlaws.sim.experiments import PowerLaw
 
-PROBLEM = PowerLaw(a=1.5, b=2.2, features=32, noise=1)
+PROBLEM = PowerLaw(a=1.5, b=2.2, features=64, noise=1)
 LENGTHS = 46, 64, 96  # which learn 8, 10 and 13 modes
 
 
 def stopped_at(steps: int, output: str) -> Setup:
-    runs = coupled(setup(100, PROBLEM, 8, steps=steps, batch=4, lr=0.5, output=output))
+    runs = coupled(setup(60, PROBLEM, 8, steps=steps, batch=4, lr=0.5, output=output))
     return replace(at(runs, {a: PROBLEM.a, b: PROBLEM.b, omega: 1}), longest=max(LENGTHS))
 
 

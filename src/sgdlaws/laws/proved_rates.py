@@ -1,0 +1,179 @@
+"""The proved rates of a power law, evaluated for an experiment of any size."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
+from sgdlaws.bounding.results import Condition, Interval
+from sgdlaws.derivations.evaluation import Evaluation, UndefinedError
+from sgdlaws.derivations.evaluation.floats import floats
+from sgdlaws.derivations.kernel import formal
+from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.model import plans, rate_bounds
+from sgdlaws.derivations.model.modes import trace
+from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, LONG_ENOUGH, a, b, omega
+from sgdlaws.derivations.model.process import backward_bits, eta, forward_bits
+from sgdlaws.derivations.model.rates import OUTPUTS
+from sgdlaws.derivations.quantity import phi, psi, sigma
+from sgdlaws.derivations.tactics.writing import B, M, T
+from sgdlaws.laws.predictions import leading_terms, power_law_of
+from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.moments import alpha
+from sgdlaws.sim.numerics.spectra import power_sum
+
+RATE_TERMS = ("bias", "variance", "forward", "backward", "cross")
+_BITS = 300  # the closed forms subtract powers of M, which has at most 64
+_ROUNDED = ("forward", "backward", "cross")
+_GAINS = {
+    "without rounding": ("bias", "variance"),
+    "with forward rounding": ("forward",),
+    "with backward rounding": ("backward",),
+    "with both passes rounded": ("cross",),
+}
+
+
+@dataclass(frozen=True)
+class Rate(Interval):
+    """`leading` is what the term tends to as k and M/k grow, or None where it has no such law."""
+
+    leading: float | None
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The closed forms of each term of the excess risk, under a power law."""
+
+    bias: Rate
+    variance: Rate
+    forward: Rate
+    backward: Rate
+    cross: Rate
+    conditions: tuple[Condition, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def intervals(self) -> dict[str, Rate]:
+        return {term: getattr(self, term) for term in RATE_TERMS}
+
+
+class ClosedForms(Evaluation[Any]):
+    """Evaluates the formulas of the rates, plans and limits, for the exact power law of an experiment."""
+
+    def __init__(self, experiment: Experiment, others: Mapping[Term, float] | None = None) -> None:
+        (problem, lr), training = power_law_of(experiment), experiment.training
+        precisions = {forward_bits: training.forward_bits, backward_bits: training.backward_bits}
+        for symbol, bits in precisions.items():
+            if not isinstance(bits, int | None):
+                raise InputError(
+                    f"training.{symbol.function.__name__}", "the rates are for a constant precision"
+                )
+        with mpmath.workprec(_BITS):
+            deviation = mpmath.sqrt(
+                problem.noise + power_sum(problem.b, problem.features, problem.dimension, 64)
+            )
+            # A pass that is not rounded is switched off, and then any precision will do.
+            self._inputs = {symbol.function: bits or 1 for symbol, bits in precisions.items()}
+            self._inputs[trace.function] = power_sum(problem.a, 0, problem.features, _BITS)
+            reals = {a: problem.a, b: problem.b, eta: lr, sigma: deviation, plans.label_noise: problem.noise}
+            symbols = {symbol: mpmath.mpf(value) for symbol, value in {**reals, **(others or {})}.items()}
+        symbols |= {omega: 1, M: problem.features, B: training.batch, T: training.steps}
+        symbols |= {phi: int(bool(training.forward_bits)), psi: int(bool(training.backward_bits))}
+        super().__init__(floats(True, UndefinedError), symbols.__getitem__)
+
+    def read(self, function: Term, arguments: tuple[Any, ...]) -> Any:
+        return self._inputs.get(function)
+
+    def __call__(self, term: Term) -> float:
+        with mpmath.workprec(_BITS):
+            return float(self.value(formal(term), {}))
+
+
+def rates(experiment: Experiment) -> Rates:
+    """The proved closed forms above and below each term of the risk, beside its sharp leading term.
+
+    They are for a power law on the rotated or aligned layer, with a constant rate and constant precisions,
+    and for the last iterate or the uniform average. No size costs more than any other.
+    """
+    if not isinstance(experiment, Experiment):
+        raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
+    experiment.training.require_covered()
+    (problem, _), name = power_law_of(experiment), experiment.training.output
+    if problem.layer == "gaussian":
+        raise InputError("problem.layer", "the rates are for the rotated and aligned layers; use bounds")
+    if (output := next((x for x in OUTPUTS if x.name == name), None)) is None:
+        raise InputError(
+            "training.output", f'the rates are for "uniform" and "last", not "{name}"; use bounds'
+        )
+    value = ClosedForms(experiment)
+    ranges, gains = list(_ranges(experiment)), []
+    if all(condition.holds for condition in ranges if "bias" in condition.terms):
+        ranges += _rounding_ranges(experiment, value(trace() / M))
+        gains = list(_gains(value))
+
+    def rate(term: str) -> Rate:
+        # The lower bounds are proved without the step-size condition, so they outlive it.
+        has_lower = all(condition.holds for condition in ranges if term in condition.terms)
+        has_upper = has_lower and all(condition.holds for condition in gains if term in condition.terms)
+        lower = _outwards(value(rate_bounds.least(output, term)), 0) if has_lower else None
+        upper = _outwards(value(rate_bounds.most(output, term)), math.inf) if has_upper else None
+        return Rate(lower, upper, f"rate-{name}-{term}", _leading(experiment, term))
+
+    return Rates(
+        **{x: rate(x) for x in RATE_TERMS}, conditions=(*ranges, *gains), notes=matrix_notes(experiment)
+    )
+
+
+def _outwards(bound: float, limit: float) -> float | None:
+    """The next float towards `limit`, so that rounding cannot put a bound on the wrong side."""
+    return (bound and math.nextafter(bound, limit)) if math.isfinite(bound) else None
+
+
+def _ranges(experiment: Experiment) -> Iterator[Condition]:
+    (problem, lr), steps = power_law_of(experiment), experiment.training.steps
+    for name, size in {
+        "1 / a": 1 / problem.a,
+        "1 / b": 1 / problem.b,
+        "b − a": problem.b - problem.a,
+    }.items():
+        yield Condition(name, size, 1.0, size < 1, RATE_TERMS)
+    for name, size in {"lr": lr, "1 / (lr × steps)": 1 / (lr * steps)}.items():
+        yield Condition(name, size, 1.0, size <= 1, RATE_TERMS)
+    fewest = int(LONG_ENOUGH.lhs)
+    yield Condition(f"{fewest} / steps", fewest / steps, 1.0, fewest <= steps, RATE_TERMS[1:])
+
+
+def _rounding_ranges(experiment: Experiment, variance: float) -> list[Condition]:
+    training, (problem, _) = experiment.training, power_law_of(experiment)
+    if not (levels := {*training.forward_levels, *training.backward_levels}):
+        return []
+    least, most = map(float, ALPHA_LIMITS)
+    shares = [float(alpha(variance, bits)) * 4.0**bits / variance for bits in levels]
+    within = least <= min(shares) and max(shares) <= most
+    spread = float(problem.features) ** problem.a if problem.layer == "aligned" else 1.0
+    return [
+        Condition("largest over least variance of a feature", spread, 1.0, spread <= 1, _ROUNDED),
+        Condition("4ᵖ α / K of the sawtooth", max(shares), most, within, _ROUNDED),
+        *sawtooth_ranges(np.array([variance]), levels, _ROUNDED),
+    ]
+
+
+def _gains(value: ClosedForms) -> Iterator[Condition]:
+    for name, terms in _GAINS.items():
+        size = value(rate_bounds.feedback(run=rate_bounds.SOURCES[terms[0]].run))
+        yield Condition(f"feedback gain {name}", size, 1.0, size < 1, terms)
+
+
+def _leading(experiment: Experiment, term: str) -> float | None:
+    """None outside the range of exponents and rates for which the term has a law."""
+    if term not in _ROUNDED:  # these depend only on the spectrum
+        experiment = experiment.with_(layer="rotated", forward_bits=None, backward_bits=None)
+    with suppress(InputError, OverflowError):
+        if math.isfinite(found := leading_terms(experiment, [term])[term]):
+            return found
+    return None
