@@ -136,7 +136,7 @@ def _evidence(row: Row, record: Record) -> Iterator[str]:
     yield "## Evidence"
     yield from (f"It was not simulated: {_text(reason)}." for reason in row["obstacles"])
     if row["evidence"]:
-        yield f"A z above {record['critical_z']:.2f} rejects a statement; one below 0 is slack in a bound."
+        yield f"A z above {record['critical_z']:.2f} rejects a statement; one below 0 is room in a bound."
     elif not row["obstacles"]:
         yield "No simulation is due, since nothing in the claim is random."
     for piece in row["evidence"]:
@@ -153,10 +153,10 @@ def _restored(piece: Row) -> Evidence:
             numbers["stderr"] = math.inf
         elif fields["z"] is None:  # a gap with no sampling error is infinitely many errors from zero
             numbers["z"] = math.copysign(math.inf, fields["estimate"])
-        return Comparison(**numbers | {"interval": ends})
+        return Comparison(**numbers | {"interval": ends, "slack": fields.get("slack", 1.0) or math.inf})
 
     lists = {key: tuple(map(comparison, piece[key])) for key in ("comparisons", "variant_comparisons")}
-    return Evidence(**piece | lists)
+    return Evidence(**{key: value for key, value in piece.items() if key != "slack"} | lists)
 
 
 def _index(rows: Sequence[Row]) -> Iterator[str]:

@@ -100,7 +100,7 @@ def rounded_copies(batch: Batch, forward_bits: Precision, backward_bits: Precisi
 
 
 def sgd_step(
-    v: Vector,
+    v: Vector | Scaled,
     forward: Rows | Scaled,
     backward: Rows | Scaled,
     labels: Vector,
@@ -181,6 +181,7 @@ class PreciseSimulator:
             start: Vector = [mp.zero] * len(self.geometry.optimum)
             paths = {process: [start] for process in self.processes.values()}
             outputs = dict.fromkeys(paths, Scaled.of(start))  # v_0 is zero, so its weight adds nothing
+            current = dict(outputs)
             served = ServedCopy(len(start), keep)
             steps = zip(batches, self._rates, self._precisions, islice(self._weights, 1, None), strict=True)
             for batch, rate, (forward_bits, backward_bits, weight_bits), weight in steps:
@@ -203,11 +204,13 @@ class PreciseSimulator:
                         labels if process.residual else clean_labels,
                     )
                     copy = served.path[-1] if process.weights else None
-                    path.append(v := sgd_step(path[-1] if keep else path.pop(), *seen, rate, copy))
+                    v = sgd_step(current[process], *seen, rate, copy)
+                    current[process] = Scaled.of(v)
+                    path[len(path) if keep else 0 :] = [v]
                     if process.weights:
                         served.export(v, weight_bits, next(export_uniforms), weight)
                     if weight:
-                        outputs[process] += share * Scaled.of(v)
+                        outputs[process] += share * current[process]
             averages = {name: outputs[process].rounded() for name, process in self.processes.items()}
         iterates = {name: paths[process] for name, process in self.processes.items()}
         if not self._training.weight_levels:

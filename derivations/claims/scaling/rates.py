@@ -42,13 +42,15 @@ def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
             two_modes(output, steps=32, lr="1/2", batch=16),
         )
     if term == "variance":
-        return le(B * least, value), "the batch does not divide it", two_modes(output, lr="1/2", batch=32)
+        return (
+            le(B * least, value),
+            "the batch does not divide it",
+            two_modes(output, steps=12, lr="1/2", batch=8),
+        )
     rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
-    return (
-        le(least / sp.sqrt(rho), value),
-        "2⁻ᵖ for 4⁻ᵖ",
-        two_modes(output, steps=32, lr="1/2", batch=4, bits=FINE),
-    )
+    steps = 32 if (output, term) == (LAST_OUTPUT, "cross") else 12  # where the lower bound is not zero
+    point = two_modes(output, steps=steps, lr="1/2", batch=4, bits=FINE)
+    return le(least / sp.sqrt(rho), value), "2⁻ᵖ for 4⁻ᵖ", point
 
 
 def _entry(output: Output, term: str) -> Lemma:

@@ -92,7 +92,9 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
         agrees, evidence = all(piece.agrees for piece in entry.evidence), entry.evidence
         if evidence:
             simulation = "too loose" if not entry.tested else "agrees" if agrees else "disagrees"
-            simulations = {(piece.experiment or piece.setting, piece.runs) for piece in evidence}
+            simulations = {
+                (piece.longest or piece.experiment or piece.setting, piece.runs) for piece in evidence
+            }
             runs, (z, variant_z) = f"{sum(count for _, count in simulations):,}", _scores(entry)
         else:
             simulation, runs, z, variant_z = "not made" if entry.obstacles else "not random", "", "", ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sgdlaws.evidence.comparisons import Comparison
 from sgdlaws.sim.experiments import Experiment
 
-MAX_SLACK = 30  # a bound that is further from the measurement would agree with a broken simulator too
+MAX_SLACK = 20  # a bound that is further from the measurement would agree with a broken simulator too
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +29,7 @@ class Evidence:
     sharp: bool  # whether the same runs reject the false variant
     comparisons: tuple[Comparison, ...]
     variant_comparisons: tuple[Comparison, ...]
+    longest: int | None = None  # see `Setup`
 
     @property
     def _slacks(self) -> list[float]:
@@ -49,6 +50,7 @@ class Evidence:
         terms = {"coupled": ", terms as coupled distances", "exact": ", terms from the exact recursion"}
         pooled = f", pooled over {' and '.join(self.pooled)}" if self.pooled else ""
         runs = f"{self.runs:,} mpmath {'run' if self.runs == 1 else 'runs'} at {self.digits} digits"
+        runs += f", read along runs of {self.longest} steps" if self.longest else ""
         verdict = "rejected" if self.sharp else "NOT rejected, so this is not sharp"
         agreement = "agrees" if self.tests else f"holds, but is too loose to test: slack {self.slack:.2g}"
         return "\n".join(

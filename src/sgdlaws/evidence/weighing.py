@@ -134,4 +134,5 @@ def weigh(claim: Claim, setup: Setup, seed: int, recording: Recording | None) ->
         sharp=worst_of_variant.rejected,
         comparisons=comparisons,
         variant_comparisons=variant_comparisons,
+        longest=setup.longest,
     )

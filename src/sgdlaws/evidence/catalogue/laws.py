@@ -9,6 +9,7 @@ from sgdlaws.evidence.setups import Setup
 from sgdlaws.sim.experiments import PowerLaw
 
 PROBLEM = PowerLaw(a=1.5, b=2.2, features=64, noise=1)
+_ALIGNED = PowerLaw(a=2, b=2, features=4, noise=1, layer="aligned")
 LENGTHS = 46, 64, 96  # which learn 8, 10 and 13 modes
 
 
@@ -22,5 +23,6 @@ _READINGS = {output: tuple(stopped_at(steps, output) for steps in LENGTHS) for o
 SETUPS: dict[str, tuple[Setup, ...]] = {
     **{f"rate-{output}-{term}": setups for output, setups in _READINGS.items() for term in SOURCES},
     **{f"where-{output}": setups for output, setups in _READINGS.items()},
+    "aligned-backward": (coupled(setup(300, _ALIGNED, 2, steps=16, batch=2, lr=0.25, output="uniform")),),
     "rate-norm": _READINGS["last"],
 }
