@@ -3,7 +3,6 @@
 import json
 
 import pytest
-
 from benchmarks.planted_faults import FAULTS, copy_with, python_in
 
 MUST_NOTICE = {

@@ -42,11 +42,8 @@ def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
             two_modes(output, steps=32, lr="1/2", batch=16),
         )
     if term == "variance":
-        return (
-            le(B * least, value),
-            "the batch does not divide it",
-            two_modes(output, steps=12, lr="1/2", batch=8),
-        )
+        wrong = le(value, rb.most(output, term) / B)
+        return wrong, "the batch divides it twice", two_modes(output, lr="1/2", batch=8)
     rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
     steps = 32 if (output, term) == (LAST_OUTPUT, "cross") else 12  # where the lower bound is not zero
     point = two_modes(output, steps=steps, lr="1/2", batch=4, bits=FINE)

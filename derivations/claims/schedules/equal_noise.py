@@ -28,7 +28,7 @@ from sgdlaws.derivations.tactics.writing import T, s, t, u, u2
 
 # Under η ∝ (T − t)^ϰ we have τ ∝ (T − t)^(ϰ + 1), so every step leaves the same η² τ^−ϑ exactly if:
 BALANCE = eq(2 * power, steepness * (power + 1))
-_BALANCED = (*SIZES, lt(0, power), BALANCE)
+BALANCED = (*SIZES, lt(0, power), BALANCE)
 _SLACK = Power(1 + pace, 2 * power)
 
 
@@ -57,23 +57,24 @@ def rates_to_come(proof: Proof, goal: Goals) -> Steps:
     yield "falls", proof.by(goal["falls"], proof.split(whole.conclusion.rhs, t), earlier, whole, now, later)
 
 
-def _telescope(proof: Proof, height: Callable[[Term], Term], first: Term) -> Theorem:
-    """⊢ the falls of `height` from `first` on add up to its whole fall."""
+def telescope(proof: Proof, height: Callable[[Term], Term], first: Term, last: Term = T) -> Theorem:
+    """⊢ the falls of `height` from `first` to `last` add up to its whole fall."""
     walk = proof.induction(
         eq(over((s, first, u2 - 1), height(s) - height(s + 1)), height(first) - height(u2)), u2, start=first
     )
-    return proof.at(walk.by(step=[walk.last_term(walk.following.lhs)]), {u2: T})
+    return proof.at(walk.by(step=[walk.last_term(walk.following.lhs)]), {u2: last})
 
 
-def _root(time: Term) -> Term:
-    return Power(1 + to_come(time), 1 / (power + 1))
+def root(time: Term, decay: Term = power) -> Term:
+    """What falls at an even pace under a decay with this power."""
+    return Power(1 + to_come(time), 1 / (decay + 1))
 
 
 def _undone(proof: Proof, factor: Term) -> Theorem:
     return proof.times(proof.inverse(power + 1), factor)
 
 
-@lemma(le(least_cost(power), rate_cost(steepness)), _BALANCED, RATES_NOT_NEGATIVE)
+@lemma(le(least_cost(power), rate_cost(steepness)), BALANCED, RATES_NOT_NEGATIVE)
 def least(proof: Proof, goal: Goal) -> Steps:
     """The square roots of the steps' noises have a sum that no schedule can lower."""
     proof.note(rates_to_come["sign"])
@@ -82,25 +83,26 @@ def least(proof: Proof, goal: Goal) -> Steps:
     raised = [
         by_logarithms(
             proof,
-            eq(Power(_root(time), power + 1), 1 + to_come(time)),
+            eq(Power(root(time), power + 1), 1 + to_come(time)),
             _undone(proof, Log(1 + to_come(time))),
         )
         for time in (t, t + 1)
     ]
-    slope = Power(_root(t + 1), power)
+    slope = Power(root(t + 1), power)
     half = proof.by(eq(power / (power + 1), steepness / 2), BALANCE, lt(0, power), theory="real")
     cancels = by_logarithms(proof, eq(slope * fade, 1), proof.times(half, Log(ahead)))
-    fall = (power + 1) * (_root(t) - _root(t + 1))
-    tangent = above_tangent(_root(t), _root(t + 1), power + 1)
+    fall = (power + 1) * (root(t) - root(t + 1))
+    tangent = above_tangent(root(t), root(t + 1), power + 1)
     tangent = proof.by(le(slope * fall, rate(t)), tangent, *raised, rates_to_come["step"])
     each = proof.by(le(fall, rate(t) * fade), proof.times(tangent, fade), proof.times(cancels, fall))
     yield "one step", each
 
-    whole, roots = (power + 1) * (_root(0) - 1), over(t, rate(t) * fade)
+    whole, roots = (power + 1) * (root(0) - 1), over(t, rate(t) * fade)
     ended = logs.applied(Log, proof.equal(1 + to_come(T), 1, rates_to_come["end"]))
     ended = proof.times(proof.by(eq(Log(1 + to_come(T)), 0), ended, logs.log_one()), 1 / (power + 1))
-    ended = proof.times(by_logarithms(proof, eq(_root(T), 1), ended), power + 1)
-    falls = proof.times(_telescope(proof, _root, 0), power + 1)
+    ended = proof.times(by_logarithms(proof, eq(root(T), 1), ended), power + 1)
+    yield "end", ended
+    falls = proof.times(telescope(proof, root, 0), power + 1)
     yield "all steps", (summed := proof.by(le(whole, roots), proof.total(each, t), falls, ended))
 
     mean = roots / T
@@ -110,7 +112,7 @@ def least(proof: Proof, goal: Goal) -> Steps:
     yield "Cauchy-Schwarz", schwarz
 
     grown = logarithm_of(proof, proof.by(le(1, 1 + to_come(0))), 1 / (power + 1))
-    above = proof.times(by_logarithms(proof, le(1, _root(0)), grown), power + 1)
+    above = proof.times(by_logarithms(proof, le(1, root(0)), grown), power + 1)
     squares = _squared(proof, proof.by(le(0, whole), above), summed)
     yield "least", proof.by(goal, proof.times(squares, 1 / T), schwarz, least_cost.definition)
 
@@ -129,7 +131,7 @@ def _left(time: Term) -> Term:
 
 @lemma(
     {"sign": RATES_NOT_NEGATIVE, "attained": le(rate_cost(steepness), _SLACK * least_cost(power))},
-    _BALANCED,
+    BALANCED,
     power_schedule(power),
 )
 def attained(proof: Proof, goal: Goals) -> Steps:
@@ -146,7 +148,7 @@ def attained(proof: Proof, goal: Goals) -> Steps:
     each = proof.by(le(mass(t) - mass(t + 1), rate(t)), now, above_tangent(_left(t + 1), _left(t), power + 1))
     later = proof.total(proof.inside(t, u, T - 1).at(each), (t, u, T - 1))
     ended = by_logarithms(proof, eq(Power(1, power + 1), 1))
-    parts = later, _telescope(proof, mass, u), ended, to_come.definition
+    parts = later, telescope(proof, mass, u), ended, to_come.definition
     yield "mass", (enough := proof.by(le(mass(u), 1 + to_come(u)), *parts))
     proof.note(cut(rates_to_come["sign"], signs))
 
@@ -165,8 +167,8 @@ def attained(proof: Proof, goal: Goals) -> Steps:
     yield "even", even
 
     first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
-    first = by_logarithms(proof, le(_left(0), _root(0)), first, _undone(proof, Log(_left(0))))
-    squares = _squared(proof, proof.nonnegative(pace * T), proof.by(le(pace * T, _root(0) - 1), first))
+    first = by_logarithms(proof, le(_left(0), root(0)), first, _undone(proof, Log(_left(0))))
+    squares = _squared(proof, proof.nonnegative(pace * T), proof.by(le(pace * T, root(0) - 1), first))
     lowest = proof.by(
         le(T * height**2, least_cost(power)),
         proof.times(squares, (power + 1) ** 2 / T),

@@ -65,7 +65,7 @@ class Noise(NamedTuple):
         return over(t, rate(t) ** 2 * kept(self.order))
 
 
-def _balanced(noise: Noise, theorem: Theorem, *schedule: Term) -> Theorem:
+def balanced(noise: Noise, theorem: Theorem, *schedule: Term) -> Theorem:
     """A theorem about any balanced pair of exponents, at those of this noise."""
     proof = Proof(*SIZES, lt(1, a), *schedule)
     balance = equal_noise.BALANCE.subs({sc.steepness: noise.steepness, sc.power: noise.power})
@@ -98,7 +98,7 @@ def _any_schedule(noise: Noise, point: Point) -> Lemma:
         summed = proof.total(proof.times(fades, noise.lowest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
         yield "cost", (cost := proof.by(sides(goal)["upper"], direct, summed, cost))
-        yield "least", (least := _balanced(noise, equal_noise.least(), sc.RATES_NOT_NEGATIVE))
+        yield "least", (least := balanced(noise, equal_noise.least(), sc.RATES_NOT_NEGATIVE))
         yield "both", proof.by(goal, cost, proof.times(least, unit))
 
     return at_least
@@ -127,7 +127,7 @@ def _power_schedule(noise: Noise, point: Point, false_variant: Term, mistake: st
     def at_most(proof: Proof, goal: Goal) -> Steps:
         proof = proof.given(sc.RATES_NOT_NEGATIVE)
         proof.note(proof.at(rounding_ratio.sign, switched(BACKWARD_ONLY)))
-        signs = _balanced(noise, equal_noise.attained["sign"], *schedule)
+        signs = balanced(noise, equal_noise.attained["sign"], *schedule)
         yield "sign", cut(equal_noise.rates_to_come["sign"], signs)
         direct = proof.at(noise.upper())
         same = proof.equal(direct.conclusion.rhs, noise.highest * noise.left, q, *noise.rules)
@@ -136,7 +136,7 @@ def _power_schedule(noise: Noise, point: Point, false_variant: Term, mistake: st
         summed = proof.total(proof.times(fades, noise.highest * rate(t) ** 2), t)
         cost = proof.times(proof.at(rate_cost.definition, {sc.steepness: noise.steepness}), unit)
         yield "cost", (cost := proof.by(sides(goal)["lower"], direct, summed, cost))
-        yield "attained", (near := _balanced(noise, equal_noise.attained(), *schedule))
+        yield "attained", (near := balanced(noise, equal_noise.attained(), *schedule))
         both = proof.by(goal, cost, proof.times(near, unit))
         yield "both", cut(both, signs)
 
