@@ -152,14 +152,16 @@ def _over_least(noise: Noise) -> Term:
     mistake="the two clocks differ by the ratio of their exponents",
 )
 def decays_differ(proof: Proof, goal: Goal) -> Steps:
-    """Each cost alone can be brought near its least. The clocks of the two best decays disagree at every step."""
+    """Each cost alone can come near its least. But the two best decays keep different clocks."""
     proof.note(rates_to_come["sign"])
     given, excesses = (RATES_NOT_NEGATIVE, SOME_RATE), []
     for noise in (LABEL, BACKWARD):
         proof.having(*(balanced(noise, step, *given) for step in shares.steps.values()))
         proof.having(proof.by(lt(0, noise.power), FINITE_TRACE, theory="real"))
         least = least_cost(noise.power)
-        proof.having(proof.positive(least))
+        yield f"{noise.name} clock", balanced(noise, shares["rises"], *given)
+        yield f"{noise.name} least", (sign := proof.positive(least))
+        proof.having(sign)
         excesses.append(proof.divided(balanced(noise, off_the_best(), *given), least))
         yield f"{noise.name} noise", excesses[-1]
 

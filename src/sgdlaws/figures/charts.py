@@ -80,7 +80,7 @@ def draw_chart(
         reach = 2 * each.stderr
         axes.errorbar(each.at, each.mean, reach, fmt=markers[name], ms=5.5, capsize=3, **beside_line(name))
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
-    if "x" in log and axes.get_xlim()[1] < 30 * axes.get_xlim()[0]:
+    if "x" in log and axes.get_xlim()[1] < 100 * axes.get_xlim()[0]:
         # Over a short range matplotlib labels the minor ticks too, and so many would collide.
         axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))
         axes.xaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))

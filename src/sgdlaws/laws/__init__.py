@@ -3,7 +3,9 @@
 from sgdlaws.laws.edges import cross_growth, logarithms, powers_against_b, saturated_powers
 from sgdlaws.laws.layers import backward_shares, gaussian_runs, gaussian_spectra
 from sgdlaws.laws.predictions import experiment_at, leading_terms, modes_learned
+from sgdlaws.laws.proved_rates import rate_curves
 from sgdlaws.laws.runs import along_run, exponents, local_slopes, slopes_along
+from sgdlaws.laws.surfaces import error_surface
 from sgdlaws.laws.tables import constants_table, law_table, lin_table, slope_table
 
 __all__ = [
@@ -11,6 +13,7 @@ __all__ = [
     "backward_shares",
     "constants_table",
     "cross_growth",
+    "error_surface",
     "experiment_at",
     "exponents",
     "gaussian_runs",
@@ -22,6 +25,7 @@ __all__ = [
     "logarithms",
     "modes_learned",
     "powers_against_b",
+    "rate_curves",
     "saturated_powers",
     "slope_table",
     "slopes_along",

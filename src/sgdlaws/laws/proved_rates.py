@@ -1,7 +1,7 @@
 """The proved rates of a power law, evaluated for an experiment of any size."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,8 @@ from sgdlaws.derivations.quantity import phi, psi, sigma
 from sgdlaws.derivations.tactics.writing import B, M, T
 from sgdlaws.laws.predictions import leading_terms, power_law_of
 from sgdlaws.sim.experiments import Experiment, InputError
-from sgdlaws.sim.moments import alpha
+from sgdlaws.sim.moments import alpha, learning_curve
+from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.numerics.spectra import power_sum
 
 RATE_TERMS = ("bias", "variance", "forward", "backward", "cross")
@@ -127,6 +128,29 @@ def rates(experiment: Experiment) -> Rates:
     return Rates(
         **{x: rate(x) for x in RATE_TERMS}, conditions=(*ranges, *gains), notes=matrix_notes(experiment)
     )
+
+
+@dataclass(frozen=True)
+class RateCurves:
+    """For each term, its value after each of `steps`. NaN stands for a formula that does not hold there."""
+
+    steps: Array
+    exact: dict[str, Array]
+    lower: dict[str, Array]
+    leading: dict[str, Array]
+    upper: dict[str, Array]
+
+
+def rate_curves(experiment: Experiment, horizons: Sequence[int]) -> RateCurves:
+    """`rates` and the exact risk of one run, stopped after each of the rising `horizons`."""
+    found = [rates(experiment.with_(steps=int(steps))).intervals for steps in horizons]
+    curve = learning_curve(experiment.with_(steps=int(horizons[-1])), horizons)
+
+    def along(field: str) -> dict[str, Array]:
+        return {term: np.array([getattr(x[term], field) for x in found], dtype=float) for term in RATE_TERMS}
+
+    exact = {term: curve.term(term) for term in RATE_TERMS}
+    return RateCurves(np.array(horizons), exact, along("lower"), along("leading"), along("upper"))
 
 
 def _outwards(bound: float, limit: float) -> float | None:

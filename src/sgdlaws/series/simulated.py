@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from mpmath import mpf, workdps
 from numpy.typing import ArrayLike
 
 from sgdlaws.evidence.statistics import Spread, leave_one_out
-from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.experiments import Experiment, InputError, Problem
 from sgdlaws.sim.numerics.arithmetic import Array
+from sgdlaws.sim.numerics.spectra import Geometry
 from sgdlaws.sim.simulators import Estimate, RandomSource, Run, coupled_runs, round_stochastic, working_digits
 from sgdlaws.sim.simulators.coupling import differences, squared_errors
 from sgdlaws.sim.simulators.estimates import simulate_rows
@@ -38,6 +40,10 @@ class Measured:
     def __truediv__(self, unit: ArrayLike) -> Self:
         scale = np.asarray(unit, dtype=float)
         return type(self)(self.at, self.mean / scale, self.stderr / scale, self.skewness)
+
+    def moved(self, at: ArrayLike, added: ArrayLike) -> Self:
+        """The same means at other places, each plus a known amount."""
+        return type(self)(np.asarray(at, dtype=float), self.mean + added, self.stderr, self.skewness)
 
     def agrees_with(self, expected: ArrayLike) -> bool:
         """Whether every mean is within four standard errors of what is expected, allowing for skewness.
@@ -78,12 +84,17 @@ def _outputs(iterates: Array, output: str, horizons: Sequence[int]) -> Array:
     return np.array([sums[steps - 1] / steps for steps in horizons])
 
 
+@lru_cache(maxsize=1)
+def _geometry(problem: Problem, digits: int) -> Geometry:
+    return problem.geometry(digits)
+
+
 def sample_terms(experiment: Experiment, horizons: Sequence[int], runs: Iterable[Run]) -> dict[str, Array]:
     """Each term's sample from each run, had it stopped after each of `horizons`: a row a horizon."""
     output, digits = experiment.training.output, working_digits(experiment, split=True)
     if output not in ("last", "uniform"):
         raise InputError("training.output", "only the last iterate and the uniform average can stop early")
-    geometry, samples = experiment.problem.geometry(digits), []
+    geometry, samples = _geometry(experiment.problem, digits), []
     factor = geometry.factor.astype(float)
     for run in runs:
         with workdps(digits):
@@ -99,6 +110,20 @@ def simulate_curve(
     """The terms of the risk along the same runs, so the errors at different horizons are correlated."""
     samples = sample_terms(experiment, horizons, coupled_runs(experiment, runs, seed, split=split))
     return {term: Measured.of(horizons, rows) for term, rows in samples.items()}
+
+
+def simulate_outputs(
+    experiment: Experiment, horizons: Sequence[int], runs: int, seed: int = 0
+) -> dict[str, dict[str, Measured]]:
+    """`simulate_curve` with every term, for the uniform average and the last iterate of the same runs."""
+    samples: dict[str, list[dict[str, Array]]] = {"uniform": [], "last": []}
+    for run in coupled_runs(experiment, runs, seed, split=True):
+        for output, found in samples.items():
+            found.append(sample_terms(experiment.with_(output=output), horizons, [run]))
+    return {
+        output: {term: Measured.of(horizons, np.hstack([each[term] for each in found])) for term in found[0]}
+        for output, found in samples.items()
+    }
 
 
 def simulate_each(at: ArrayLike, experiments: Iterable[Experiment], runs: int) -> dict[str, Measured]:
