@@ -16,6 +16,7 @@ CASES = [
     ("dense", BASE.with_(features=256, steps=200), 1),
     ("mpmath", BASE.with_(features=2, steps=50), 100),
     ("mpmath", BASE.with_(features=8, batch=4, steps=50), 20),
+    ("mpmath", BASE.with_(batch=4, steps=100), 5),
 ]
 
 

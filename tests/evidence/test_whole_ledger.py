@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,12 @@ from sgdlaws.cli import main
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.evidence.catalogue import SETUPS
 from sgdlaws.evidence.statistics import FAMILY_SIZE
+from sgdlaws.laws import modes_learned
 
 # Claims with nothing random in them. Every other one must have evidence.
 NOT_RANDOM = {
     *("reach", "effective-dimension", "batch-safe-rate", "batch-largest-rate", "critical-batch"),
-    *("rate-approximation", "rotated-mixes"),
+    *("rate-approximation", "rotated-mixes", "plan-exists", "decays-differ"),
     *(f"leading-{name}" for name in ("dimension", "bias", "average-bias", "norm", "backward")),
     *(f"{scheme}-{fact}" for scheme in ("fastest", "fast", "corrected") for fact in ("chance", "bias")),
 }
@@ -49,6 +51,27 @@ def test_each_claim_stands(entries, name):
 def test_the_family_wise_level_covers_every_comparison(entries):
     pieces = [piece for entry in entries.values() for piece in entry.evidence]
     assert sum(len(piece.comparisons) for piece in pieces) <= FAMILY_SIZE
+
+
+@pytest.mark.parametrize("output", ["uniform", "last"])
+@pytest.mark.parametrize("term", ["bias", "variance", "forward", "backward", "cross"])
+def test_each_rate_is_tested_at_three_lengths_of_runs_that_hold_a_power_law(entries, output, term):
+    entry = entries[f"rate-{output}-{term}"]
+    assert entry.tested
+    assert len({piece.experiment.training.steps for piece in entry.evidence}) >= 3
+    assert len({(piece.longest, piece.runs, piece.seed) for piece in entry.evidence}) == 1
+    for piece in entry.evidence:
+        assert piece.experiment.problem.features >= 32
+        assert modes_learned(piece.experiment) >= 8
+        assert piece.digits >= 30
+
+
+def test_a_bound_far_from_its_measurement_is_not_counted_as_agreeing(entries, monkeypatch):
+    assert not entries["limit-both"].tested
+    assert entries["limit-both"].slack > 100 > 1.5 > entries["matched-excess"].slack >= 1
+    text, tested = printed(entries, monkeypatch), sum(entry.tested for entry in entries.values())
+    assert re.search(r"limit-both +proved +too loose", text)
+    assert f"{tested} of {tested} agree" in text
 
 
 def test_the_catalogue_names_only_claims():

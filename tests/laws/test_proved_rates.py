@@ -1,8 +1,4 @@
-"""The rates that the claims state, against the exact risk at sizes that no simulation reaches.
-
-The proved constants are crude, so a wrong exponent could hide under them in any small problem. Here the
-ratio must stay within a narrow band while the rate itself moves by many decades.
-"""
+"""The table of rates and its exponents, against the exact risk at sizes that no simulation reaches."""
 
 from itertools import product
 

@@ -21,7 +21,9 @@ class Notebook:
 
     def __init__(self, number):
         (path,) = FOLDER.glob(f"{number:02}-*.ipynb")
-        self.cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+        cells = nbformat.read(path, as_version=4).cells
+        self.cells = [cell for cell in cells if cell.cell_type == "code"]
+        self.text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
         self.names, self.shown = {}, []
 
     def __getitem__(self, name):

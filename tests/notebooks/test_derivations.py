@@ -1,11 +1,12 @@
-"""Notebooks 2 to 8 compute their results from a rule that the reader may change."""
+"""Notebooks 2 to 11 compute their results from a rule that the reader may change."""
 
 import re
+from collections import Counter
 
 import pytest
 from edited_notebooks import Notebook
 
-NUMBERS = range(2, 9)
+NUMBERS = range(2, 12)
 SHRUNK = "e_next = e - eta", 'e_next = (1 - eta * sp.Symbol("omega", positive=True)) * e - eta'
 
 
@@ -27,7 +28,9 @@ def test_it_replays_no_stored_proof_and_has_no_assert(number):
 def test_every_stored_step_holds_and_every_stored_simulation_agrees(number):
     cells = Notebook(number).cells
     texts = [*shown(cells, "text/plain"), *(x.get("text", "") for cell in cells for x in cell.outputs)]
-    assert sum(text.startswith("Confirmed") for text in texts) >= 2
+    # The laws from notebook 9 on are limits, which no statement of the ledger equals.
+    counts = Counter(re.match(r"\w*", text)[0] for text in texts)
+    assert counts["Confirmed"] >= 2 if number < 9 else counts["proved"] >= 1
     failures = r"^Not confirmed|^'?(undecided|refuted)|: False\b"
     assert [text for text in texts if re.search(failures, text, re.MULTILINE)] == []
 
@@ -52,3 +55,27 @@ def test_an_edited_rule_changes_the_results(number, edit, name, expected, still_
     notebook = Notebook(number).edit("rule", *edit).run("setup", "rule", "derivation")
     assert str(notebook[name]) == expected
     assert {claim for claim, holds in notebook.confirmations.items() if holds} == still_confirmed
+
+
+@pytest.mark.parametrize(
+    ("number", "edit", "name", "expected"),
+    [
+        (9, ("m**-a, m**-b", "m**-a, m ** (-2 * b)"), "mean_risk", "k**(1 - 2*b)"),
+        (10, ("flat / M", "flat / M / k"), "needs", "'backward': x**(a + b - 1)"),
+        (11, ("4**-p_b / M", "2**-p_b / M"), "needed", "a + b - Max(a, b) - 1"),
+    ],
+)
+def test_an_edited_rule_changes_the_laws(number, edit, name, expected):
+    notebook = Notebook(number).edit("rule", *edit).run("setup", "rule", "settings", "derivation")
+    assert expected in str(notebook[name])
+    assert "/2" not in str(notebook[name])
+
+
+@pytest.mark.parametrize("number", [9, 10, 11])
+def test_a_decimal_in_the_text_is_one_that_a_cell_has(number):
+    """So a sentence cannot go on quoting a number that has changed."""
+    notebook = Notebook(number)
+    cells, decimal = notebook.cells, r"(?<!arXiv )(?<![\d.])\d+\.\d+(?!\.?\d|\.\*\*)"
+    printed = [*shown(cells, "text/plain"), *(x.get("text", "") for cell in cells for x in cell.outputs)]
+    known = set(re.findall(r"\d+\.\d+", " ".join([*printed, *(cell.source for cell in cells)])))
+    assert set(re.findall(decimal, notebook.text)) - known == set()

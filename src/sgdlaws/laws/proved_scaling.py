@@ -31,7 +31,9 @@ def error_bounds(experiment: Experiment, budget: float) -> tuple[float, float]:
     modes = [limits.ANY_MODES, limits.BACKWARD_MODES, limits.LOOP_MODES][: 1 + backward * (1 + forward)]
     # A limit depends on the run only through its compute.
     spent = [x.xreplace({compute(): plans.budget}) for x in modes]
-    return max(value(plans.least_error(x)) for x in spent), value(plans.promised(UNIFORM_OUTPUT, planned, RUN))
+    return max(value(plans.least_error(x)) for x in spent), value(
+        plans.promised(UNIFORM_OUTPUT, planned, RUN)
+    )
 
 
 def crossover(experiment: Experiment) -> float:

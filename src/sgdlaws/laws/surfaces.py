@@ -29,7 +29,9 @@ def error_surface(experiment: Experiment, widths: Sequence[int], computes: Seque
     """The approximation error plus the excess risk, of as many steps as each compute pays for."""
     errors = np.full((len(widths), len(computes)), np.nan)
     for row, width in zip(errors, widths, strict=True):
-        steps = {place: compute // (width * experiment.training.batch) for place, compute in enumerate(computes)}
+        steps = {
+            place: compute // (width * experiment.training.batch) for place, compute in enumerate(computes)
+        }
         if paid := {place: count for place, count in steps.items() if count}:
             horizons = sorted(set(paid.values()))
             with warnings.catch_warnings(action="ignore", category=StabilityWarning):
