@@ -52,6 +52,19 @@ class Form:
 class RoundedForm(Form, ABC):
     """A form whose recursion closes under rounding too."""
 
+    @abstractmethod
+    def forward(self, V: Array, bits: int) -> Array: ...
+
+    @abstractmethod
+    def backward(self, C: Array, noise: Real, bits: int) -> Array: ...
+
+    @abstractmethod
+    def both(self, V: Array, forward_bits: int, backward_bits: int) -> Array: ...
+
+
+class ExactForm(RoundedForm):
+    """The lines as they truly are."""
+
     variances: Real  # K_jj
 
     def __init__(self, problem: Problem, digits: int | None) -> None:
@@ -72,9 +85,6 @@ class RoundedForm(Form, ABC):
         )
 
     @abstractmethod
-    def both(self, V: Array, forward_bits: int, backward_bits: int) -> Array: ...
-
-    @abstractmethod
     def _compute_cross(self, forward_bits: int, backward_bits: int) -> Real:
         """As much of X as `both` needs."""
 
@@ -90,7 +100,7 @@ class RoundedForm(Form, ABC):
         return entries.sum()
 
 
-class Aligned(RoundedForm):
+class Aligned(ExactForm):
     """K is diagonal, so the features are its eigenvectors, and independent."""
 
     def __init__(self, problem: PowerLaw, digits: int | None) -> None:
@@ -113,7 +123,7 @@ class Aligned(RoundedForm):
         return np.asarray(entries)
 
 
-class Rotated(RoundedForm):
+class Rotated(ExactForm):
     """Every eigenvector has entries ±1/√M, so each sees only the mean over the features of a diagonal.
 
     All features have the same variance, α and β, and all rows of X the same mean. One mean over the
@@ -154,7 +164,7 @@ class Rotated(RoundedForm):
         return entries * len(self._ones)
 
 
-class Dense(RoundedForm):
+class Dense(ExactForm):
     """Whole matrices, for any K."""
 
     def __init__(self, problem: Problem, digits: int | None) -> None:

@@ -43,11 +43,14 @@ class Choice(NamedTuple):
     nearness: float = 1.0  # to the threshold; the feedback multiplies every error by its reciprocal
 
 
-def choose_method(experiment: Experiment, method: str, digits: int | None) -> Choice:
-    """The method named, or the best one for "auto". Refuses what it cannot do, or not within the limits."""
+def choose_method(experiment: Experiment, method: str, digits: int | None, *, closes: bool = False) -> Choice:
+    """The method named, or the best one for "auto". Refuses what it cannot do, or not within the limits.
+
+    `closes` says that the lines to be solved need only the diagonal, whatever the problem's own need.
+    """
     experiment.training.require_covered()
     method = checked("method", one_of(*_METHODS), method)
-    closes = not experiment.training.is_rounded or has_closed_spectrum(experiment.problem)
+    closes |= not experiment.training.is_rounded or has_closed_spectrum(experiment.problem)
     if method in ("diagonal", "collocation", "leap") and not closes:
         raise InputError(
             "method", "under rounding the diagonal closes only on the rotated and aligned layers"

@@ -21,11 +21,17 @@ from sgdlaws.sim.validation.limits import Progress
 
 
 def solve(
-    experiment: Experiment, horizons: list[int], method: str, digits: int | None, progress: Progress | None
+    experiment: Experiment,
+    horizons: list[int],
+    method: str,
+    digits: int | None,
+    progress: Progress | None,
+    form: Form | None = None,
 ) -> Solution:
+    """A `form` takes the place of the method's own."""
     training = experiment.training
     with arithmetic(digits) as numbers, np.errstate(over="ignore", invalid="ignore"):
-        form = form_for(experiment, method, digits)
+        form = form or form_for(experiment, method, digits)
         warn_if_unstable(experiment)  # after any refusal of the problem's matrices, and before the wait
         rates = training.rates(digits)
         output = RunningOutput(form, training, rates, numbers)

@@ -3,6 +3,7 @@
 from sgdlaws.derivations.claims.bounds import (
     batches,
     closed_form,
+    compared,
     growth,
     interaction,
     last_bias,
@@ -19,6 +20,7 @@ CLAIMS = (
     *noise.CLAIMS,
     *matched.CLAIMS,
     *ratios.CLAIMS,
+    *compared.CLAIMS,
     *steady.CLAIMS,
     *steady_rounding.CLAIMS,
     *outputs.CLAIMS,

@@ -16,12 +16,20 @@ from sgdlaws.sim.moments.scale.marching import March
 from sgdlaws.sim.moments.scale.modes import Modes, modes_of
 from sgdlaws.sim.validation.limits import Progress
 
+Model = tuple[Modes, Callable[[Bits, Bits], Lines]]  # the modes, and their lines at given precisions
 _ACCURACY = 2e-7  # above the worst that benchmarks/risk_accuracy.py finds
 
 
-def solve(experiment: Experiment, horizons: list[int], choice: Choice, progress: Progress | None) -> Solution:
+def solve(
+    experiment: Experiment,
+    horizons: list[int],
+    choice: Choice,
+    progress: Progress | None,
+    model: Model | None = None,
+) -> Solution:
+    """A `model` takes the place of the experiment's own."""
     training = experiment.training
-    modes, lines_at = _model(experiment)
+    modes, lines_at = model or _model(experiment)
     mehler_errors = [0.0]
 
     @lru_cache(maxsize=4)
@@ -43,8 +51,7 @@ def solve(experiment: Experiment, horizons: list[int], choice: Choice, progress:
     return Solution(rows, modes, accuracy + error, accuracy + cross_error, max(mehler_errors))
 
 
-def _model(experiment: Experiment) -> tuple[Modes, Callable[[Bits, Bits], Lines]]:
-    """The modes, and their lines at given precisions."""
+def _model(experiment: Experiment) -> Model:
     problem, modes = experiment.problem, modes_of(experiment)
     if not experiment.training.is_rounded:
         return modes, lambda *_: unrounded_lines(modes)

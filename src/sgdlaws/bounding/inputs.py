@@ -17,6 +17,7 @@ from sgdlaws.derivations.tactics import over
 from sgdlaws.derivations.tactics.writing import B, M, T, m, n, t
 from sgdlaws.sim.experiments import Experiment, PowerLaw
 from sgdlaws.sim.moments import alpha
+from sgdlaws.sim.moments.comparison import variances_of
 from sgdlaws.sim.numerics.arithmetic import Array
 
 
@@ -26,10 +27,7 @@ def layer(experiment: Experiment) -> str:
 
 def feature_variances(experiment: Experiment) -> Array:
     """K_jj; just one of them on the rotated layer, where they are all equal."""
-    eigenvalues = experiment.problem.spectrum().eigenvalues
-    if layer(experiment) in ("rotated", "aligned"):
-        return eigenvalues if layer(experiment) == "aligned" else eigenvalues.mean(keepdims=True)
-    return experiment.problem.geometry().covariance.diagonal()
+    return variances_of(experiment.problem, experiment.problem.spectrum().eigenvalues)
 
 
 def _shortcuts(name: str) -> dict[Term, Term]:

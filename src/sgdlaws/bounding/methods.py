@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple, get_args
 
+from sgdlaws.bounding.compared import compared_bounds
 from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
 from sgdlaws.bounding.inputs import feature_variances, layer, tables
-from sgdlaws.bounding.results import TERMS, Bounds, Condition, Interval
+from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval
 from sgdlaws.bounding.tables import TABLE_CELLS, Tables
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
@@ -15,6 +17,7 @@ from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.feedback import gamma
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, switched
 from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_GIGABYTES,
@@ -23,12 +26,11 @@ from sgdlaws.sim.validation.limits import (
     require_at_most,
 )
 
-Method = Literal["auto", "matched", "closed-form"]
+Method = Literal["auto", "compared", "matched", "closed-form"]
 _PATIENCE = 60  # seconds that the matched bounds may take before a closed form is preferred
 _ROUNDOFF = (
     1e-11  # covers that of a closed form, whose powers reach exp(-745); a recursion adds more each step
 )
-_ROUNDED_TERMS = ("forward", "backward", "rounding", "excess")
 _GAINS = {
     "without rounding": (UNROUNDED, ("bias", "variance")),
     "with forward rounding": (FORWARD_ONLY, ("forward",)),
@@ -47,26 +49,58 @@ class _Source(NamedTuple):
 def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progress | None = None) -> Bounds:
     """Proved lower and upper bounds on each term, with the conditions that they need.
 
-    "matched" is the theorem for any experiment, and takes time in steps × features.
+    "compared" runs two simpler recursions, and takes any size that `risk` does.
+    "matched" is the theorem about the feedback's gain, and takes time in steps × features.
     "closed-form" is its corollary for a constant rate and precisions, and takes any number of steps.
-    "auto" takes the first, unless it would be slow and the second applies.
+    "auto" takes the first. On a layer where another can be narrower, it keeps the narrower for each term.
     """
     if not isinstance(experiment, Experiment):
         raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
     experiment.training.require_covered()
-    if method not in ("auto", "matched", "closed-form"):
-        raise InputError("method", f"must be auto, matched or closed-form, not {method!r}")
-    require_at_most(
-        "problem.features", experiment.problem.features, MAX_FEATURES, "for bounds, which sum over each"
-    )
+    if method not in get_args(Method):
+        raise InputError("method", f"must be auto, compared, matched or closed-form, not {method!r}")
+    if method in ("matched", "closed-form"):
+        return _through_the_gain(experiment, method, progress)
+    compared = compared_bounds(experiment, progress)
+    if (
+        method == "compared"
+        or has_closed_spectrum(experiment.problem)
+        or not experiment.training.forward_levels
+    ):
+        return compared
+    # The comparison knows only the least and the largest forward α, where the others follow the mean path.
     seconds, size = _cost(experiment)
-    if method == "auto":
-        too_large = seconds > _PATIENCE or size > MAX_GIGABYTES * 1e9
-        method = "closed-form" if too_large and not _no_closed_form(experiment) else "matched"
+    if seconds <= _PATIENCE and size <= MAX_GIGABYTES * 1e9:
+        return _narrower(compared, _through_the_gain(experiment, "matched", None))
+    if not _no_closed_form(experiment):
+        return _narrower(compared, _through_the_gain(experiment, "closed-form", None))
+    return compared
+
+
+def _narrower(first: Bounds, second: Bounds) -> Bounds:
+    def ratio(interval: Interval) -> float:
+        return interval.upper / interval.lower if interval.lower and interval.upper else math.inf
+
+    chosen = {term: min(first.intervals[term], second.intervals[term], key=ratio) for term in TERMS}
+    borrowed = {term for term in TERMS if chosen[term] is not first.intervals[term]}
+    names = {condition.name for condition in first.conditions}
+    more = (
+        replace(condition, terms=terms)
+        for condition in second.conditions
+        if condition.name not in names and (terms := tuple(x for x in condition.terms if x in borrowed))
+    )
+    return Bounds(**chosen, conditions=(*first.conditions, *more), method=first.method, notes=first.notes)
+
+
+def _through_the_gain(experiment: Experiment, method: str, progress: Progress | None) -> Bounds:
+    require_at_most(
+        "problem.features", experiment.problem.features, MAX_FEATURES, "for bounds that sum over each"
+    )
     if method == "matched":
-        missing = _no_closed_form(experiment)
-        advice = "use fewer, or the closed-form bounds" + (f", which need {missing}" if missing else "")
-        require_affordable("training.steps × features", advice, seconds=seconds, size=size)
+        seconds, size = _cost(experiment)
+        require_affordable(
+            "training.steps × features", "use fewer, or the compared bounds", seconds=seconds, size=size
+        )
         sources = {term: _Source(CLAIMS[f"matched-{term}"]) for term in TERMS}
     elif reason := _no_closed_form(experiment):
         raise InputError("method", f"the closed-form bounds need {reason}")
@@ -77,7 +111,7 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
     # The matched lower bounds are derived without the step-size condition, so they outlive it.
     gains = _gains(experiment, value, gamma if method == "matched" else plain_gamma)
     precisions = {*experiment.training.forward_levels, *experiment.training.backward_levels}
-    others = sawtooth_ranges(feature_variances(experiment), precisions, _ROUNDED_TERMS)
+    others = sawtooth_ranges(feature_variances(experiment), precisions, ROUNDED_TERMS)
     others += [] if method == "matched" else [_no_overshoot(experiment)]
     intervals = {}
     margin = _ROUNDOFF + (2**-50 * experiment.training.steps if method == "matched" else 0)

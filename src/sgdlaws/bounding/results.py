@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 TERMS = ("bias", "variance", "forward", "backward", "rounding", "excess")
+ROUNDED_TERMS = TERMS[2:]
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,9 @@ def _risk(parser: ArgumentParser) -> None:
 
 def _bounds(parser: ArgumentParser) -> None:
     _add_experiment(parser)
-    parser.add_argument("--method", default="auto", help="matched, closed-form or auto (the default)")
+    parser.add_argument(
+        "--method", default="auto", help="compared, matched, closed-form or auto (the default)"
+    )
     parser.add_argument("--exact", action="store_true", help="show the exact risk between the bounds")
     _add_plot(parser, "draw each term's bounds")
 

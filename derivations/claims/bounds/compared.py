@@ -1,0 +1,194 @@
+"""Every term lies between its values in two simpler recursions, whatever the step size."""
+
+from functools import cache
+
+import sympy as sp
+
+from sgdlaws.derivations.claim import claim, claims_on, witness
+from sgdlaws.derivations.claims.bounds.noise import (
+    RANGED,
+    around_the_mean_path,
+    bounding,
+    fluctuation_step,
+    rounding_noise,
+)
+from sgdlaws.derivations.claims.moments.averaging import mean_path, weighted_average
+from sgdlaws.derivations.claims.moments.diagonal import PASSES, noise_in_modes, risk_in_modes
+from sgdlaws.derivations.kernel import Mean as E
+from sgdlaws.derivations.kernel.terms import Conj
+from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
+from sgdlaws.derivations.model.assumptions import (
+    AVERAGED,
+    COMPLETE,
+    EIGENBASIS,
+    JOINT_LOWER,
+    ORTHONORMAL,
+    SAWTOOTH_RANGES,
+)
+from sgdlaws.derivations.model.comparison import (
+    AROUND_ALPHA,
+    BRACKETED,
+    LOWER,
+    NOT_NEGATIVE,
+    UPPER,
+    Side,
+    commutes,
+    predicted,
+)
+from sgdlaws.derivations.model.feedback import d, fluctuation
+from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, U, c, mode, mu, theta
+from sgdlaws.derivations.model.moments import F, V, alpha_b, alpha_f, bias, excess, loss, rounding, variance
+from sgdlaws.derivations.model.power_scenes import two_modes
+from sgdlaws.derivations.model.process import error, v
+from sgdlaws.derivations.quantity import NOISELESS, UNROUNDED, phi, switched
+from sgdlaws.derivations.tactics import Proof, eq, le, over
+from sgdlaws.derivations.tactics.writing import B, j, k, m, t, u
+
+_POINT = {
+    **two_modes(steps=4, batch=2),
+    LOWER.reads.function: lambda *_: sp.Rational(1, 100),
+    UPPER.reads.function: lambda *_: sp.Rational(1, 70),
+}
+
+
+@cache
+def in_modes(side: Side) -> Lemma:
+    by_feature = phi**2 * over(j, side.reads(t, j) * V(t, j))
+
+    @lemma(eq(by_feature, predicted(side.reads, fluctuation)), EIGENBASIS, commutes(side))
+    def weighted_norm(proof: Proof, goal: Goal) -> Steps:
+        """Weights that commute with the eigenvectors see only the diagonal in the eigenbasis."""
+        along = mode(t, m) + theta(m)
+        turned = proof.equal(v(t, j), over(m, U(j, m) * along), mode, theta, error, COMPLETE)
+        diagonal = phi**2 * over(m, side.reads(t, m) * E(along**2))
+        yield "diagonal", (norm := proof.equal(by_feature, diagonal, V, turned, commutes(side), ORTHONORMAL))
+        yield (
+            "norm",
+            proof.equal(norm, goal.rhs, fluctuation, c, mean_path(), around_the_mean_path["learned"]),
+        )
+
+    return weighted_norm
+
+
+@lemma(
+    {"lower": le(LOWER.noise_of(fluctuation), N(t, m)), "upper": le(N(t, m), UPPER.noise_of(fluctuation))},
+    RANGED,
+    JOINT_LOWER,
+    BRACKETED,
+    context=bounding,
+)
+def noise_between(proof: Proof, goal: Goals) -> Steps:
+    """The true noise against each recursion's, both at the true fluctuation."""
+    forward = proof.rewrite(F(t), F, alpha_f)
+    least, most = proof.links(proof.at(AROUND_ALPHA, t, j))
+    pairs = proof.total(proof.times(proof.at(JOINT_LOWER, t, j, k), U(j, m) ** 2 * V(t, k)), j, k)
+    product = proof.equal(pairs.conclusion.lhs, d(t, m) * F(t), d, alpha_b, F)
+    joint = proof.by(le(d(t, m) * F(t), BOTH_PASSES), pairs, product)
+    signs = [proof.nonnegative(rounding_noise[part].conclusion.lhs) for part in ("forward", "backward")]
+    limits = [rounding_noise[part] for part in ("forward", "backward", "both")]
+    for name, side, read, known in (
+        ("lower", LOWER, proof.lower(forward, least), [joint, *signs]),
+        ("upper", UPPER, proof.upper(forward, most), limits),
+    ):
+        share = (1 + side.slope) * mu(m) + side.joint * d(t, m)
+        moments = proof.rewrite(risk_in_modes(), proof.by(eq(c(t, m), _moment()), fluctuation.definition))
+        yield (
+            name,
+            proof.by(
+                goal[name],
+                noise_in_modes(),
+                rounding_noise["parts"],
+                *known,
+                *(proof.times(fact, share) for fact in (read, in_modes(side)())),
+                proof.times(loss.definition, mu(m) + d(t, m)),
+                proof.times(moments, mu(m) + (1 + side.slope) * d(t, m)),
+                proof.times(fluctuation.definition, mu(m) ** 2),
+            ),
+        )
+
+
+def _moment() -> sp.Expr:
+    return fluctuation(t, m) + c(t, m) - fluctuation.definition.conclusion.rhs
+
+
+@claim("compared-excess", "The excess risk lies between those of two recursions on the modes")
+@lemma(
+    sides(le(LOWER.excess(), excess(), UPPER.excess())),
+    AVERAGED,
+    SAWTOOTH_RANGES,
+    JOINT_LOWER,
+    BRACKETED,
+    context=bounding,
+)
+@witness(_POINT, false_variant=le(excess(), UPPER.excess() / B), mistake="the batch divides all of it")
+def excess_between(proof: Proof, goal: Goals) -> Steps:
+    """Each noise grows with the fluctuation, so an order that holds at the start is kept."""
+    proof.note(proof.at(NOT_NEGATIVE, t, j))
+    proof.note(proof.by(le(0, UPPER.reads(t, j)), proof.at(NOT_NEGATIVE, t, j), proof.at(AROUND_ALPHA, t, j)))
+    halves = []
+    for name, side, bound in (("lower", LOWER, Proof.lower), ("upper", UPPER, Proof.upper)):
+        pair = side.fluctuation(u, m), fluctuation(u, m)
+        walk = proof.induction(le(*pair) if side is LOWER else le(*reversed(pair)), u, m)
+        step = bound(walk.here, bound(walk.here, fluctuation_step(), noise_between[name]), walk.hypothesis)
+        following = walk.here.by(walk.following, step, side.fluctuation.definition)
+        start = proof.by(walk.first, fluctuation_step["start"], side.fluctuation.initial_value)
+        yield f"{name} fluctuation", (ordered := walk.conclude(start, following))
+        risk = bound(proof, bound(proof, weighted_average(), noise_between[name]), ordered)
+        halves.append(proof.by(goal[name], risk, proof.rewrite(side.excess.definition, side.noise)))
+        yield name, halves[-1]
+    yield "both", proof.by(goal["both"], *halves)
+
+
+@cache
+def without_rounding(side: Side) -> Lemma:
+    @lemma(eq(excess(run=UNROUNDED), side.excess(run=UNROUNDED)), AVERAGED)
+    def exact(proof: Proof, goal: Goal) -> Steps:
+        plain = switched(UNROUNDED)
+        silent = proof.equal(R(t, m, run=UNROUNDED), 0, R, *PASSES)
+        moment = proof.at(proof.by(eq(c(t, m), _moment()), fluctuation.definition), plain)
+        noise = proof.rewrite(proof.at(noise_in_modes(), plain), silent, loss, risk_in_modes(), moment)
+        walk = proof.induction(
+            eq(fluctuation(u, m, run=UNROUNDED), side.fluctuation(u, m, run=UNROUNDED)), u, m
+        )
+        same = walk.by_rewriting(
+            base=[fluctuation_step["start"], side.fluctuation.initial_value],
+            step=[fluctuation_step(), noise, side.fluctuation, d],
+        )
+        yield "fluctuation", same
+        yield "excess", proof.by_rewriting(goal, weighted_average(), noise, same, side.excess, side.noise, d)
+
+    return exact
+
+
+def _added(side: Side) -> sp.Expr:
+    return side.excess() - side.excess(run=UNROUNDED)
+
+
+_NOISELESS = LOWER.excess(run=NOISELESS)
+
+
+@claim("compared-unrounded", "Without rounding, those recursions give the bias and the variance exactly")
+@lemma(Conj(eq(bias(), _NOISELESS), eq(variance(), LOWER.excess(run=UNROUNDED) - _NOISELESS)), AVERAGED)
+@witness(
+    _POINT,
+    false_variant=eq(variance(), LOWER.excess(run=UNROUNDED)),
+    mistake="the variance includes the bias",
+)
+def unrounded_terms(proof: Proof, goal: Goal) -> Steps:
+    noisy = without_rounding(LOWER)()
+    yield (
+        "both",
+        proof.by(goal, noisy, proof.at(noisy, switched(NOISELESS)), bias.definition, variance.definition),
+    )
+
+
+@claim("compared-rounding", "What rounding adds lies between what it adds to those recursions")
+@lemma(le(_added(LOWER), rounding(), _added(UPPER)), AVERAGED, SAWTOOTH_RANGES, JOINT_LOWER, BRACKETED)
+@witness(_POINT, false_variant=le(rounding(), _added(LOWER) / B), mistake="the batch divides it twice")
+def rounding_between(proof: Proof, goal: Goal) -> Steps:
+    """With one pass switched off, this bounds the other's term."""
+    exact = (without_rounding(side)() for side in (LOWER, UPPER))
+    yield "both", proof.by(goal, excess_between(), *exact, rounding.definition)
+
+
+CLAIMS = claims_on("compared", unrounded_terms, excess_between, rounding_between)
