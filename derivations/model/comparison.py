@@ -29,9 +29,28 @@ class Side(NamedTuple):
         return _noise(self.slope, self.joint, self.reads, fluctuation)
 
 
+_labels = sp.Function("label_fluctuation")
+_SAMPLED = mu(m) ** 2 * _labels(t, m) + mu(m) * (sigma**2 + over(n, mu(n) * _labels(t, n)))
+label_fluctuation = recur(
+    _labels(t, m),
+    0,
+    (1 - rate(t) * mu(m)) ** 2 * _labels(t, m) + rate(t) ** 2 / B * _SAMPLED,
+    r"\Psi_{{{0},{1}}}",
+    "the fluctuation that label noise makes without rounding",
+)
+
+
+def squared_weight(fluctuation: Quantity) -> Term:
+    return theta(n) ** 2 * learned(t, n) ** 2 + fluctuation(t, n)
+
+
 def predicted(reads: Quantity, fluctuation: Quantity) -> Term:
-    """The variance that forward rounding would add to a prediction, if α were `reads`."""
-    return phi**2 * over(n, reads(t, n) * (theta(n) ** 2 * learned(t, n) ** 2 + fluctuation(t, n)))
+    """The variance that forward rounding adds to a prediction, with `reads` for α.
+
+    The part of label noise keeps the true α, since it does not correlate the modes.
+    """
+    labels = over(n, j, U(j, n) ** 2 * alpha(forward_bits(t), j) * label_fluctuation(t, n))
+    return phi**2 * (labels + over(n, reads(t, n) * (squared_weight(fluctuation) - label_fluctuation(t, n))))
 
 
 def _noise(slope: Term, joint: Term, reads: Quantity, fluctuation: Quantity) -> Term:

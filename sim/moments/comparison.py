@@ -52,7 +52,11 @@ class _Alphas:
         shares = None if has_closed_spectrum(problem) else problem.geometry().eigenvectors ** 2
         each = cache(lambda bits: alpha(variances, bits))
         self.forward = cache(lambda bits: each(bits) if aligned else ones * side.extreme(each(bits)))
-        self.backward = cache(lambda bits: ones * each(bits) if shares is None else each(bits) @ shares)
+        self.felt = cache(lambda bits: ones * each(bits) if shares is None else each(bits) @ shares)
+
+    def variance_read(self, bits: int) -> Array:
+        """Label noise does not correlate the modes, so each may have the α that it truly feels."""
+        return np.asarray(self.felt(bits) / self.forward(bits))
 
 
 class _Form(RoundedForm):
@@ -64,11 +68,14 @@ class _Form(RoundedForm):
         return np.asarray(self.K * ((1 + self._side.slope) * (self._alphas.forward(bits) @ V)))
 
     def backward(self, C: Array, noise: Real, bits: int) -> Array:
-        return np.asarray(self._alphas.backward(bits) * (noise + (1 + self._side.slope) * self.loss(C)))
+        return np.asarray(self._alphas.felt(bits) * (noise + (1 + self._side.slope) * self.loss(C)))
 
     def both(self, V: Array, forward_bits: int, backward_bits: int) -> Array:
         f = self._alphas.forward(forward_bits) @ V
-        return np.asarray(self._alphas.backward(backward_bits) * (self._side.joint * f))
+        return np.asarray(self._alphas.felt(backward_bits) * (self._side.joint * f))
+
+    def as_read(self, variance: Array, forward_bits: Bits) -> Array:
+        return variance * self._alphas.variance_read(forward_bits) if forward_bits else variance
 
 
 def _model(problem: Problem, side: Comparison, modes: Modes) -> at_scale.Model:
@@ -78,9 +85,10 @@ def _model(problem: Problem, side: Comparison, modes: Modes) -> at_scale.Model:
         lines = unrounded_lines(modes)
         if forward_bits:
             lines.readouts["f"] = modes.counts * alphas.forward(forward_bits)
+            lines.variance_read = alphas.variance_read(forward_bits)
             lines.forward = Line(none, {"f": (1 + side.slope) * modes.eigenvalues})
         if backward_bits:
-            lines.readouts["r"], d = lines.readouts[LOSS], alphas.backward(backward_bits)
+            lines.readouts["r"], d = lines.readouts[LOSS], alphas.felt(backward_bits)
             lines.backward = Line(none, {LOSS: d, "r": side.slope * d})
         if forward_bits and backward_bits:
             lines.both = Line(none, {"f": side.joint * d})

@@ -61,6 +61,10 @@ class RoundedForm(Form, ABC):
     @abstractmethod
     def both(self, V: Array, forward_bits: int, backward_bits: int) -> Array: ...
 
+    def as_read(self, variance: Array, forward_bits: int | None) -> Array:
+        """The part of V that label noise makes, as the forward pass weighs it beside the rest."""
+        return variance
+
 
 class ExactForm(RoundedForm):
     """The lines as they truly are."""

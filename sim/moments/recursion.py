@@ -58,7 +58,7 @@ def _gradient_covariance(form: Form, state: State, forward_bits: Bits, backward_
 
     for part in (FORWARD, BACKWARD, CROSS):
         gamma[part] = form.sampling(state.parts[part], 0)
-    V_forward_only = form.square(state.learned) + bias + variance + forward
+    V_forward_only = form.square(state.learned) + bias + form.as_read(variance, forward_bits) + forward
     if forward_bits is not None:
         gamma[FORWARD] += form.forward(V_forward_only, forward_bits)
         gamma[CROSS] += form.forward(backward + cross, forward_bits)

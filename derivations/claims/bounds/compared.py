@@ -1,5 +1,6 @@
 """Every term lies between its values in two simpler recursions, whatever the step size."""
 
+from collections.abc import Callable
 from functools import cache
 
 import sympy as sp
@@ -13,9 +14,11 @@ from sgdlaws.derivations.claims.bounds.noise import (
     rounding_noise,
 )
 from sgdlaws.derivations.claims.moments.averaging import mean_path, weighted_average
-from sgdlaws.derivations.claims.moments.diagonal import PASSES, noise_in_modes, risk_in_modes
+from sgdlaws.derivations.claims.moments.coupling import noise_never_helps
+from sgdlaws.derivations.claims.moments.diagonal import PASSES, eigenvector, noise_in_modes, risk_in_modes
+from sgdlaws.derivations.claims.moments.second_moment import recursion
 from sgdlaws.derivations.kernel import Mean as E
-from sgdlaws.derivations.kernel.terms import Conj
+from sgdlaws.derivations.kernel.terms import Conj, Delta, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model.assumptions import (
     AVERAGED,
@@ -24,6 +27,7 @@ from sgdlaws.derivations.model.assumptions import (
     JOINT_LOWER,
     ORTHONORMAL,
     SAWTOOTH_RANGES,
+    SPECTRAL,
 )
 from sgdlaws.derivations.model.comparison import (
     AROUND_ALPHA,
@@ -33,16 +37,31 @@ from sgdlaws.derivations.model.comparison import (
     UPPER,
     Side,
     commutes,
-    predicted,
+    label_fluctuation,
+    squared_weight,
 )
 from sgdlaws.derivations.model.feedback import d, fluctuation
 from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, U, c, mode, mu, theta
-from sgdlaws.derivations.model.moments import F, V, alpha_b, alpha_f, bias, excess, loss, rounding, variance
+from sgdlaws.derivations.model.moments import (
+    KCK,
+    C,
+    F,
+    Gamma,
+    V,
+    alpha_b,
+    alpha_f,
+    bias,
+    excess,
+    loss,
+    r,
+    rounding,
+    variance,
+)
 from sgdlaws.derivations.model.power_scenes import two_modes
-from sgdlaws.derivations.model.process import error, v
-from sgdlaws.derivations.quantity import NOISELESS, UNROUNDED, phi, switched
+from sgdlaws.derivations.model.process import error, optimum, rate, v
+from sgdlaws.derivations.quantity import NOISELESS, OTHER, UNROUNDED, Run, phi, switched
 from sgdlaws.derivations.tactics import Proof, eq, le, over
-from sgdlaws.derivations.tactics.writing import B, j, k, m, t, u
+from sgdlaws.derivations.tactics.writing import B, j, j2, k, m, n, t, u
 
 _POINT = {
     **two_modes(steps=4, batch=2),
@@ -51,21 +70,71 @@ _POINT = {
 }
 
 
+def _from_labels(moment: Callable[..., Term], *indices: Term) -> Term:
+    return moment(*indices, run=UNROUNDED) - moment(*indices, run=NOISELESS)
+
+
+def _pair(time: Term, first: Term, second: Term, run: Run) -> Term:
+    return over(j, k, U(j, first) * C(time, j, k, run=run) * U(k, second))
+
+
+_LABELS = over(m, U(j, m) ** 2 * label_fluctuation(t, m))
+
+
+@lemma(le(_LABELS, V(t, j)), EIGENBASIS)
+def label_part(proof: Proof, goal: Goal) -> Steps:
+    """Label noise is in proportion to K, so what it adds to the covariance is diagonal in the eigenbasis."""
+    keeps = (1 - rate(t) * mu(m)) * (1 - rate(t) * mu(n)) + rate(t) ** 2 / B * mu(m) * mu(n)
+    noise = Delta(m, n) * mu(m) * loss(t, run=UNROUNDED)
+    following = keeps * _pair(t, m, n, UNROUNDED) + rate(t) ** 2 / B * noise
+    step = proof.rewrite(_pair(t + 1, m, n, UNROUNDED), recursion())
+    step = proof.equal(step, following, Gamma, KCK, *PASSES, eigenvector(), ORTHONORMAL)
+    yield "step", step
+
+    added = _from_labels(_pair, u, m, n)
+    walk = proof.induction(eq(added, Delta(m, n) * label_fluctuation(u, m)), u, m, n)
+    here = walk.here
+    risk = proof.equal(_from_labels(r, t), over(m, mu(m) * _from_labels(_pair, t, m, m)), r, SPECTRAL)
+    diagonal = here.total(here.times(here.at(walk.hypothesis, {n: m}), mu(m)), m)
+    share = rate(t) ** 2 / B * Delta(m, n) * mu(m)
+    known = (
+        *(proof.at(step, switched(run)) for run in (UNROUNDED, NOISELESS)),
+        *(proof.times(proof.at(loss.definition, switched(run)), share) for run in (UNROUNDED, NOISELESS)),
+        here.times(walk.hypothesis, keeps),
+        *(here.times(fact, share) for fact in (risk, diagonal)),
+        proof.times(label_fluctuation.definition, Delta(m, n)),
+    )
+    first = proof.by_rewriting(walk.first, C, error, v.initial_value, label_fluctuation.initial_value)
+    yield "diagonal", (diagonal := walk.conclude(first, here.by(walk.following, *known)))
+
+    turned = proof.total(proof.times(proof.at(diagonal, {u: t}), U(j2, m) * U(j2, n)), m, n)
+    same_mean = proof.equal(E(error(t, j)), over(m, U(j, m) * E(mode(t, m))), mode, COMPLETE)
+    same_mean = proof.rewrite(same_mean, mean_path())
+    square = proof.equal(V(t, j), C(t, j, j) + 2 * optimum(j) * E(error(t, j)) + optimum(j) ** 2, V, C, error)
+    square = proof.rewrite(square, same_mean)
+    entry = proof.equal(turned.conclusion.lhs, _from_labels(C, t, j2, j2), COMPLETE)
+    parts = (
+        *(proof.at(x, {j2: j}) for x in (turned, entry)),
+        *(proof.at(square, switched(run)) for run in (UNROUNDED, NOISELESS)),
+        proof.at(noise_never_helps["V"], {**switched(UNROUNDED, OTHER), u: t}),
+        proof.nonnegative(V(t, j, run=NOISELESS)),
+    )
+    yield "below", proof.by(goal, *parts)
+
+
 @cache
 def in_modes(side: Side) -> Lemma:
-    by_feature = phi**2 * over(j, side.reads(t, j) * V(t, j))
+    by_feature = over(j, side.reads(t, j) * (V(t, j) - _LABELS))
+    by_mode = over(n, side.reads(t, n) * (squared_weight(fluctuation) - label_fluctuation(t, n)))
 
-    @lemma(eq(by_feature, predicted(side.reads, fluctuation)), EIGENBASIS, commutes(side))
+    @lemma(eq(by_feature, by_mode), EIGENBASIS, commutes(side))
     def weighted_norm(proof: Proof, goal: Goal) -> Steps:
         """Weights that commute with the eigenvectors see only the diagonal in the eigenbasis."""
         along = mode(t, m) + theta(m)
         turned = proof.equal(v(t, j), over(m, U(j, m) * along), mode, theta, error, COMPLETE)
-        diagonal = phi**2 * over(m, side.reads(t, m) * E(along**2))
+        diagonal = over(m, side.reads(t, m) * (E(along**2) - label_fluctuation(t, m)))
         yield "diagonal", (norm := proof.equal(by_feature, diagonal, V, turned, commutes(side), ORTHONORMAL))
-        yield (
-            "norm",
-            proof.equal(norm, goal.rhs, fluctuation, c, mean_path(), around_the_mean_path["learned"]),
-        )
+        yield "norm", proof.equal(norm, by_mode, fluctuation, c, mean_path(), around_the_mean_path["learned"])
 
     return weighted_norm
 
@@ -80,15 +149,19 @@ def in_modes(side: Side) -> Lemma:
 def noise_between(proof: Proof, goal: Goals) -> Steps:
     """The true noise against each recursion's, both at the true fluctuation."""
     forward = proof.rewrite(F(t), F, alpha_f)
-    least, most = proof.links(proof.at(AROUND_ALPHA, t, j))
+    proof.having(proof.by(le(0, V(t, j) - _LABELS), label_part()))
+    least, most = (
+        proof.times(proof.total(proof.times(link, V(t, j) - _LABELS), j), phi**2)
+        for link in proof.links(proof.at(AROUND_ALPHA, t, j))
+    )
     pairs = proof.total(proof.times(proof.at(JOINT_LOWER, t, j, k), U(j, m) ** 2 * V(t, k)), j, k)
     product = proof.equal(pairs.conclusion.lhs, d(t, m) * F(t), d, alpha_b, F)
     joint = proof.by(le(d(t, m) * F(t), BOTH_PASSES), pairs, product)
     signs = [proof.nonnegative(rounding_noise[part].conclusion.lhs) for part in ("forward", "backward")]
     limits = [rounding_noise[part] for part in ("forward", "backward", "both")]
     for name, side, read, known in (
-        ("lower", LOWER, proof.lower(forward, least), [joint, *signs]),
-        ("upper", UPPER, proof.upper(forward, most), limits),
+        ("lower", LOWER, least, [joint, *signs]),
+        ("upper", UPPER, most, limits),
     ):
         share = (1 + side.slope) * mu(m) + side.joint * d(t, m)
         moments = proof.rewrite(risk_in_modes(), proof.by(eq(c(t, m), _moment()), fluctuation.definition))
@@ -99,7 +172,10 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
                 noise_in_modes(),
                 rounding_noise["parts"],
                 *known,
-                *(proof.times(fact, share) for fact in (read, in_modes(side)())),
+                *(
+                    proof.times(fact, share)
+                    for fact in (forward, read, proof.times(in_modes(side)(), phi**2))
+                ),
                 proof.times(loss.definition, mu(m) + d(t, m)),
                 proof.times(moments, mu(m) + (1 + side.slope) * d(t, m)),
                 proof.times(fluctuation.definition, mu(m) ** 2),
@@ -107,7 +183,7 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
         )
 
 
-def _moment() -> sp.Expr:
+def _moment() -> Term:
     return fluctuation(t, m) + c(t, m) - fluctuation.definition.conclusion.rhs
 
 
@@ -160,7 +236,7 @@ def without_rounding(side: Side) -> Lemma:
     return exact
 
 
-def _added(side: Side) -> sp.Expr:
+def _added(side: Side) -> Term:
     return side.excess() - side.excess(run=UNROUNDED)
 
 

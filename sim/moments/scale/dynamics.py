@@ -110,9 +110,11 @@ class Dynamics:
                 parts[part], after[part] = solvers(part)(start[part], source)
             return np.asarray(parts[part])
 
-        plain = solve(BIAS, self._through(lines.sampling, error * error if self.needs_signs else error))
-        plain = plain + solve(VARIANCE, self._label_noise(lines.sampling))
-        forward = solve(FORWARD, self._through(lines.forward, plain, learned))
+        bias = solve(BIAS, self._through(lines.sampling, error * error if self.needs_signs else error))
+        variance = solve(VARIANCE, self._label_noise(lines.sampling))
+        plain = bias + variance
+        read = plain if lines.variance_read is None else bias + variance * lines.variance_read[:, None]
+        forward = solve(FORWARD, self._through(lines.forward, read, learned))
         backward = solve(
             BACKWARD, self._through(lines.backward, plain, error), self._label_noise(lines.backward)
         )
@@ -121,7 +123,7 @@ class Dynamics:
                 CROSS,
                 self._through(lines.forward, backward) if present[BACKWARD] else None,
                 self._through(lines.backward, forward) if present[FORWARD] else None,
-                self._through(lines.both, plain + forward + backward, learned) if lines.both else None,
+                self._through(lines.both, read + forward + backward, learned) if lines.both else None,
             )
         return parts, after
 

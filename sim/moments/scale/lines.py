@@ -38,6 +38,7 @@ class Lines:
     backward: Line | None = None
     both: Line | None = None
     cross_error: float = 0.0  # the relative error of `both`
+    variance_read: Array | None = None  # how the forward pass weighs label noise's part of V beside the rest
 
 
 def unrounded_lines(modes: Modes) -> Lines:
