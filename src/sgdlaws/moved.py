@@ -57,12 +57,10 @@ RENAMED = {
         "stake_f=sensitivity_f",
         "step": "echo=feedback exposure=noise+gain level=effective+noise load=kernel+norm reach=G "
         "stakes=sensitivities",
-        "lemma": "average_mean_floor=average_mean_lower backward_ceiling=backward_upper "
-        "backward_floor=backward_lower closed_ceiling=closed_upper cross_ceiling=cross_upper "
-        "cross_floor=cross_lower cross_levels=cross_noise_sizes direct_stakes=direct_sensitivities "
-        "floors=lower_bounds gain_floor=gain_lower growing_level=growing_L last_mean_floor=last_mean_lower "
+        "lemma": "backward_ceiling=backward_upper backward_floor=backward_lower closed_ceiling=closed_upper "
+        "cross_ceiling=cross_upper direct_stakes=direct_sensitivities growing_level=growing_L "
         "level_bound=L_bound mean_is_a_floor=mean_part_below mean_path_level=mean_path_L "
-        "norm_ceiling=norm_upper path_ceiling=path_upper reach_step=G_step rotated_levels=rotated_noise "
+        "norm_ceiling=norm_upper reach_step=G_step rotated_levels=rotated_noise "
         "sum_ceilings=sums_upper sum_floors=sums_lower worst_case_level=worst_case_L",
         "exercise": "last-bill=last-variance",
         "derivations.claims.scaling.mode_sums": "sum_ceilings=sums_upper sum_floors=sums_lower",

@@ -78,7 +78,9 @@ def assert_encloses(bounds, exact):
 
 
 @pytest.mark.filterwarnings("ignore::sgdlaws.StabilityWarning")
-@pytest.mark.parametrize(("method", "cases"), [("matched", 120), ("closed-form", 60)])
+@pytest.mark.parametrize(
+    ("method", "cases"), [("matched", 120), ("closed-form", 60), ("compared", 60), ("auto", 20)]
+)
 def test_no_bound_is_violated_by_the_exact_value(method, cases):
     complete = 0
     for seed in range(cases):
@@ -103,7 +105,7 @@ def test_a_layer_gives_what_its_explicit_covariance_gives(layer):
     case = experiment({"a": 2, "b": 1.5, "features": 8, "noise": 1, "layer": layer, "dimension": 8})
     geometry = case.problem.geometry()
     explicit = {"covariance": geometry.covariance.tolist(), "optimum": geometry.optimum.tolist(), "noise": 1}
-    quick, dense = sgdlaws.bounds(case), sgdlaws.bounds(experiment(explicit))
+    quick, dense = (sgdlaws.bounds(each, method="matched") for each in (case, experiment(explicit)))
     for term in TERMS:
         assert quick.intervals[term].lower == pytest.approx(dense.intervals[term].lower, rel=1e-9)
         assert quick.intervals[term].upper == pytest.approx(dense.intervals[term].upper, rel=1e-9)
@@ -148,7 +150,7 @@ def test_the_lower_bounds_are_proved_without_the_step_size_condition(term):
 def test_two_passes_can_fail_together_where_neither_fails_alone():
     problem = {"a": 3, "b": 1.5, "features": 32, "noise": 1}
     case = experiment(problem, steps=20000, lr=0.25, forward_bits=1, backward_bits=1)
-    bounds = sgdlaws.bounds(case)
+    bounds = sgdlaws.bounds(case, method="matched")
     (failed,) = [condition for condition in bounds.conditions if not condition.holds]
     assert failed.name == "feedback gain with both passes rounded"
     assert failed.value > failed.limit
@@ -162,21 +164,23 @@ def test_a_diverging_run_has_no_upper_bound_and_no_nan():
     assert not any(np.isnan(condition.value) for condition in bounds.conditions)
 
 
-def test_a_long_constant_run_falls_back_on_the_closed_forms():
-    bounds = sgdlaws.bounds(experiment(steps=10**15, output="uniform", forward_bits=8, backward_bits=8))
+@pytest.mark.parametrize(("asked", "taken"), [("closed-form", "closed-form"), ("auto", "compared")])
+def test_a_long_constant_run_has_bounds(asked, taken):
+    long = experiment(steps=10**15, output="uniform", forward_bits=8, backward_bits=8)
+    bounds = sgdlaws.bounds(long, method=asked)
     noise = experiment().problem.spectrum().effective_noise
-    assert bounds.method == "closed-form"
-    assert bounds.variance.lower < noise * 8 / 1e15 < bounds.variance.upper
+    assert bounds.method == taken
+    assert bounds.variance.lower < sgdlaws.risk(long).variance < bounds.variance.upper < 2 * noise * 8 / 1e15
 
 
 @pytest.mark.parametrize(
     ("changes", "method", "message"),
     [
-        ({"steps": 10**7, "lr": {"schedule": "cosine", "peak": 0.1}}, "auto", "limit is 4 GB"),
+        ({"steps": 10**7, "lr": {"schedule": "cosine", "peak": 0.1}}, "matched", "limit is 4 GB"),
         ({"output": "ema", "decay": 0.5}, "closed-form", "need the last iterate"),
         ({}, "tight", "must be auto"),
-        ({"features": 2**30}, "auto", "1,048,576 for bounds"),
-        ({"steps": 10**20, "lr": 0}, "auto", "need one positive number for lr"),
+        ({"features": 2**30}, "matched", "1,048,576 for bounds"),
+        ({"steps": 10**20, "lr": 0}, "closed-form", "need one positive number for lr"),
     ],
 )
 def test_what_no_method_serves_is_refused(changes, method, message):
@@ -203,7 +207,7 @@ def test_the_command_prints_the_same_fields_as_python(tmp_path, capsys):
 
 
 def test_the_command_says_which_condition_fails_and_by_how_much(tmp_path, capsys):
-    assert main(["bounds", write(tmp_path, 0.7)]) == 0
+    assert main(["bounds", write(tmp_path, 0.7), "--method", "matched"]) == 0
     text = " ".join(capsys.readouterr().out.split())
     assert "feedback gain without rounding" in text
     assert "fails by a factor of 1." in text

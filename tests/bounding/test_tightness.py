@@ -30,7 +30,7 @@ def test_shared_tables_give_the_ratios_of_the_bounds_command():
     cases = [first._replace(noise=x, output=y) for x in (0.01, 1) for y in ("uniform", "last")]
     figures = tightness.measure(cases)
     for case in cases:
-        for term, interval in sgdlaws.bounds(case.experiment()).intervals.items():
+        for term, interval in sgdlaws.bounds(case.experiment(), method="matched").intervals.items():
             row = f"bias, {case.output}" if term == "bias" else term
             assert figures[row][case] == pytest.approx(interval.upper / interval.lower, rel=1e-9)
 

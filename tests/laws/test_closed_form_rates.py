@@ -84,7 +84,6 @@ def test_a_pass_that_is_not_rounded_adds_exactly_nothing():
     ("changes", "condition", "no_lower", "no_upper"),
     [
         ({"b": 3.5}, "b − a", RATE_TERMS, RATE_TERMS),
-        ({"a": 1, "b": 1.5}, "1 / a", RATE_TERMS, RATE_TERMS),
         ({"steps": 9}, "1 / (lr × steps)", RATE_TERMS, RATE_TERMS),
         ({"layer": "aligned"}, "largest over least variance of a feature", RATE_TERMS[2:], RATE_TERMS[2:]),
         ({"steps": 10**12}, "feedback gain with both passes rounded", (), ("cross",)),

@@ -21,6 +21,7 @@ from sgdlaws.sim.experiments.problems import has_closed_spectrum
 from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,
     MAX_GIGABYTES,
+    MAX_SCALE_STEPS,
     Progress,
     require_affordable,
     require_at_most,
@@ -61,6 +62,8 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
         raise InputError("method", f"must be auto, compared, matched or closed-form, not {method!r}")
     if method in ("matched", "closed-form"):
         return _through_the_gain(experiment, method, progress)
+    if method == "auto" and experiment.training.steps > MAX_SCALE_STEPS:
+        return _through_the_gain(experiment, "closed-form", progress)
     compared = compared_bounds(experiment, progress)
     if (
         method == "compared"

@@ -160,12 +160,7 @@ def _outwards(bound: float, limit: float) -> float | None:
 
 def _ranges(experiment: Experiment) -> Iterator[Condition]:
     (problem, lr), steps = power_law_of(experiment), experiment.training.steps
-    for name, size in {
-        "1 / a": 1 / problem.a,
-        "1 / b": 1 / problem.b,
-        "b − a": problem.b - problem.a,
-    }.items():
-        yield Condition(name, size, 1.0, size < 1, RATE_TERMS)
+    yield Condition("b − a", problem.b - problem.a, 1.0, problem.b < problem.a + 1, RATE_TERMS)
     for name, size in {"lr": lr, "1 / (lr × steps)": 1 / (lr * steps)}.items():
         yield Condition(name, size, 1.0, size <= 1, RATE_TERMS)
     fewest = int(LONG_ENOUGH.lhs)

@@ -16,8 +16,8 @@ def _closed_forms(experiment: Experiment, budget: float) -> ClosedForms:
     problem, _ = power_law_of(experiment)
     if problem.layer != "rotated" or problem.dimension is not None or experiment.training.output != "uniform":
         raise InputError("experiment", "these laws are for the uniform average, rotated, with no dimension")
-    if not (problem.a > 1 and 1 < problem.b < problem.a + 1 and problem.noise > 0):
-        raise InputError("problem", "these laws need a > 1, 1 < b < a + 1 and some label noise")
+    if not (problem.b < problem.a + 1 and problem.noise > 0):
+        raise InputError("problem", "these laws need b < a + 1 and some label noise")
     return ClosedForms(experiment, {plans.budget: budget})
 
 

@@ -7,6 +7,7 @@ import sympy as sp
 
 from sgdlaws.derivations.claims.bounds.growth import folds
 from sgdlaws.derivations.model.closed_forms import H, P, W
+from sgdlaws.derivations.model.comparison import LOWER, UPPER
 from sgdlaws.derivations.model.grid import p, x
 from sgdlaws.derivations.model.moments import p2
 from sgdlaws.derivations.quantity import OTHER
@@ -63,6 +64,8 @@ _GAUSSIAN = setup(
 _POWER_LAW = PowerLaw(a=1.5, b=2.5, features=4, noise=0.25)
 _UNIFORM = coupled(setup(400, _POWER_LAW, 2, steps=32, batch=2, lr=0.3125, output="uniform"))
 _LAST = coupled(setup(300, _POWER_LAW, 2, steps=12, batch=4, lr=0.5))
+# Each feature's α is 0.0092 here.
+_BRACKETED = at(_LAST, {LOWER.reads.function: lambda *_: 0.008, UPPER.reads.function: lambda *_: 0.01})
 _TAIL = at(varied(_LAST, output="tail", tail_from=6), {W: 6})
 _HALVING = at(varied(_LAST, lr={"schedule": "step", "peak": 0.5, "every": 4}), {P: 4, H: 3})
 
@@ -106,6 +109,7 @@ SETUPS: dict[str, tuple[Setup, ...]] = {
     "unstable-alone": (setup(800, _isotropic(1), None, steps=2, batch=8, lr=2.5),),
     "noise-sandwich": (pooled(_SCHEDULED, t), pooled(at(_GAUSSIAN, {m: 4}), t)),
     **dict.fromkeys(("matched-bias", "matched-variance", "matched-excess"), _ANY_PROBLEM),
+    **dict.fromkeys(("compared-unrounded", "compared-excess", "compared-rounding"), (_BRACKETED,)),
     **dict.fromkeys(("matched-forward", "matched-backward", "matched-rounding"), (*_ANY_PROBLEM, *_HARDWARE)),
     **dict.fromkeys(("one-condition", "ratio-excess", "ratio-rounding", "gain-closed-form"), (_CONVERGED,)),
     **dict.fromkeys(("steady-variance", "steady-rounding", "steady-excess"), (_UNIFORM, _HALVING)),
