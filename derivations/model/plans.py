@@ -159,9 +159,16 @@ MANY_MODES = Power(
     2 * path_constant() / NEARLY_ALL, 1 / (b - 1)
 )  # then the mean path adds under 1 to the noise
 _AHEAD = Power(Power(margin(UNROUNDED), BACKWARD_COST) * limit_scale() / rho_b(), EXACT_COST)
+passing = define(
+    "passing",
+    [],
+    Power(_AHEAD / Power(SHARE, BACKWARD_COST), 1 / (BACKWARD_COST - EXACT_COST)),
+    r"\mathcal{{C}}_\mathrm{{pass}}",
+    "the compute from which the exact plan learns enough more modes than backward rounding allows",
+)
 # From these budgets on, the exact plan is ahead by the margin, it has many modes, and so has the limit.
 CROSSOVERS = (
-    Power(_AHEAD / Power(SHARE, BACKWARD_COST), 1 / (BACKWARD_COST - EXACT_COST)),
+    passing(),
     Power(MANY_MODES, EXACT_COST) / SHARE,
     Power(10, BACKWARD_COST),
 )

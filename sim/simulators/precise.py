@@ -211,7 +211,9 @@ class PreciseSimulator:
                         served.export(v, weight_bits, next(export_uniforms), weight)
                     if weight:
                         outputs[process] += share * current[process]
-            averages = {name: outputs[process].rounded() for name, process in self.processes.items()}
+            averages: dict[str, Vector] = {
+                name: outputs[process].rounded() for name, process in self.processes.items()
+            }
         iterates = {name: paths[process] for name, process in self.processes.items()}
         if not self._training.weight_levels:
             return Run(iterates, averages)

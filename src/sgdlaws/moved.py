@@ -49,7 +49,7 @@ RENAMED = {
     place: dict(pair.replace("+", " ").split("=") for pair in pairs.split())
     for place, pairs in {
         "quantity": "ceiling=moment_bound echo=Y_top echo_0=Y_0 echo_1=Y_1 echo_cross=Y_cross "
-        "exposure=noise_gain exposure_late=noise_gain_late f_with_echo=R_f_average "
+        "exposure=noise_gain f_with_echo=R_f_average "
         "f_worst_with_echo=R_f_worst last_echo=Y_max load=kernel_norm reach=G_back "
         "response_to_echo=response_to_Y response_to_level_0=response_to_L_0 "
         "response_to_level_1=response_to_L_1 response_to_level_2=response_to_L_2 "

@@ -10,7 +10,7 @@ MUST_NOTICE = {
     "a shared copy": "unbiased-gradient",
     "one bit too many": "hidden-ridge-path",
     "a summed batch": "mean-path",
-    "half the residual": "second-moment",
+    "half the residual": "matched-variance",
 }
 
 

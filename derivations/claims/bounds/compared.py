@@ -201,7 +201,7 @@ def excess_between(proof: Proof, goal: Goals) -> Steps:
     """Each noise grows with the fluctuation, so an order that holds at the start is kept."""
     proof.note(proof.at(NOT_NEGATIVE, t, j))
     proof.note(proof.by(le(0, UPPER.reads(t, j)), proof.at(NOT_NEGATIVE, t, j), proof.at(AROUND_ALPHA, t, j)))
-    halves = []
+    halves = {}
     for name, side, bound in (("lower", LOWER, Proof.lower), ("upper", UPPER, Proof.upper)):
         pair = side.fluctuation(u, m), fluctuation(u, m)
         walk = proof.induction(le(*pair) if side is LOWER else le(*reversed(pair)), u, m)
@@ -210,9 +210,9 @@ def excess_between(proof: Proof, goal: Goals) -> Steps:
         start = proof.by(walk.first, fluctuation_step["start"], side.fluctuation.initial_value)
         yield f"{name} fluctuation", (ordered := walk.conclude(start, following))
         risk = bound(proof, bound(proof, weighted_average(), noise_between[name]), ordered)
-        halves.append(proof.by(goal[name], risk, proof.rewrite(side.excess.definition, side.noise)))
-        yield name, halves[-1]
-    yield "both", proof.by(goal["both"], *halves)
+        halves[name] = proof.by(goal[name], risk, proof.rewrite(side.excess.definition, side.noise))
+        yield name, halves[name]
+    yield "both", proof.by(goal["both"], *halves.values())
 
 
 @cache

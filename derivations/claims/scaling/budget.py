@@ -70,7 +70,7 @@ def with_logarithm(proof: Proof) -> Proof:
 )
 def budget_limit(proof: Proof) -> Steps:
     """Either the backward pass has about ln(budget) bits, which must be paid for, or its noise dominates."""
-    size, base, gap = Log(budget), _MODES.args[0], BACKWARD_COST - EXACT_COST
+    size, (base, _), gap = Log(budget), _MODES.args, BACKWARD_COST - EXACT_COST
     yield "logarithm", with_logarithm(proof).positive(size)
     proof.having(proof.positive(gap), proof.positive(EXACT_COST))
     known = limits.with_scales(sizes(proof)).knowing(

@@ -236,9 +236,9 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
 
     # So is that of t · y less the sum, whose source is t times the noise.
     ahead = t * rest / T - mean
-    grown = proof.total(one_more(proof, rest, t, 2 * mu(m) + read(run)), m)
+    increase = proof.total(one_more(proof, rest, t, 2 * mu(m) + read(run)), m)
     lately = le((t + 1) * driving.effective, T * (fed_back(ahead, run) + early.effective))
-    lately = proof.by(lately, grown, proof.times(proof.at(mean_fed, {u: t + 1}), T), fading.late)
+    lately = proof.by(lately, increase, proof.times(proof.at(mean_fed, {u: t + 1}), T), fading.late)
     noise = Noise(fed_back(ahead, run) + early.effective, sources.late_flat, run)
     known = (
         proof.times(step, (t + 1) / T),
@@ -258,9 +258,9 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     )
     ended = (proof.at(below, {u: T}) for below in (mean_below, ahead_below))
     final = proof.by(le(at_time(moments.y, T), response(T, m) * last.in_mode), *ended)
-    known = summed, one_more(proof, rest, t), proof.times(proof.at(all_noise, {u: t}), GAINED)
+    unrolled = summed, one_more(proof, rest, t), proof.times(proof.at(all_noise, {u: t}), GAINED)
     moment = le(moments.y, response(t, m) * steady.in_mode + WALK * early.in_mode)
-    moment = proof.by(moment, *known, proof.nonnegative(X * (2 - X) * before(rest, t)))
+    moment = proof.by(moment, *unrolled, proof.nonnegative(X * (2 - X) * before(rest, t)))
     shaped = driving.effective - fed_back(rest, run)
     whole = proof.by(le(lhs(fed) + shaped, steady.effective + driving.effective), fed)
     return Bound(

@@ -246,9 +246,9 @@ def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
     there = known.given(late, le(1, m, count))
     there = there.knowing(there.proof.at(SPECTRUM, m), le(T / 3, t)).knowing(le(m, 2 * x), powers=(a,))
     share = squared(there.proof, _learned_by(there, t, m, least))
-    each = there.proof.times(share, theta(m) ** 2), there.proof.scaled(sized(NORM), lhs(share)).lower
+    sized_share = there.proof.times(share, theta(m) ** 2), there.proof.scaled(sized(NORM), lhs(share)).lower
     each = there.proof.by(
-        le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *each
+        le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *sized_share
     )
     later, unit, whole = here.given(late), lhs(share) / omega**2, over(m, rhs(each))
     more = (

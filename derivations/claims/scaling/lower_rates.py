@@ -198,7 +198,7 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
     )
     walk = anytime.induction(le(GAINED * left(u) * before(source, u), at_time(y, u)), u)
     here, kept = walk.here, lam(t + 1, m) * (2 - lam(t + 1, m))
-    known = (
+    one_step = (
         *(anytime.rewrite(fact, CONSTANT_RATE) for fact in (step, cross_recursion["step"])),
         anytime.times(noise, GAINED),
         here.times(walk.hypothesis, KEPT),
@@ -207,19 +207,19 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
         anytime.times(sign, GAINED * kept),
     )
     starts = cross_recursion["start"], anytime.at(ROUNDING_NOISE.facts["start"], switched(run))
-    yield "one mode", (each := proof.at(walk.by(starts, known), {u: t}))
+    yield "one mode", (each := proof.at(walk.by(starts, one_step), {u: t}))
 
     least = d_least() * (
         w * (sigma**2 + env.final_risk())
         + env.early_risk(w)
         + A_least() * (w - 1) * env.averaged_least(env.NORM_POWER, w - 1)
     )
-    known = (
+    sums = (
         proof.times(le(w, t), d_least() * (sigma**2 + env.final_risk())),
         proof.times(proof.at(least_loss["early"], {u: t}), d_least()),
         proof.times(proof.at(learned_sums(NORM)["summed lower"], {u: t, w: w - 1}), d_least() * A_least()),
     )
-    summed = proof.times(proof.by(le(least, before(source, t)), *known), GAINED * left(t))
+    summed = proof.times(proof.by(le(least, before(source, t)), *sums), GAINED * left(t))
     each = proof.by(
         le(GAINED * least * left(T), y), each, summed, proof.times(_less_left(proof, t, T), GAINED * least)
     )

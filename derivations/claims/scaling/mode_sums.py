@@ -65,7 +65,7 @@ head_risk = define(
 )
 def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     whole, root = goal["head"].rhs, Power(y / omega, 1 / a)
-    cut, term = Min(M, root), whole.args[0]
+    cut, (term, *_) = Min(M, root), whole.args
     some, none, end = le(1, cut), le(cut, 1), Floor(cut)
     here = proof.given(some)
     there = here.inside(m, 1, end)
@@ -85,7 +85,7 @@ def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     )
 
     whole, cut = goal["tail"].rhs, Power(omega * y, 1 / a)
-    term, some, none, end = whole.args[0], lt(cut, M), le(M, cut), Floor(cut)
+    (term, *_), some, none, end = whole.args, lt(cut, M), le(M, cut), Floor(cut)
     proof.having(proof.positive(cut))
     here = proof.given(some)
     there = here.inside(m, end + 1, M)
@@ -279,9 +279,9 @@ def sums_upper(proof: Proof, goal: Goals) -> Steps:
     yield "norm", proof.by(goal["norm"], sooner, learned_sums(NORM)["upper"])
 
     whole = proof.by(le(left(t), 1), proof.nonnegative(lam(t, m) * (2 - lam(t, m))))
-    tail = proof.total(proof.times(whole, RISK), TAIL), part_at_most(proof, TARGET_RISK, TAIL)
+    unlearned = proof.total(proof.times(whole, RISK), TAIL), part_at_most(proof, TARGET_RISK, TAIL)
     parts = proof.split(goal["lasting"].lhs, Floor(k)), head_risk.definition, env.lasting_risk.definition
-    yield "lasting", proof.by(goal["lasting"], *parts, *tail)
+    yield "lasting", proof.by(goal["lasting"], *parts, *unlearned)
 
     room = 2 - eta * omega
     gentle = proof.times(gentle_steps(), X * lefts(u))
@@ -304,8 +304,8 @@ def sums_upper(proof: Proof, goal: Goals) -> Steps:
 
     there = _in_tail(proof)
     full = proof.by(le(mu(m) * response(u, m), env.settled()), proof.times(response_size["settled"], mu(m)))
-    begun = there.times(response_size["walk"], mu(m)), there.times(_slowly(there), eta / B)
-    begun = there.by(le(mu(m) * response(u, m), eta / B * Power(k, a) * mu(m)), *begun)
+    slow = there.times(response_size["walk"], mu(m)), there.times(_slowly(there), eta / B)
+    begun = there.by(le(mu(m) * response(u, m), eta / B * Power(k, a) * mu(m)), *slow)
     tail = proof.times(part_at_most(proof, EIGENVALUE, TAIL), eta / B * Power(k, a))
     facts = proof.times(le(Floor(k), k), env.settled()), tail, env.spread_most.definition
     yield "fluctuation", in_two(proof, goal["fluctuation"], full, begun, *facts)
@@ -373,7 +373,7 @@ def sums_lower(proof: Proof, goal: Goals) -> Steps:
     yield "norm", learned_sums(NORM)["lower"]
     here = proof.given(*BY_THEN)
     plain = part_at_least(here, Weight(sp.S.One, sp.S.One, sp.S.One), "head", 5 * eta * w)
-    facts = (here.times(fact, eta / (2 * B)) for fact in (plain, here.total(share_bounds["settled"], m)))
+    facts = tuple(here.times(fact, eta / (2 * B)) for fact in (plain, here.total(share_bounds["settled"], m)))
     yield "fluctuation", here.by(goal["fluctuation"], env.spread_least.definition, *facts)
 
     gone = lam(u, m) * (2 - lam(u, m))

@@ -171,7 +171,7 @@ def least_gains(output: Output) -> Lemma:
             spare = proof.nonnegative(X**2 * lefts(u) * eta / B)
             each = le(eta / (2 * B) * (1 - left(u)), late_gain(u))
             each = proof.by(each, weights(), proof.times(summed_lefts["geometric"], eta / B), spare)
-            closed = here.times(sums_lower["trace"], eta / (2 * B)), sums_lower["fluctuation"]
+            closed = [here.times(sums_lower["trace"], eta / (2 * B)), sums_lower["fluctuation"]]
             fades = proof.times(proof.at(learning["rises"], {u2: age, u: T}), 2 - lam(age, m) - lam(T, m))
             fades = proof.by(
                 le(proof.at(share_bounds["left"], {u: T}).conclusion.lhs, left(age)),
@@ -184,9 +184,7 @@ def least_gains(output: Output) -> Lemma:
             ]
         else:
             each, scale = weights(), 1 / (B * T**2)
-            closed = tuple(
-                here.times(learned_sums(weight)["summed lower"], scale) for weight in (ONE, INVERSE)
-            )
+            closed = [here.times(learned_sums(weight)["summed lower"], scale) for weight in (ONE, INVERSE)]
             first = [early.times(early.at(learned_sums(INVERSE)["lower"], {u: age, w: 3 * T / 4 - 1}), scale)]
         for (label, noise), bound in zip((("shaped", mu(m)), ("flat", 1)), closed, strict=True):
             yield label, here.by(goal[label], proof.total(proof.times(each, noise), m), bound)

@@ -4,7 +4,13 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import budget as charged
 from sgdlaws.derivations.claims.scaling import limits
-from sgdlaws.derivations.claims.scaling.plans import one_mode_learned, undone, with_modes, with_precisions
+from sgdlaws.derivations.claims.scaling.plans import (
+    SOME_BUDGET,
+    one_mode_learned,
+    undone,
+    with_modes,
+    with_precisions,
+)
 from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Imp, Log, Max, Power, Term
@@ -95,6 +101,7 @@ def rounding_costs(proof: Proof, goal: Goal, within_budget: Term, large: Term) -
     yield "limit", (limit := limits.at_root(known, limits.backward_limit, _ROUNDED_MODES))
     gap, both = BACKWARD_COST - EXACT_COST, BACKWARD_COST * EXACT_COST
     passes, many, ten = (proof.by(lt(size, budget), large, crossover.definition) for size in plans.CROSSOVERS)
+    passes = proof.rewrite(passes, plans.passing)
     (afforded, _), (apart, _) = _ROUNDED_MODES.args, lhs(passes).args
     known = undone(known.knowing(many, ten), afforded, BACKWARD_COST, EXACT_COST)
     known = with_modes(known, budget, EXACT_COST, BACKWARD_COST)
@@ -135,7 +142,7 @@ TOO_MANY = Conj(
     FORWARD_ALPHA.one_bit,
     BACKWARD_ALPHA.one_bit,
     charged.WITHIN_BUDGET,
-    charged.SOME_BUDGET,
+    SOME_BUDGET,
     context=any_run,
 )
 @witness(

@@ -17,7 +17,7 @@ from sgdlaws.derivations.model.assumptions import (
 )
 from sgdlaws.derivations.model.envelopes import k
 from sgdlaws.derivations.model.feedback import d
-from sgdlaws.derivations.model.modes import mu, theta, trace
+from sgdlaws.derivations.model.modes import U, mu, theta, trace
 from sgdlaws.derivations.model.moments import (
     alpha,
     alpha_f,
@@ -138,8 +138,7 @@ def even_rounding(goal: Goals) -> Steps:
     known = *each(proof, BACKWARD_ALPHA.each_feature, psi), d_least.definition, d_most.definition
     size = proof.by(le(d_least(), psi**2 * alpha(backward_bits(0), j), d_most()), *known)
     unit = proof.at(ORTHONORMAL, m, m)
-    share = unit.conclusion.lhs.args[0].xreplace({unit.conclusion.lhs.args[1]: j})
-    totals = [proof.total(side, j) for side in proof.scaled(size, share)]
+    totals = [proof.total(side, j) for side in proof.scaled(size, U(j, m) ** 2)]
     yield (
         "backward",
         proof.by(goal["backward"], mixed, *totals, *(proof.times(unit, x()) for x in (d_least, d_most))),

@@ -168,14 +168,14 @@ def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
         proof.times(proof.inverse(2 - eta * omega), step),
         proof.nonnegative(eta * omega * env.settled()),
     )
-    closed = (
+    summed = (
         proof.times(halved, over(m, shaped)),
         proof.nonnegative(M * loop),
         proof.times(trace.definition, env.settled()),
     )
     yield (
         "upper",
-        (upper := proof.by(goal["upper"], proof.total(most, m), *total, *closed, rb.feedback.definition)),
+        (upper := proof.by(goal["upper"], proof.total(most, m), *total, *summed, rb.feedback.definition)),
     )
     yield "both", proof.by(goal["both"], lower, upper)
 

@@ -91,14 +91,14 @@ def share_bounds(proof: Proof, goal: Goals) -> Steps:
         yield label, here.by(goal[label], _scalar(here, scalar, values, *known))
 
     here, values = proof.given(), {_share: lam(u, m), _y: u * X}
-    known = unit, le(0, _y), le(_share, _y), _learns(_share, _y)
+    more = unit, le(0, _y), le(_share, _y), _learns(_share, _y)
     here.having(fast, learning["at most"])
     for label, scalar in {
         "faded twice": le(5 * _y**2 * (1 - _share) ** 2, 1),
         "left": le(Max(0, 1 - 2 * _y), (1 - _share) ** 2),
         "left on average": le(_y**2 * Max(0, 1 - _y), _share**2),
     }.items():
-        yield label, here.by(goal[label], _scalar(here, scalar, values, *known))
+        yield label, here.by(goal[label], _scalar(here, scalar, values, *more))
 
 
 def _cubic(y: Term) -> Term:

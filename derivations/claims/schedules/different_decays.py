@@ -162,8 +162,8 @@ def decays_differ(proof: Proof, goal: Goal) -> Steps:
         yield f"{noise.name} clock", balanced(noise, shares["rises"], *given)
         yield f"{noise.name} least", (sign := proof.positive(least))
         proof.having(sign)
-        excesses.append(proof.divided(balanced(noise, off_the_best(), *given), least))
-        yield f"{noise.name} noise", excesses[-1]
+        yield f"{noise.name} noise", (excess := proof.divided(balanced(noise, off_the_best(), *given), least))
+        excesses.append(excess)
 
     half, now = (a + 1) / 2, root(u, LABEL.power)
     exponents = proof.by(
@@ -181,7 +181,7 @@ def decays_differ(proof: Proof, goal: Goal) -> Steps:
         balanced(x, shares[step], *given) for x in (LABEL, BACKWARD) for step in ("rises", "between", "share")
     ]
     proof.having(
-        *(proof.by(order, facts[1], theory="real") for order in (le(1, now**2), le(now**2, _START**2)))
+        *(proof.by(order, *facts, theory="real") for order in (le(1, now**2), le(now**2, _START**2)))
     )
     yield "chords", (chords := proof.at(steeper_chords(), {_x: now**2, _y: _START**2, _q: half}))
     apart, costs = goal.args

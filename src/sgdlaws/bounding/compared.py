@@ -10,6 +10,7 @@ from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
 from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval
 from sgdlaws.derivations.model.comparison import LOWER, UPPER
 from sgdlaws.sim.experiments import Experiment, StabilityWarning
+from sgdlaws.sim.moments import Risk
 from sgdlaws.sim.moments.comparison import Comparison, compared_risk, variances_of
 from sgdlaws.sim.moments.methods import choose_method
 from sgdlaws.sim.moments.scale.modes import modes_of
@@ -29,11 +30,14 @@ def compared_bounds(experiment: Experiment, progress: Progress | None) -> Bounds
         choose_method(experiment, "auto", None, closes=True),
         SIDES[: 1 + experiment.training.is_rounded],
     )
-    conditions, risks = _conditions(experiment), []
+    conditions = _conditions(experiment)
+
+    def solved(place: int) -> Risk:
+        share = progress and (lambda part: progress((place + part) / len(sides)))
+        return compared_risk(experiment, sides[place], choice, share)
+
     with warnings.catch_warnings(action="ignore", category=StabilityWarning):  # a condition says it
-        for done, side in enumerate(sides):
-            share = progress and (lambda part, done=done: progress((done + part) / len(sides)))
-            risks.append(compared_risk(experiment, side, choice, share))
+        risks = list(map(solved, range(len(sides))))
     margin = _ROUNDOFF + max(risk.method.accuracy for risk in risks)
 
     def interval(term: str) -> Interval:

@@ -125,7 +125,7 @@ def holds(formula: Term, interpreter: Interpreter, scope: Scope | None = None) -
         return _relation_holds(type(formula), *(interpreter.value(side, scope) for side in formula.args))
     if isinstance(formula, tm.ForAll):
         inner = _instances(formula, scope, interpreter)
-        if (inputs := _inputs_at(ranged(formula)[1], formula.args[0])) is not None:
+        if (inputs := _inputs_at(formula.args[1].args[1], formula.args[0])) is not None:
             inner = list({tuple(interpreter.value(x, each) for x in inputs): each for each in inner}.values())
         return all(holds(formula.args[1], interpreter, instance) for instance in inner)
     truths = (holds(part, interpreter, scope) for part in formula.args)

@@ -23,7 +23,7 @@ def known():
 
 @pytest.mark.parametrize(
     "goal",
-    [le(x**2, c**2 * y**2), le(3 * x, c**2 * x), le(Power(x, e), Power(c * y, e)), le(x, x * Power(y, e))],
+    [le(x**2, c**2 * y**2), le(4 * x, c**2 * x), le(Power(x, e), Power(c * y, e)), le(x, x * Power(y, e))],
 )
 def test_it_shows_what_follows_in_logarithms(known, goal):
     assert known.shows(goal).conclusion == formula(goal)
