@@ -66,7 +66,7 @@ def with_logarithm(proof: Proof) -> Proof:
     context=any_run,
 )
 @witness(
-    {**limits.well_trained(), budget: 384}, false_variant=limits.too_slow(_MODES), mistake=limits.TOO_SLOW
+    {**limits.well_trained(), budget: 96}, false_variant=limits.too_slow(_MODES), mistake=limits.TOO_SLOW
 )
 def budget_limit(proof: Proof) -> Steps:
     """Either the backward pass has about ln(budget) bits, which must be paid for, or its noise dominates."""

@@ -342,7 +342,7 @@ def at_root(known: Products, limit: Lemma, modes: Term) -> Theorem:
 
 def well_trained(output: Output = UNIFORM_OUTPUT) -> Point:
     """A run whose error is not far above the limits."""
-    return two_modes(output, steps=24, lr="1/2", batch=4, noise="1/2")
+    return two_modes(output, steps=12, lr="1/2", batch=2, noise="1/2")
 
 
 def too_slow(modes: Term) -> Term:

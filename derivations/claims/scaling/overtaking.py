@@ -101,7 +101,7 @@ def rounding_costs(proof: Proof, goal: Goal, within_budget: Term, large: Term) -
     yield "limit", (limit := limits.at_root(known, limits.backward_limit, _ROUNDED_MODES))
     gap, both = BACKWARD_COST - EXACT_COST, BACKWARD_COST * EXACT_COST
     passes, many, ten = (proof.by(lt(size, budget), large, crossover.definition) for size in plans.CROSSOVERS)
-    passes = proof.rewrite(passes, plans.passing)
+    passes = proof.by(lt(rhs(plans.passing.definition), budget), passes, plans.passing.definition)
     (afforded, _), (apart, _) = _ROUNDED_MODES.args, lhs(passes).args
     known = undone(known.knowing(many, ten), afforded, BACKWARD_COST, EXACT_COST)
     known = with_modes(known, budget, EXACT_COST, BACKWARD_COST)
@@ -146,7 +146,7 @@ TOO_MANY = Conj(
     context=any_run,
 )
 @witness(
-    {**limits.well_trained(), budget: 384},
+    {**limits.well_trained(), budget: 96},
     false_variant=limits.too_slow(_AT_THESE_BITS),
     mistake=limits.TOO_SLOW,
 )

@@ -37,16 +37,16 @@ def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
     value, least = TERMS[term](), rb.least(output, term)
     if term == "bias":
         return (
-            le(value, rb.most(output, term) / (eta * T)),
-            "it falls faster by a factor ηT",
-            two_modes(output, steps=32, lr="1/2", batch=16),
+            le(value, rb.most(output, term) / T),
+            "it falls faster by a factor T",
+            two_modes(output, steps=14, lr="1/2", batch=4),
         )
     if term == "variance":
         wrong = le(value, rb.most(output, term) / B)
         return wrong, "the batch divides it twice", two_modes(output, lr="1/2", batch=8)
     rho = {"forward": rho_f(), "backward": rho_b(), "cross": rho_f() * rho_b()}[term]
-    steps = 32 if (output, term) == (LAST_OUTPUT, "cross") else 12  # where the lower bound is not zero
-    point = two_modes(output, steps=steps, lr="1/2", batch=4, bits=FINE)
+    steps = 20 if (output, term) == (LAST_OUTPUT, "cross") else 12  # where the lower bound is not zero
+    point = two_modes(output, steps=steps, lr="1/2", batch=2, bits=FINE)
     return le(least / sp.sqrt(rho), value), "2⁻ᵖ for 4⁻ᵖ", point
 
 
