@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import sgdlaws
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.evidence import NotSimulableError, Setup, evidence_for
+from sgdlaws.evidence.statistics import CRITICAL_Z, Spread, leave_one_out, markov_z
 from sgdlaws.evidence.weighing import require_assumptions
 
 SHORT = sgdlaws.Experiment(
@@ -38,3 +40,11 @@ def test_an_assumption_that_held_elsewhere_is_tried_again_in_every_step(changes)
     require_assumptions(CLAIMS["last-rounding"], Setup(SHORT, 30))
     with pytest.raises(NotSimulableError, match="an assumption is false"):
         require_assumptions(CLAIMS["last-rounding"], Setup(SHORT.with_(**changes), 30))
+
+
+def test_runs_that_blow_up_reject_an_upper_bound_whatever_their_standard_error():
+    samples = 10.0 ** np.arange(60)
+    means = leave_one_out(samples)
+    assert Spread.of(means[1:]).z(means[0] - 1) < 2 < CRITICAL_Z < markov_z(means, 1.0)
+    assert markov_z(means, means[0] / 1000) < CRITICAL_Z
+    assert markov_z(leave_one_out(samples * (-1) ** np.arange(1, 61)), 1.0) == 0

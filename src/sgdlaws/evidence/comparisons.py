@@ -15,7 +15,7 @@ from sgdlaws.derivations.model.process import backward_bits, forward_bits, rate
 from sgdlaws.derivations.tactics.writing import ranged
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.evidence.interpreter import Interpreter, Scope, Value
-from sgdlaws.evidence.statistics import CRITICAL_Z, Spread
+from sgdlaws.evidence.statistics import CRITICAL_Z, Spread, markov_z
 
 _SCHEDULE = {x.function for x in (rate, forward_bits, backward_bits)}
 ROUNDOFF = 1e-11  # of the larger side; no gap is resolved more finely, since the inputs are float64
@@ -103,7 +103,9 @@ def _compare(relation: Term, pool: Sequence[Scope], interpreter: Interpreter) ->
     if not math.isfinite(gap + spread.stderr):
         return found(math.inf, math.nan, (-math.inf, math.inf), math.nan)
     if spread.stderr > floor:
-        return found(*spread, spread.interval(gap), spread.z(gap))
+        bounds_a_mean = not is_equation and right > 0 and not np.ptp(rights)
+        certain = markov_z(lefts, right) if bounds_a_mean else 0.0
+        return found(*spread, spread.interval(gap), certain if certain > CRITICAL_Z else spread.z(gap))
     reach = CRITICAL_Z * floor
     z = math.copysign(math.inf, gap) if abs(gap) > reach else 0.0
     return found(0.0, 0.0, (gap - reach, gap + reach), z)

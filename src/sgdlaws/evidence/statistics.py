@@ -23,6 +23,18 @@ def leave_one_out(samples: Array) -> Array:
     return np.concatenate([mean, mean - (samples - mean) / (len(samples) - 1)])
 
 
+def markov_z(means: Array, bound: float) -> float:
+    """The z-score against "the mean is at most `bound`", from `leave_one_out` of samples that are not negative.
+
+    Runs that blow up have a standard error as large as their mean. Markov's inequality needs none.
+    """
+    mean, others = float(means[0]), means[1:].astype(float)
+    samples = mean + (mean - others) * (len(others) - 1)
+    if not mean > 2 * bound or samples.min() < -1e-9 * mean:
+        return 0.0
+    return -NormalDist().inv_cdf(max(bound / mean, 1e-300))
+
+
 class Spread(NamedTuple):
     """The sampling distribution of an estimate."""
 

@@ -15,7 +15,7 @@ from sgdlaws.laws.phases import share_kept
 from sgdlaws.laws.runs import VARIABLES, Run, Slopes
 from sgdlaws.sim.numerics.arithmetic import Array
 
-_K = "modes learned, $k_*$"
+_K = "modes learned, $k$"
 
 
 def _trained(values: Mapping[str, Array]) -> dict[str, Array]:
@@ -26,7 +26,7 @@ def _mark_the_last_mode(axes: Axes, features: int | None) -> None:
     if features:
         axes.axvline(features, color=GREY, linewidth=1, zorder=1.8)
         place = axes.get_xaxis_transform()
-        axes.text(features, 0.98, "$k_* = M$ ", transform=place, ha="right", va="top", color=GREY)
+        axes.text(features, 0.98, "$k = M$ ", transform=place, ha="right", va="top", color=GREY)
 
 
 def _draw_over_seeds(x: Array, values: Mapping[str, Array], **options: Any) -> None:
@@ -53,7 +53,7 @@ def draw_run_slopes(
 ) -> list[Axes]:
     """A panel for each run: the local slope of every term in k, at a fixed rate."""
     highest = max(np.nanmax(each) for run in runs.values() for each in run.slopes.values())
-    labels, limits = (_K, "local slope in $k_*$"), (-5, min(highest, 6) + 1)
+    labels, limits = (_K, "local slope in $k$"), (-5, min(highest, 6) + 1)
     for panel, (title, run) in zip(row := panels(len(runs), axes), runs.items(), strict=True):
         draw_chart(
             run.k, _trained(run.slopes), labels=labels, title=title, log="x", limits=limits, axes=panel
@@ -74,7 +74,7 @@ def draw_local_slopes(slopes: Slopes, axes: Sequence[Axes] | None = None) -> lis
 
 def draw_logarithms(ks: Array, values: Mapping[str, Array], axes: Sequence[Axes] | None = None) -> list[Axes]:
     """What `logarithms` found, a panel each."""
-    guides = {r"$\ln k_*$": np.log(ks)}
+    guides = {r"$\ln k$": np.log(ks)}
     for panel, (title, each) in zip(row := panels(len(values), axes), values.items(), strict=True):
         draw_chart(ks, {"exact": each}, guides=guides, labels=(_K, "value"), log="x", axes=panel)
         panel.set_title(title, fontsize=11)
@@ -111,7 +111,7 @@ def draw_saturation(
     bs: Array, measured: Mapping[str, Array], expected: Mapping[str, Array], axes: Axes | None = None
 ) -> Axes:
     """`powers_against_b` as points, on the lines of `saturated_powers`."""
-    axes = draw_chart(bs, expected, labels=("$b$", "power of $k_*$"), axes=axes)
+    axes = draw_chart(bs, expected, labels=("$b$", "power of $k$"), axes=axes)
     # The two biases coincide, so the markers differ and are hollow.
     for line, marker, values in zip(axes.lines[-len(expected) :], "os^v", measured.values(), strict=True):
         axes.plot(bs, values, marker, color=line.get_color(), mfc="none", ms=10 if marker == "s" else 7)
