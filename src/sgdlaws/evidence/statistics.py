@@ -24,7 +24,7 @@ def leave_one_out(samples: Array) -> Array:
 
 
 def markov_z(means: Array, bound: float) -> float:
-    """The z-score against "the mean is at most `bound`", from `leave_one_out` of samples that are not negative.
+    """The z-score against "the mean is at most `bound`", from `leave_one_out` of samples ≥ 0.
 
     Runs that blow up have a standard error as large as their mean. Markov's inequality needs none.
     """
