@@ -188,7 +188,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys):
 
 
 def test_a_page_shows_the_evidence_as_it_was_found(record, capsys):
-    live = evidence_for("ratio-rounding").evidence
+    live = evidence_for("least-label-noise").evidence
     print_json([vars(piece) | {"experiment": None} for piece in live])
     record = copy.deepcopy(record)
     record["claims"][0]["evidence"] = stored = json.loads(capsys.readouterr().out)
