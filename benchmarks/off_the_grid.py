@@ -1,6 +1,5 @@
 """How far apart `bounds` is on random experiments of every size. Exits with 1 if it misses its target."""
 
-import math
 import sys
 from random import Random
 from statistics import median
@@ -35,7 +34,7 @@ def drawn(layer: str, seed: int) -> Experiment:
 def ratios(experiment: Experiment) -> dict[str, float]:
     least = COUNTED * float(power_sum(experiment.problem.b, 0, experiment.problem.features, 53))
     return {
-        term: x.upper / x.lower if x.lower and x.upper else math.inf
+        term: x.ratio
         for term, x in bounds(experiment).intervals.items()
         if x.upper is None or x.upper > least
     }

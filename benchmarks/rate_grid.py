@@ -1,6 +1,5 @@
 """How far apart the proved rates are on the rate grid. Exits with 1 if a target is missed."""
 
-import math
 from collections.abc import Iterator
 from itertools import count, product
 from statistics import median
@@ -30,7 +29,7 @@ def grid() -> Iterator[Experiment]:
 
 def ratios(experiment: Experiment) -> dict[str, float]:
     found = rates(experiment).intervals
-    return {term: x.upper / x.lower if x.lower and x.upper else math.inf for term, x in found.items()}
+    return {term: x.ratio for term, x in found.items()}
 
 
 def main() -> int:

@@ -47,16 +47,20 @@ class _Alphas:
     """Each pass's α, by mode."""
 
     def __init__(self, problem: Problem, side: Comparison, eigenvalues: Array, counts: Real = 1.0) -> None:
-        variances, ones = variances_of(problem, eigenvalues, counts), np.ones_like(eigenvalues)
-        aligned = isinstance(problem, PowerLaw) and problem.layer == "aligned"
-        shares = None if has_closed_spectrum(problem) else problem.geometry().eigenvectors ** 2
+        ones, aligned = (
+            np.ones_like(eigenvalues),
+            isinstance(problem, PowerLaw) and problem.layer == "aligned",
+        )
+        if has_closed_spectrum(problem):
+            variances, shares = variances_of(problem, eigenvalues, counts), None
+        else:
+            geometry = problem.geometry()
+            variances, shares = geometry.covariance.diagonal(), geometry.eigenvectors**2
         each = cache(lambda bits: alpha(variances, bits))
         self.forward = cache(lambda bits: each(bits) if aligned else ones * side.extreme(each(bits)))
         self.felt = cache(lambda bits: ones * each(bits) if shares is None else each(bits) @ shares)
-
-    def variance_read(self, bits: int) -> Array:
-        """Label noise does not correlate the modes, so each may have the α that it truly feels."""
-        return np.asarray(self.felt(bits) / self.forward(bits))
+        # Label noise does not correlate the modes, so each may have the α that it truly feels.
+        self.variance_read = cache(lambda bits: self.felt(bits) / self.forward(bits))
 
 
 class _Form(RoundedForm):

@@ -206,7 +206,9 @@ class PreciseSimulator:
                     copy = served.path[-1] if process.weights else None
                     v = sgd_step(current[process], *seen, rate, copy)
                     current[process] = Scaled.of(v)
-                    path[len(path) if keep else 0 :] = [v]
+                    if not keep:
+                        path.clear()
+                    path.append(v)
                     if process.weights:
                         served.export(v, weight_bits, next(export_uniforms), weight)
                     if weight:

@@ -95,18 +95,18 @@ def _sample_gradients(v: Vector, step: Inputs) -> list[Vector]:
 
 def stopped_early(recording: Recording, experiment: Experiment, digits: int | None) -> Recording:
     """The iterates, outputs and terms of `experiment`, from the iterates of longer runs of it."""
-    weights, geometry = experiment.training.weights(digits), experiment.problem.geometry(digits or 30)
+    weights, geometry = experiment.training.weights(digits), experiment.problem.geometry(digits)
     paths = {
         name.removesuffix(" iterates"): path[: len(weights)]
         for name, path in recording.items()
         if name.endswith(" iterates")
     }
     outputs = {name: np.tensordot(weights, path, 1) for name, path in paths.items()}
-    optimum, factor = (x.astype(weights.dtype) for x in (geometry.optimum, geometry.factor))
+    by_run = {name: output.T for name, output in outputs.items()}
     return {
         **{f"{name} iterates": path for name, path in paths.items()},
         **{f"{name} output": output for name, output in outputs.items()},
-        **squared_errors({name: output.T for name, output in outputs.items()}, optimum, factor),
+        **squared_errors(by_run, geometry.optimum, geometry.factor),
     }
 
 

@@ -18,6 +18,7 @@ from sgdlaws.derivations.claims.moments.coupling import noise_never_helps
 from sgdlaws.derivations.claims.moments.diagonal import PASSES, eigenvector, noise_in_modes, risk_in_modes
 from sgdlaws.derivations.claims.moments.second_moment import recursion
 from sgdlaws.derivations.kernel import Mean as E
+from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Delta, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma, sides
 from sgdlaws.derivations.model.assumptions import (
@@ -41,7 +42,7 @@ from sgdlaws.derivations.model.comparison import (
     squared_weight,
 )
 from sgdlaws.derivations.model.feedback import d, fluctuation
-from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, U, c, mode, mu, theta
+from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, U, c, decay, mode, mu, theta
 from sgdlaws.derivations.model.moments import (
     KCK,
     C,
@@ -76,6 +77,13 @@ def _from_labels(moment: Callable[..., Term], *indices: Term) -> Term:
 
 def _pair(time: Term, first: Term, second: Term, run: Run) -> Term:
     return over(j, k, U(j, first) * C(time, j, k, run=run) * U(k, second))
+
+
+def _split_moment(proof: Proof) -> Theorem:
+    """⊢ a mode's second moment is its squared mean plus its fluctuation."""
+    return proof.by(
+        eq(c(t, m), theta(m) ** 2 * decay(t, 0, m) ** 2 + fluctuation(t, m)), fluctuation.definition
+    )
 
 
 _LABELS = over(m, U(j, m) ** 2 * label_fluctuation(t, m))
@@ -159,12 +167,12 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
     joint = proof.by(le(d(t, m) * F(t), BOTH_PASSES), pairs, product)
     signs = [proof.nonnegative(rounding_noise[part].conclusion.lhs) for part in ("forward", "backward")]
     limits = [rounding_noise[part] for part in ("forward", "backward", "both")]
+    moments = proof.rewrite(risk_in_modes(), _split_moment(proof))
     for name, side, read, known in (
         ("lower", LOWER, least, [joint, *signs]),
         ("upper", UPPER, most, limits),
     ):
         share = (1 + side.slope) * mu(m) + side.joint * d(t, m)
-        moments = proof.rewrite(risk_in_modes(), proof.by(eq(c(t, m), _moment()), fluctuation.definition))
         yield (
             name,
             proof.by(
@@ -181,10 +189,6 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
                 proof.times(fluctuation.definition, mu(m) ** 2),
             ),
         )
-
-
-def _moment() -> Term:
-    return fluctuation(t, m) + c(t, m) - fluctuation.definition.conclusion.rhs
 
 
 @claim("compared-excess", "The excess risk lies between those of two recursions on the modes")
@@ -221,7 +225,7 @@ def without_rounding(side: Side) -> Lemma:
     def exact(proof: Proof, goal: Goal) -> Steps:
         plain = switched(UNROUNDED)
         silent = proof.equal(R(t, m, run=UNROUNDED), 0, R, *PASSES)
-        moment = proof.at(proof.by(eq(c(t, m), _moment()), fluctuation.definition), plain)
+        moment = proof.at(_split_moment(proof), plain)
         noise = proof.rewrite(proof.at(noise_in_modes(), plain), silent, loss, risk_in_modes(), moment)
         walk = proof.induction(
             eq(fluctuation(u, m, run=UNROUNDED), side.fluctuation(u, m, run=UNROUNDED)), u, m

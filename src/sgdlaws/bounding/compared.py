@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 
 from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
-from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval
+from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval, all_hold
 from sgdlaws.derivations.model.comparison import LOWER, UPPER
 from sgdlaws.sim.experiments import Experiment, StabilityWarning
 from sgdlaws.sim.moments import Risk
@@ -26,11 +26,9 @@ _ROUNDOFF = 1e-11  # covers that of the rounding integrals
 
 
 def compared_bounds(experiment: Experiment, progress: Progress | None) -> Bounds:
-    choice, sides = (
-        choose_method(experiment, "auto", None, closes=True),
-        SIDES[: 1 + experiment.training.is_rounded],
-    )
-    conditions = _conditions(experiment)
+    choice = choose_method(experiment, "auto", None, closes=True)
+    sides = SIDES if experiment.training.is_rounded else SIDES[:1]  # without rounding they are the same
+    stable, ranges = _stable(experiment), _ranges(experiment)
 
     def solved(place: int) -> Risk:
         share = progress and (lambda part: progress((place + part) / len(sides)))
@@ -42,25 +40,30 @@ def compared_bounds(experiment: Experiment, progress: Progress | None) -> Bounds
 
     def interval(term: str) -> Interval:
         least, most = (float(getattr(risk, term)) for risk in (risks[0], risks[-1]))
-        holds = all(condition.holds for condition in conditions if term in condition.terms)
         # Below the least normal number a float has no relative accuracy.
         lower, upper = least * (1 - margin) * (least >= sys.float_info.min), most * (1 + margin)
-        has_lower = math.isfinite(lower) and all(x.holds for x in conditions[1:] if term in x.terms)
+        in_range = all_hold(ranges, term)
         return Interval(
-            lower if has_lower else None,
-            upper if holds and math.isfinite(upper) else None,
+            lower if in_range and math.isfinite(lower) else None,
+            upper if in_range and stable.holds and math.isfinite(upper) else None,
             _CLAIMS.get(term, "compared-rounding"),
         )
 
     intervals = {term: interval(term) for term in TERMS}
-    return Bounds(**intervals, conditions=conditions, method="compared", notes=matrix_notes(experiment))
+    return Bounds(
+        **intervals, conditions=(stable, *ranges), method="compared", notes=matrix_notes(experiment)
+    )
 
 
-def _conditions(experiment: Experiment) -> tuple[Condition, ...]:
+def _stable(experiment: Experiment) -> Condition:
     """The claims need no stable rate. But past it the recursions magnify float64's error without limit."""
-    training, modes = experiment.training, modes_of(experiment)
-    pace = training.peak_rate / stability_threshold(experiment)
+    pace = experiment.training.peak_rate / stability_threshold(experiment)
+    return Condition("lr over the stability threshold", pace, 1.0, bool(pace < 1), TERMS)
+
+
+def _ranges(experiment: Experiment) -> list[Condition]:
+    if not (precisions := {*experiment.training.forward_levels, *experiment.training.backward_levels}):
+        return []
+    modes = modes_of(experiment)
     variances = variances_of(experiment.problem, modes.eigenvalues, modes.counts)
-    precisions = {*training.forward_levels, *training.backward_levels}
-    stable = Condition("lr over the stability threshold", pace, 1.0, bool(pace < 1), TERMS)
-    return stable, *sawtooth_ranges(variances, precisions, ROUNDED_TERMS)
+    return sawtooth_ranges(variances, precisions, ROUNDED_TERMS)

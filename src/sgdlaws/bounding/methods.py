@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from sgdlaws.bounding.compared import compared_bounds
 from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
 from sgdlaws.bounding.inputs import feature_variances, layer, tables
-from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval
+from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval, all_hold
 from sgdlaws.bounding.tables import TABLE_CELLS, Tables
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
@@ -81,10 +81,9 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
 
 
 def _narrower(first: Bounds, second: Bounds) -> Bounds:
-    def ratio(interval: Interval) -> float:
-        return interval.upper / interval.lower if interval.lower and interval.upper else math.inf
-
-    chosen = {term: min(first.intervals[term], second.intervals[term], key=ratio) for term in TERMS}
+    chosen = {
+        term: min(first.intervals[term], second.intervals[term], key=lambda x: x.ratio) for term in TERMS
+    }
     borrowed = {term for term in TERMS if chosen[term] is not first.intervals[term]}
     names = {condition.name for condition in first.conditions}
     more = (
@@ -119,8 +118,8 @@ def _through_the_gain(experiment: Experiment, method: str, progress: Progress | 
     intervals = {}
     margin = _ROUNDOFF + (2**-50 * experiment.training.steps if method == "matched" else 0)
     for done, term in enumerate(TERMS, 1):
-        upper = all(c.holds for c in gains + others if term in c.terms)
-        lower = upper or (method == "matched" and all(c.holds for c in others if term in c.terms))
+        upper = all_hold(gains + others, term)
+        lower = upper or (method == "matched" and all_hold(others, term))
         intervals[term] = _interval(value, sources[term], margin, lower, upper)
         if progress:
             progress(done / len(TERMS))

@@ -1,5 +1,7 @@
 """What `bounds` returns."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 TERMS = ("bias", "variance", "forward", "backward", "rounding", "excess")
@@ -14,6 +16,11 @@ class Interval:
     upper: float | None
     claim: str
 
+    @property
+    def ratio(self) -> float:
+        """Upper over lower, or infinity if either is missing or zero."""
+        return self.upper / self.lower if self.lower and self.upper else math.inf
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -24,6 +31,11 @@ class Condition:
     limit: float
     holds: bool
     terms: tuple[str, ...]
+
+
+def all_hold(conditions: Iterable[Condition], term: str) -> bool:
+    """Whether those that concern this term hold."""
+    return all(condition.holds for condition in conditions if term in condition.terms)
 
 
 @dataclass(frozen=True)

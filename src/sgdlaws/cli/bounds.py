@@ -51,7 +51,7 @@ def terms_table(intervals: Mapping[str, "Interval"], **between: Mapping[str, flo
     terms = table("term", *numeric, "claim", numeric=numeric)
     for term, interval in intervals.items():
         values = [interval.lower, *(column[term] for column in between.values()), interval.upper]
-        ratio = f"{interval.upper / interval.lower:.3g}" if interval.lower and interval.upper else ""
+        ratio = f"{interval.ratio:.3g}" if interval.lower and interval.upper else ""
         terms.add_row(
             term, *("none" if x is None else scientific(x, 4) for x in values), ratio, interval.claim
         )

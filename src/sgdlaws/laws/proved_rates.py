@@ -10,7 +10,7 @@ import mpmath
 import numpy as np
 
 from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
-from sgdlaws.bounding.results import Condition, Interval
+from sgdlaws.bounding.results import Condition, Interval, all_hold
 from sgdlaws.derivations.evaluation import Evaluation, UndefinedError
 from sgdlaws.derivations.evaluation.floats import floats
 from sgdlaws.derivations.kernel import formal
@@ -113,14 +113,14 @@ def rates(experiment: Experiment) -> Rates:
         )
     value = ClosedForms(experiment)
     ranges, gains = list(_ranges(experiment)), []
-    if all(condition.holds for condition in ranges if "bias" in condition.terms):
+    if all_hold(ranges, "bias"):
         ranges += _rounding_ranges(experiment, value(trace() / M))
         gains = list(_gains(value))
 
     def rate(term: str) -> Rate:
         # The lower bounds are proved without the step-size condition, so they outlive it.
-        has_lower = all(condition.holds for condition in ranges if term in condition.terms)
-        has_upper = has_lower and all(condition.holds for condition in gains if term in condition.terms)
+        has_lower = all_hold(ranges, term)
+        has_upper = has_lower and all_hold(gains, term)
         lower = _outwards(value(rate_bounds.least(output, term)), 0) if has_lower else None
         upper = _outwards(value(rate_bounds.most(output, term)), math.inf) if has_upper else None
         return Rate(lower, upper, f"rate-{name}-{term}", _leading(experiment, term))

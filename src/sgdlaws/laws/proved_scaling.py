@@ -28,12 +28,15 @@ def error_bounds(experiment: Experiment, budget: float) -> tuple[float, float]:
     planned = plans.planned_modes(plans.budget, optimum(forward, backward).cost)
     if not (budget > 0 and value(planned) >= 2):
         raise InputError("budget", f"{budget:g} does not pay for two modes, so no plan is proved to exist")
-    modes = [limits.ANY_MODES, limits.BACKWARD_MODES, limits.LOOP_MODES][: 1 + backward * (1 + forward)]
+    applies = {
+        limits.ANY_MODES: True,
+        limits.BACKWARD_MODES: backward,
+        limits.LOOP_MODES: forward and backward,
+    }
     # A limit depends on the run only through its compute.
-    spent = [x.xreplace({compute(): plans.budget}) for x in modes]
-    return max(value(plans.least_error(x)) for x in spent), value(
-        plans.promised(UNIFORM_OUTPUT, planned, RUN)
-    )
+    modes = [x.xreplace({compute(): plans.budget}) for x in applies if applies[x]]
+    lower = max(value(plans.least_error(x)) for x in modes)
+    return lower, value(plans.promised(UNIFORM_OUTPUT, planned, RUN))
 
 
 def crossover(experiment: Experiment) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -10,11 +9,10 @@ from mpmath import mpf, workdps
 from numpy.typing import ArrayLike
 
 from sgdlaws.evidence.statistics import Spread, leave_one_out
-from sgdlaws.sim.experiments import Experiment, InputError, Problem
+from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.numerics.arithmetic import Array
-from sgdlaws.sim.numerics.spectra import Geometry
 from sgdlaws.sim.simulators import Estimate, RandomSource, Run, coupled_runs, round_stochastic, working_digits
-from sgdlaws.sim.simulators.coupling import differences, squared_errors
+from sgdlaws.sim.simulators.coupling import differences, samples_of
 from sgdlaws.sim.simulators.estimates import simulate_rows
 from sgdlaws.sim.simulators.rows import Rows
 
@@ -84,24 +82,30 @@ def _outputs(iterates: Array, output: str, horizons: Sequence[int]) -> Array:
     return np.array([sums[steps - 1] / steps for steps in horizons])
 
 
-@lru_cache(maxsize=1)
-def _geometry(problem: Problem, digits: int) -> Geometry:
-    return problem.geometry(digits)
+def _sampler(experiment: Experiment, horizons: Sequence[int]) -> Callable[[Run], dict[str, Array]]:
+    """From one run to each term's sample after each of `horizons`."""
+    output, digits = experiment.training.output, working_digits(experiment, split=True)
+    if output not in ("last", "uniform"):
+        raise InputError("training.output", "only the last iterate and the uniform average can stop early")
+    geometry = experiment.problem.geometry(digits)
+    factor = geometry.factor.astype(float)
+
+    def sample(run: Run) -> dict[str, Array]:
+        with workdps(digits):
+            outputs = {name: _outputs(np.array(v), output, horizons) for name, v in run.iterates.items()}
+            gaps = differences(outputs, geometry.optimum)
+        return {term: ((gap.astype(float) @ factor) ** 2).sum(1) for term, gap in gaps.items()}
+
+    return sample
+
+
+def _by_term(samples: Sequence[dict[str, Array]]) -> dict[str, Array]:
+    return {term: np.array([sample[term] for sample in samples]).T for term in samples[0]}
 
 
 def sample_terms(experiment: Experiment, horizons: Sequence[int], runs: Iterable[Run]) -> dict[str, Array]:
     """Each term's sample from each run, had it stopped after each of `horizons`: a row a horizon."""
-    output, digits = experiment.training.output, working_digits(experiment, split=True)
-    if output not in ("last", "uniform"):
-        raise InputError("training.output", "only the last iterate and the uniform average can stop early")
-    geometry, samples = _geometry(experiment.problem, digits), []
-    factor = geometry.factor.astype(float)
-    for run in runs:
-        with workdps(digits):
-            outputs = {name: _outputs(np.array(v), output, horizons) for name, v in run.iterates.items()}
-            gaps = differences(outputs, geometry.optimum)
-        samples.append({term: ((gap.astype(float) @ factor) ** 2).sum(1) for term, gap in gaps.items()})
-    return {term: np.array([sample[term] for sample in samples]).T for term in samples[0]}
+    return _by_term(list(map(_sampler(experiment, horizons), runs)))
 
 
 def simulate_curve(
@@ -116,12 +120,13 @@ def simulate_outputs(
     experiment: Experiment, horizons: Sequence[int], runs: int, seed: int = 0
 ) -> dict[str, dict[str, Measured]]:
     """`simulate_curve` with every term, for the uniform average and the last iterate of the same runs."""
-    samples: dict[str, list[dict[str, Array]]] = {"uniform": [], "last": []}
+    samplers = {output: _sampler(experiment.with_(output=output), horizons) for output in ("uniform", "last")}
+    samples: dict[str, list[dict[str, Array]]] = {output: [] for output in samplers}
     for run in coupled_runs(experiment, runs, seed, split=True):
-        for output, found in samples.items():
-            found.append(sample_terms(experiment.with_(output=output), horizons, [run]))
+        for output, sample in samplers.items():
+            samples[output].append(sample(run))
     return {
-        output: {term: Measured.of(horizons, np.hstack([each[term] for each in found])) for term in found[0]}
+        output: {term: Measured.of(horizons, rows) for term, rows in _by_term(found).items()}
         for output, found in samples.items()
     }
 
@@ -137,7 +142,7 @@ def _samples(experiment: Experiment, runs: int, seed: int) -> dict[str, Array]:
     by_process = {name: np.array([each[name] for each in outputs]) for name in outputs[0]}
     geometry = experiment.problem.geometry(digits := working_digits(experiment, split=False))
     with workdps(digits):
-        return squared_errors(by_process, geometry.optimum, geometry.factor)
+        return samples_of(by_process, geometry.optimum, geometry.squared_norms, added=False)
 
 
 def measure_rows(
