@@ -12,7 +12,7 @@ import z3
 from sgdlaws.derivations.checker.points import Table
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
-from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES, LARGEST_PRODUCT
+from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES, CONTEXT, LARGEST_PRODUCT, decide
 from sgdlaws.derivations.kernel.terms import Term
 
 _LONGEST_UNROLLING = 64
@@ -23,7 +23,7 @@ PIECEWISE: dict[Term, Any] = {
     tm.Inv: lambda a: 1 / a,
     tm.Abs: lambda a: z3.If(a < 0, -a, a),
     tm.Floor: lambda a: z3.ToReal(z3.ToInt(a)),
-    tm.Delta: lambda a, b: z3.If(a == b, z3.RealVal(1), z3.RealVal(0)),
+    tm.Delta: lambda a, b: z3.If(a == b, z3.RealVal(1, a.ctx), z3.RealVal(0, a.ctx)),
     tm.Min: lambda a, b: z3.If(a < b, a, b),
     tm.Max: lambda a, b: z3.If(a < b, b, a),
 }
@@ -41,7 +41,7 @@ class _Unrolling:
         if type(formula) in COMPARISONS:
             return COMPARISONS[type(formula)](*map(self.value, formula.args))
         if type(formula) in CONNECTIVES:
-            return CONNECTIVES[type(formula)](*map(self.truth, formula.args))
+            return CONNECTIVES[type(formula)](*map(self.truth, formula.args), CONTEXT)
         index, body = formula.args
         return z3.And([self.truth(tm.substitute(body, {index: sp.S(n)})) for n in (*_WINDOW, _FAR)])
 
@@ -49,7 +49,7 @@ class _Unrolling:
         check_time()
         parts = term.args
         if term.is_Rational and tm.height(term) <= tm.LARGEST_HEIGHT:
-            return z3.RealVal(str(term))
+            return z3.RealVal(str(term), CONTEXT)
         if term.is_Add:
             return z3.Sum([self.value(part) for part in parts])
         if (term.is_Mul or term.is_Pow) and len(tm.factors(term)) <= LARGEST_PRODUCT:
@@ -58,14 +58,18 @@ class _Unrolling:
             if len(indices := range(parts[2], parts[3] + 1)[: _LONGEST_UNROLLING + 1]) <= _LONGEST_UNROLLING:
                 return self.value(sp.Add(*(tm.substitute(parts[0], {parts[1]: sp.S(n)}) for n in indices)))
         elif isinstance(term, tm.Power) and parts[1].is_Integer and abs(parts[1]) <= LARGEST_PRODUCT:
-            product = reduce(operator.mul, [self.value(parts[0])] * abs(int(parts[1])), z3.RealVal(1))
+            product = reduce(
+                operator.mul, [self.value(parts[0])] * abs(int(parts[1])), z3.RealVal(1, CONTEXT)
+            )
             return product if parts[1] >= 0 else 1 / product
         elif type(term) in PIECEWISE:
             values = [self.value(part) for part in parts]
             self.conditions += [values[0] != 0] if isinstance(term, tm.Inv) and not parts[0].is_zero else []
             return PIECEWISE[type(term)](*values)
         if term not in self.unknowns:
-            self.unknowns[term] = z3.ToReal(z3.FreshInt()) if tm.is_integer(term) else z3.FreshReal()
+            self.unknowns[term] = (
+                z3.ToReal(z3.FreshInt(ctx=CONTEXT)) if tm.is_integer(term) else z3.FreshReal(ctx=CONTEXT)
+            )
             if isinstance(term, sp.core.function.AppliedUndef):
                 self.arguments[term] = [self.value(part) for part in parts]
         return self.unknowns[term]
@@ -77,7 +81,7 @@ class _Unrolling:
             check_time()
             if a.func == b.func and len(a.args) == len(b.args) and tm.free(a) | tm.free(b):
                 equal = [x == y for x, y in zip(self.arguments[a], self.arguments[b], strict=True)]
-                laws.append(z3.Implies(z3.And(equal), self.unknowns[a] == self.unknowns[b]))
+                laws.append(z3.Implies(z3.And(*equal, CONTEXT), self.unknowns[a] == self.unknowns[b]))
         return laws
 
 
@@ -89,12 +93,10 @@ def _number(model: Any, value: Any) -> Term:
 
 def suggest(formulas: Sequence[Term], sizes: Mapping[Term, Term]) -> dict[Term, Term] | None:
     """Values that may make all of `formulas` true, with the symbols in `sizes` held fixed."""
-    unrolled, solver = _Unrolling(), z3.Solver()
+    unrolled, solver = _Unrolling(), z3.Solver(ctx=CONTEXT)
     solver.add([unrolled.truth(tm.substitute(formula, sizes)) for formula in formulas])
     solver.add(*unrolled.conditions, *unrolled.functional())
-    solver.set("timeout", max(1, int(1000 * min(_SECONDS, check_time()))))
-    solver.set(ctrl_c=False)  # an interrupt is for Python
-    if solver.check() != z3.sat:
+    if decide(solver, _SECONDS) != z3.sat:
         return None
     model, point = solver.model(), dict(sizes)
     tables: dict[Term, dict[tuple[Term, ...], Term]] = {}

@@ -18,7 +18,13 @@ from sgdlaws.derivations.kernel import KernelError, Theorem
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.normal import normal
-from sgdlaws.derivations.kernel.procedures import COMPARISONS, CONNECTIVES, LARGEST_PRODUCT
+from sgdlaws.derivations.kernel.procedures import (
+    COMPARISONS,
+    CONNECTIVES,
+    LARGEST_PRODUCT,
+    decide,
+    new_context,
+)
 from sgdlaws.derivations.kernel.terms import Term
 
 _SECONDS_A_QUERY = 1
@@ -31,7 +37,7 @@ class _Polynomials:
     """Formulas for z3, with an unknown for each atom, as `arith` will see them."""
 
     def __init__(self) -> None:
-        self.context = z3.Context()  # of its own, so that no earlier question changes the answer
+        self.context = new_context()  # of its own, so that no earlier question changes the answer
         self.needs: dict[Term, set[Term]] = {}
         self._meanings: dict[Term, Any] = {}
         self.truth, self._value = cache(self._truth), cache(self._new_value)
@@ -85,9 +91,8 @@ class _Polynomials:
         solver.add([self.truth(claim) for claim in claims])
         parts = dict.fromkeys(part for claim in claims for part in self._parts(claim))
         solver.add([self._meanings[part] for part in parts if part in self._meanings])
-        solver.set(timeout=max(1, int(1000 * min(_SECONDS_A_QUERY, check_time()))), rlimit=_STEPS_A_QUERY)
-        solver.set(ctrl_c=False)  # an interrupt is for Python
-        answer = solver.check()
+        solver.set(rlimit=_STEPS_A_QUERY)
+        answer = decide(solver, _SECONDS_A_QUERY)
         return answer, solver.model() if answer == z3.sat else None
 
 

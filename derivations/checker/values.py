@@ -13,6 +13,7 @@ from flint import arb, ctx, fmpq
 
 from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel.clock import check_time
+from sgdlaws.turns import TURN
 
 PRECISION = 256  # bits in the midpoint of a ball
 LARGEST_PRODUCT = 1_000_000  # pairs of monomials
@@ -26,11 +27,8 @@ UNIT: Monomial = frozenset()
 @contextmanager
 def working_precision() -> Iterator[None]:
     """python-flint's precision is global, so it is put back for whoever else uses it."""
-    before, ctx.prec = ctx.prec, PRECISION
-    try:
+    with TURN, ctx.workprec(PRECISION):
         yield
-    finally:
-        ctx.prec = before
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import operator
 from functools import reduce
-from threading import RLock
 from typing import Any, Literal, get_args
 
 import sympy as sp
@@ -14,13 +13,29 @@ from sgdlaws.derivations.kernel.normal import Needs, normal
 from sgdlaws.derivations.kernel.terms import KernelError, Term
 from sgdlaws.derivations.kernel.theorem import Theorem, _derive, conclusion_of
 from sgdlaws.derivations.kernel.whitelist import formal, formula
+from sgdlaws.turns import TURN, interruptibly
 
 Theory = Literal["linear", "real", "integer"]
 LARGEST_PRODUCT = 32  # factors; a longer one is opaque, since z3 would overrun its time limit on it
 COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
 CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
-# z3 has one context, which two threads at once would crash. Whoever starts a search holds this.
-SOLVER = RLock()
+SOLVER = TURN
+
+
+def new_context() -> Any:
+    """A context of z3, whose terms the garbage collector may free from any thread."""
+    context = z3.Context()
+    z3.Z3_enable_concurrent_dec_ref(context.ref())
+    return context
+
+
+CONTEXT = new_context()  # not z3's default, which the rest of the program may be using
+
+
+def decide(solver: Any, seconds: float) -> Any:
+    """z3's answer. Left to itself, it would take Ctrl-C for its own and just say "unknown"."""
+    solver.set(timeout=max(1, int(1000 * min(seconds, check_time(), 1e6))), ctrl_c=False)
+    return interruptibly(solver.check, solver.interrupt)
 
 
 def algebra(left: Term, right: Term = None) -> Theorem:
@@ -42,13 +57,12 @@ def arith(goal: Term, *facts: Theorem, theory: Theory = "linear", seconds: float
     if theory not in get_args(Theory):
         raise KernelError(f"the theory must be one of {get_args(Theory)}, not {theory!r}")
     goal, encoding = formula(goal), _Encoding(theory)
-    solver = z3.Tactic("qfnra-nlsat").solver() if theory == "real" else z3.SimpleSolver()
-    solver.add(z3.Not(encoding.truth(goal)), *(encoding.truth(conclusion_of(fact)) for fact in facts))
-    solver.add(*encoding.meanings)
-    solver.set("timeout", max(1, int(1000 * min(seconds, check_time(), 1e6))))
-    solver.set("ctrl_c", False)  # or z3 would take an interrupt for its own, and just answer "unknown"
-    if solver.check() != z3.unsat:
-        raise KernelError("arithmetic does not establish", goal)
+    with TURN:
+        solver = z3.Tactic("qfnra-nlsat", CONTEXT).solver() if theory == "real" else z3.SimpleSolver(CONTEXT)
+        solver.add(z3.Not(encoding.truth(goal)), *(encoding.truth(conclusion_of(fact)) for fact in facts))
+        solver.add(*encoding.meanings)
+        if decide(solver, seconds) != z3.unsat:
+            raise KernelError("arithmetic does not establish", goal)
     return _derive("arith", goal, facts, needs=encoding.needs)
 
 
@@ -69,13 +83,13 @@ class _Encoding:
                 self.meanings.append(z3.Or(value <= -1, value == 0, value >= 1))
             return COMPARISONS[type(claim)](value, 0)
         if type(claim) in CONNECTIVES:
-            return CONNECTIVES[type(claim)](*map(self.truth, claim.args))
-        return self.unknowns.setdefault(tm.canonical(claim), z3.FreshBool())
+            return CONNECTIVES[type(claim)](*map(self.truth, claim.args), CONTEXT)
+        return self.unknowns.setdefault(tm.canonical(claim), z3.FreshBool(ctx=CONTEXT))
 
     def value(self, term: Term) -> Any:
         check_time()
         if term.is_Rational:
-            return z3.RealVal(f"{formal(term).p}/{term.q}")
+            return z3.RealVal(f"{formal(term).p}/{term.q}", CONTEXT)
         if term.is_Add:
             return z3.Sum([self.value(arg) for arg in term.args])
         if (split := term.as_coeff_Mul())[0] != 1:
@@ -84,7 +98,7 @@ class _Encoding:
             return reduce(operator.mul, map(self.value, tm.factors(term)))
         if term not in self.unknowns:
             whole = tm.is_integer(term) and self.theory != "real"
-            self.unknowns[term] = z3.ToReal(z3.FreshInt()) if whole else z3.FreshReal()
+            self.unknowns[term] = z3.ToReal(z3.FreshInt(ctx=CONTEXT)) if whole else z3.FreshReal(ctx=CONTEXT)
             if type(term) in tm.BUILT_IN:
                 self.meanings.append(
                     self.meaning(type(term), self.unknowns[term], *map(self.value, term.args))
@@ -103,4 +117,4 @@ class _Encoding:
             return z3.If(a == b, result == 1, result == 0)
         if head in (tm.Min, tm.Max):
             return result == z3.If(a < b if head is tm.Min else a > b, a, b)
-        return z3.BoolVal(True)
+        return z3.BoolVal(True, CONTEXT)

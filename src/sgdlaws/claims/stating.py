@@ -5,7 +5,6 @@ Nothing here is trusted. It only looks for a proof and for points, and the check
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -32,6 +31,7 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.tactics import eq, lt
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.turns import cached_in_turn
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ class StatedClaim(OwnClaim):
 
     notes: tuple[str, ...] = ()  # on the choices that were made in reading it
 
-    @cached_property
+    @cached_in_turn
     def verdict(self) -> Verdict:
         return check(self)
 
