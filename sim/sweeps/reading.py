@@ -52,6 +52,10 @@ def parse(content: bytes, name: str, verify: bool = True) -> Table:
     delimiter, header, records = _find_header(text, name, ours)
     lines, rows = list(records), []
     for number, cells in lines:
+        if len(cells) > len(header) and cells[header.index("format") + 1].startswith(FORMAT_NAME):
+            cells.pop(0)  # R's write.table gives its row names no heading
+        elif not header[0] and cells and cells[0].isdecimal():
+            cells[0] = ""  # and pandas gives its index a blank one
         record, place = dict(zip(header, cells, strict=False)), f"{name}, line {number}"
         stamp, written = record.get("format", "").strip().lower(), record.get("check", "").strip().lower()
         if not stamp.startswith(FORMAT_NAME) and not re.fullmatch("c[0-9a-f]{8}", written):

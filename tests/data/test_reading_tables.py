@@ -51,6 +51,11 @@ SAVED = {
     "blank first column": "," + PLAIN.replace("\n", "\n,"),
     "quotes": FRAME.to_csv(index=False, quoting=1),
     "pandas index": FRAME.to_csv(),
+    "pandas index of two levels": FRAME.set_axis(
+        pd.MultiIndex.from_tuples([(7, 1), (7, 2), (3, 1)])
+    ).to_csv(),
+    "pandas index and spaces": FRAME.to_csv(sep=" "),
+    "pandas index with no label": FRAME.to_csv(index_label=False),
     "pandas text index": FRAME.set_axis(["a", "b", "c"]).to_csv(),
     **{
         name: PLAIN.encode(name)

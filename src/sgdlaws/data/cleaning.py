@@ -16,6 +16,8 @@ from sgdlaws.sim.numerics.arithmetic import Array
 _COLLINEAR, _LEAST_EIGENVALUE = 1e-10, 2e-11
 _ROUNDOFF = 4 * np.finfo(float).eps
 _INDEX_NAME = re.compile(r"(.*[ _.])?(id|idx|index)|row|#|no\.?|nr\.?|unnamed: \d+")
+# What pandas, readr and R call row names that were saved and read back. These may repeat.
+_ROW_NAMES = re.compile(r"unnamed: 0(\.\d+)?|\.\.\.1|row[ _.]?names?")
 _LEAST_RUN = 8  # fewer rows could count upwards by chance
 # Standard deviations that an experiment can hold, and a ratio of them that is worth a warning.
 _SCALES, _WIDEST_RATIO, _UNEVEN = (1e-20, 1e20), 1e10, 100
@@ -68,6 +70,9 @@ def clean(table: Table, options: Options) -> Cleaned:
         )
 
     notes: list[str] = []
+    if usable[0] == 0 and 0 not in table.kept and _may_name_rows(names[0], table.features[:, 0]):
+        first = shortened(names[0])
+        notes.append(f"Each row has its own whole number in {first}. If it only names the rows, --drop it.")
     chosen, surplus, spread = usable, [], float(np.ptp(np.log10(deviations[usable])))
     if labels is not None:
         # With the columns at one scale, the triangle of a QR factorisation has all their correlations.
@@ -127,11 +132,19 @@ def _centred_labels(table: Table) -> Array | None:
 
 def _is_index(name: str, values: Array) -> bool:
     """Whole numbers that count the rows, or that are all different under a name such as "id"."""
+    if _ROW_NAMES.fullmatch(plain(name)):
+        return True
     if values[0] % 1 or (values % 1).any():
         return False
     if _INDEX_NAME.fullmatch(plain(name)):
         return len(np.unique(values)) == len(values)
     return len(values) >= _LEAST_RUN and bool((np.diff(values) == 1).all())
+
+
+def _may_name_rows(name: str, values: Array) -> bool:
+    """Row numbers that are out of order, and have no header or an ordinary one, look like a feature."""
+    telling = len(values) >= _LEAST_RUN or name in ("column 1", "X")
+    return telling and not (values % 1).any() and len(np.unique(values)) == len(values)
 
 
 def _choose(columns: Array, rows: int, asked: int | None) -> tuple[list[int], list[int], str]:

@@ -27,8 +27,7 @@ class _Reader:
         self._text, self._layout = text, find_layout(text, options)
         headings = self._layout.headings
         unwanted: dict[int, str | None] = dict.fromkeys(self._layout.blank)
-        if any(headings) and not headings[0] and 0 not in unwanted:  # how pandas and R write an index
-            unwanted[0] = "index"
+        unwanted |= dict.fromkeys(self._layout.index, "index")
         self._choice = Choice(Columns(headings), options, unwanted)
         self._mark = options.decimal or self._find_decimal_mark()
         # "1,234" is 1234 only if the user said so, or a cell such as "1,234.5" shows the habit.
@@ -43,9 +42,7 @@ class _Reader:
             values.extend(self._plain_values(record) or [self._value(record, n) for n in read])
         if self._doubt and not self._has_thousands:
             raise self._doubt
-        for n, cell in enumerate(record.cells):  # in a column that is not read, the word would go unseen
-            if _SUMMARY.fullmatch(cell) and sum(each.cells[n] == cell for each in self._records()) == 1:
-                raise self._fault(record, n, f'"{cell}" marks a summary and not a sample; delete that row')
+        self._refuse_summary(record.row)
         notes = [*self._layout.notes]
         if self._mark == ",":
             notes.append("The decimal mark is a comma.")
@@ -55,16 +52,28 @@ class _Reader:
             )
         return self._choice.table(self._text.source, np.frombuffer(values).reshape(rows, len(read)), notes)
 
+    def _refuse_summary(self, last_row: int) -> None:
+        """In a row's name or a column that is not read, the word would go unseen."""
+        last = next(self._text.records(self._layout.delimiter, last_row - 1, strict=True))
+        for n, cell in enumerate(last.cells):
+            if _SUMMARY.fullmatch(cell) and sum(each.cells[n] == cell for each in self._saved()) == 1:
+                column = n - self._layout.row_names
+                raise self._fault(last, column, f'"{cell}" marks a summary and not a sample; delete that row')
+
+    def _saved(self) -> Iterator[Record]:
+        return self._text.records(self._layout.delimiter, self._layout.skip, strict=True)
+
     def _records(self) -> Iterator[Record]:
         layout = self._layout
-        width = len(layout.headings)
-        for record in self._text.records(layout.delimiter, layout.skip, strict=True):
+        width, besides = len(layout.headings), " after its name" * layout.row_names
+        for saved in self._saved():
+            record = Record(saved.row, saved.cells[1:]) if layout.row_names else saved
             if len(record.cells) < width or record.width > width:
                 count = record.width if record.width > width else len(record.cells)
                 raise InputError(
                     self._text.source,
-                    f"row {record.row}, column {min(count, width) + 1}: "
-                    f"the row has {count} cell{'s' * (count > 1)}, but the table has {width} columns",
+                    f"row {record.row}, column {min(count, width) + 1}: the row has "
+                    f"{count} cell{'s' * (count != 1)}{besides}, but the table has {width} columns",
                 )
             for n in layout.blank:
                 if record.cells[n]:
@@ -139,6 +148,5 @@ class _Reader:
         )
 
     def _fault(self, record: Record, column: int, cause: str) -> InputError:
-        return InputError(
-            self._text.source, f"row {record.row}, {self._choice.columns.place(column)}: {cause}"
-        )
+        place = self._choice.columns.place(column) if column >= 0 else "its name"
+        return InputError(self._text.source, f"row {record.row}, {place}: {cause}")

@@ -52,7 +52,7 @@ def fit(data: Any, target: Any = None, *, out: str | os.PathLike[str] | None = N
     `data` is the path of a CSV, TSV, NPY or NPZ file, or an array or a data frame with one row a sample.
     `target` is a column's name, its number from 1 (−1 is the last), an NPZ array's name, or the labels
     themselves. Without labels, only the spectrum is reported. The options are `drop`, `keep`, `features`,
-    `standardise`, `array`, `delimiter`, `decimal`, `header`, `skip_rows` and `encoding`.
+    `standardise`, `array`, `delimiter`, `decimal`, `header`, `row_names`, `skip_rows` and `encoding`.
     """
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     if out is not None:

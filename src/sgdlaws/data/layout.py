@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from sgdlaws.data.cells import is_number, is_whole, is_word
 from sgdlaws.data.options import Options
+from sgdlaws.data.row_names import are_quoted_apart, has_row_names
 from sgdlaws.data.text import Record, Text
 from sgdlaws.sim.experiments import InputError
 
@@ -21,6 +22,8 @@ class Layout:
     headings: list[str]  # all blank if there is no header
     skip: int  # the lines before the first row of data
     blank: set[int]  # columns with no heading and, so far as was seen, no values
+    index: set[int]  # columns that only name the rows
+    row_names: bool  # each row starts with one more cell, which is no column
     notes: list[str]
 
 
@@ -38,7 +41,13 @@ def find_layout(text: Text, options: Options) -> Layout:
         raise InputError(text.source, f"has no numbers in rows {sample[0].row} to {sample[-1].row}")
 
     width = Counter(record.width for record in reversed(numeric)).most_common(1)[0][0]
-    header, first = _find_header(text.source, sample, numeric, width, options.header)
+    first = _first_data(sample, numeric, width)
+    header = _short_header(text, delimiter, sample, first, width, options)
+    if row_names := header is not None:
+        first = header + 1
+        sample[first:] = [Record(row, cells[1:]) for row, cells in sample[first:]]
+    else:
+        header, first = _find_header(text.source, sample, first, width, options.header)
     if first == len(sample):
         raise InputError(text.source, "has a header but no rows under it")
     headings = [""] * width if header is None else sample[header].cells[: sample[header].width]
@@ -70,7 +79,14 @@ def find_layout(text: Text, options: Options) -> Layout:
     blank = {
         n for n, name in enumerate(headings) if not name and not any(any(r.cells[n : n + 1]) for r in body)
     }
-    return Layout(delimiter, headings, body[0].row - 1, blank, notes)
+    filled, index = [n for n in range(len(headings)) if n not in blank], set[int]()
+    if row_names:
+        notes.append("The header is one cell short, so each row's first cell is taken for its name, as in R.")
+    elif options.row_names or (header is None and are_quoted_apart(text, delimiter, body)):
+        index = set(filled[:1])
+    elif any(headings):  # pandas writes a blank heading for each level of an index
+        index = set(takewhile(lambda n: not headings[n], filled))
+    return Layout(delimiter, headings, body[0].row - 1, blank, index, row_names, notes)
 
 
 def _best_split(text: Text, delimiters: tuple[str, ...], skip: int) -> tuple[str, list[Record]]:
@@ -88,6 +104,10 @@ def _best_split(text: Text, delimiters: tuple[str, ...], skip: int) -> tuple[str
         characters = sum(len(cell) for cell in cells if is_number(cell))
         return characters > 0 and len(cells) > 1.5 * len(later), characters / max(len(later), 1)
 
+    if "\t" in samples and score("\t")[0]:
+        words = (cell for record in samples["\t"][-5:] for cell in record.cells if is_word(cell))
+        if not any(all(map(is_number, word.split())) for word in words):
+            samples.pop(" ", None)  # it would only gain the 12 of a name such as "sample 12"
     best = max(samples, key=score, default="")
     if errors and not (best and score(best)[0]):
         raise min(errors, key=lambda error: "stray quote" in error.cause)
@@ -104,10 +124,8 @@ def _sample(text: Text, delimiter: str, skip: int) -> list[Record]:
     return sample
 
 
-def _find_header(
-    source: str, sample: list[Record], numeric: list[Record], width: int, has_header: bool | None
-) -> tuple[int | None, int]:
-    """The places in the sample of the header, if there is one, and of the first row of data."""
+def _first_data(sample: list[Record], numeric: list[Record], width: int) -> int:
+    """The place in the sample of the first row that could be data."""
     votes = Counter(n for record in numeric[-20:] for n, cell in enumerate(record.cells) if is_number(cell))
     of_numbers = {n for n, count in votes.items() if 2 * count >= len(numeric[-20:])}
 
@@ -115,17 +133,44 @@ def _find_header(
         words = any(is_word(cell) for n, cell in enumerate(record.cells) if n in of_numbers)
         return not words and (record.width >= width or any(map(is_number, record.cells)))
 
-    first = next((n for n, record in enumerate(sample) if is_data(record)), len(sample) - 1)
+    return next((n for n, record in enumerate(sample) if is_data(record)), len(sample) - 1)
+
+
+def _short_header(
+    text: Text, delimiter: str, sample: list[Record], first: int, width: int, options: Options
+) -> int | None:
+    """The place of a header that has no cell for a column of row names."""
+    if options.header is False or any(record.width == width for record in sample[:first]):
+        return None
+    if first and sample[first - 1].width == width - 1:
+        place, is_header = first - 1, True
+    elif sample[first].width == width - 1 and (below := sample[first + 1 :]):  # headings such as years
+        quoted = next(text.lines(sample[first].row - 1)).rstrip().endswith('"')
+        place, is_header = first, bool(options.header or quoted or _is_header(sample[first], below, False))
+    else:
+        return None
+    if options.row_names or (
+        is_header and has_row_names(text, delimiter, sample[place], sample[place + 1 :])
+    ):
+        return place
+    return None
+
+
+def _find_header(
+    source: str, sample: list[Record], first: int, width: int, has_header: bool | None
+) -> tuple[int | None, int]:
+    """The places in the sample of the header, if there is one, and of the first row of data."""
     # All that follows the first full row is read as data, so that a mistyped row is never taken for a title.
     full = [n for n in range(first) if sample[n].width >= width and sample[n].filled >= min(2, width - 1)]
     top = next((n for n in full if sample[n].width == width), full[0] if full else first)
     record = sample[top]
     if top == first and first and sample[first - 1].filled > 1 and has_header is not False:
         above = sample[first - 1]
+        hint = "pass --row-names if their first cells are names, " * (above.width == width - 1)
         raise InputError(
             source,
             f"row {above.row} has {above.width} cells, but the rows under it have {width}; "
-            f"give every column a heading, or pass --skip-rows {above.row} if it is a title",
+            f"{hint}give every column a heading, or pass --skip-rows {above.row} if it is a title",
         )
     if has_header is None:
         has_header = _is_header(record, sample[top + 1 :], has_words=top < first)

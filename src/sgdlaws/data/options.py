@@ -59,5 +59,6 @@ class Options(Description):
     delimiter: Annotated[str | None, BeforeValidator(optional(_delimiter))] = None
     decimal: Annotated[str | None, BeforeValidator(optional(_decimal))] = None
     header: bool | None = None
+    row_names: bool = False
     skip_rows: Annotated[int, BeforeValidator(whole(0, 10**9))] = 0
     encoding: Annotated[str | None, BeforeValidator(optional(_encoding))] = None

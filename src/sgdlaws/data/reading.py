@@ -13,7 +13,7 @@ from sgdlaws.data.limits import MAX_TEXT_MEGABYTES
 from sgdlaws.data.options import Options
 from sgdlaws.sim.experiments import InputError
 
-_TEXT_OPTIONS = ("delimiter", "decimal", "header", "skip_rows", "encoding")
+_TEXT_OPTIONS = ("delimiter", "decimal", "header", "row_names", "skip_rows", "encoding")
 _OTHER_KINDS = {
     b"\x1f\x8b": "is compressed; unpack it first",
     b"\xd0\xcf\x11\xe0": "is a workbook; save it as CSV",

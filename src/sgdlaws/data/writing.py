@@ -19,7 +19,7 @@ from sgdlaws.sim.experiments.files import as_toml
 from sgdlaws.sim.experiments.precisions import describe_bits
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.stability import stability_threshold
-from sgdlaws.sim.storage import open_text, read_start, require_replaceable, writing
+from sgdlaws.sim.storage import open_text, read_start, require_replaceable
 from sgdlaws.sim.validation.description import described
 
 _BITS, _SAMPLES = 4, 4000
@@ -82,8 +82,8 @@ def recorded_options(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def require_destination(path: Path, data: Path | None) -> None:
     """Only an experiment file is ever replaced."""
-    with writing(path, "out"):
-        if data is not None and path.exists() and data.exists() and path.samefile(data):
+    with suppress(OSError):  # each file's own fault is reported where it is opened
+        if data is not None and path.samefile(data):
             raise InputError("out", f"{path} is the data itself; choose another name")
     require_replaceable(path, "out", _is_signed, "was not written by fit")
 

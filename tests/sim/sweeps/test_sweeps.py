@@ -172,8 +172,10 @@ def decimal_commas(rows):
         resaved(lambda rows: [["My sweep"], [], *rows, [""] * 5]).encode("utf-8-sig"),
         resaved(lambda rows: [row[::-1] for row in rows], quoting=csv.QUOTE_ALL).rstrip().encode(),
         resaved(lambda rows: [[name.upper() for name in rows[0]], *rows[1:]]).encode(),
+        resaved(lambda rows: [[n or "", *row] for n, row in enumerate(rows)]).encode(),
+        resaved(lambda rows: [rows[0], *([n, *row] for n, row in enumerate(rows[1:], 1))]).encode(),
     ],
-    ids=["semicolons", "unicode text", "title", "reordered", "capitals"],
+    ids=["semicolons", "unicode text", "title", "reordered", "capitals", "index", "row names"],
 )
 def test_a_file_saved_by_another_program_resumes_and_is_backed_up(file, content, simulated):
     file.write_bytes(content)
