@@ -1,9 +1,12 @@
 """Sharing the runs among joblib's workers, with a result that does not depend on how many there are."""
 
+import multiprocessing
+import os
 import threading
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from typing import Protocol
+from contextlib import suppress
+from functools import cache, reduce
+from typing import Any, Protocol
 
 from joblib import Parallel, delayed
 
@@ -28,6 +31,26 @@ class Simulator(Protocol):
     def measure(self, seed: int, runs: range, progress: Progress | None = None) -> dict[str, Array]: ...
 
 
+def parallel(workers: int, **options: Any) -> Parallel:
+    """joblib's `Parallel`, with worker processes that end when this one does, even if it is killed."""
+    return Parallel(workers, initializer=_end_with_parent, initargs=(_lifeline()[0],), **options)
+
+
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nothing is sent down. The system closes our end of it, however this process ends."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _end_with_parent(lifeline: Any) -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def tally_runs(
     simulator: Simulator, runs: int, seed: int, workers: int, progress: Progress, keep: bool = False
 ) -> Tallies:
@@ -43,8 +66,8 @@ def tally_runs(
     def shared() -> Iterator[Tallies]:
         # The kernels release the GIL, so threads will do. A backend that the caller chose comes first.
         prefer = "threads" if simulator.digits is None else "processes"
-        parallel = Parallel(min(workers, len(tasks)), prefer=prefer, return_as="generator", max_nbytes=None)
-        results = parallel(delayed(_tally_task)(simulator, seed, task, None, keep) for task in tasks)
+        share = parallel(min(workers, len(tasks)), prefer=prefer, return_as="generator", max_nbytes=None)
+        results = share(delayed(_tally_task)(simulator, seed, task, None, keep) for task in tasks)
         for done, tallies in enumerate(results, start=1):
             progress(done / len(tasks))
             yield tallies

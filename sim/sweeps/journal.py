@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sgdlaws.sim.storage import append, read_bytes, write_whole, writing
+from sgdlaws.sim.storage import append, legal_name, read_bytes, require_writable, write_whole, writing
 from sgdlaws.sim.sweeps.reading import MAX_MEGABYTES, parse
 from sgdlaws.sim.sweeps.table import FORMAT_NAME, Row, added_by, header_line, row_line
 from sgdlaws.sim.validation.errors import InputError
@@ -23,8 +23,7 @@ class Journal:
         self.rows, self._columns = table.rows, table.columns
         # Another program may have saved it with what the table cannot hold, such as a title.
         if found and not _is_ours(found, self._content(self.rows)):
-            names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-            shutil.copy2(path, next(name for name in names if not name.exists()))
+            _back_up(path, found)
         if theirs := [c for c in new_columns for row in self.rows if c in row and c not in added_by([row])]:
             raise InputError(str(path), f"has a column of your own named {theirs[0]}; rename it")
         self._columns = list(dict.fromkeys([*self._columns, *new_columns]))
@@ -44,12 +43,11 @@ class Journal:
 @contextmanager
 def open_journal(name: str | os.PathLike[str], new_columns: Sequence[str] = ()) -> Iterator[Journal]:
     """Only one sweep at a time may hold a file. The lock goes with its process, however that ends."""
+    require_writable(Path(name))
     path = Path(name).resolve()
-    if not path.parent.is_dir():
-        raise InputError(str(name), "its folder does not exist")
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+    if path.exists() and not path.is_file():
         raise InputError(str(name), "is not a file that can be written")
-    lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
+    lock = FileLock(path.with_name(legal_name(f".{path.name}", ".lock")), timeout=0)
     with writing(path):
         try:
             lock.acquire()
@@ -59,6 +57,13 @@ def open_journal(name: str | os.PathLike[str], new_columns: Sequence[str] = ()) 
         yield Journal(path, new_columns)
     finally:
         lock.release()
+
+
+def _back_up(path: Path, content: bytes) -> None:
+    names = (path.with_name(legal_name(path.name, f".{number}.bak")) for number in count(1))
+    with writing(path):
+        write_whole(backup := next(name for name in names if not name.exists()), content)
+        shutil.copystat(path, backup)
 
 
 def _is_ours(found: bytes, content: bytes) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import closing, nullcontext
 from importlib.metadata import version
 
-from joblib import Parallel, delayed
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from sgdlaws.sim.experiments.experiment import Experiment
@@ -15,7 +15,7 @@ from sgdlaws.sim.experiments.problems import is_typical
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.simulators.estimates import simulate
 from sgdlaws.sim.simulators.options import Options, read_workers
-from sgdlaws.sim.simulators.workers import PRECISION_LOCK
+from sgdlaws.sim.simulators.workers import PRECISION_LOCK, parallel
 from sgdlaws.sim.sweeps.journal import open_journal
 from sgdlaws.sim.sweeps.points import Grid, Point, at_point, read_points
 from sgdlaws.sim.sweeps.table import RESULTS, TERMS, Row, Table, added_by, identity
@@ -91,8 +91,8 @@ def _outcomes(points: dict[int, Point], workers: int) -> Generator[_Outcome, Non
         yield from (_run(index, point) for index, point in points.items())
     elif points:
         # One point a batch, or finished points would wait in a worker where an interruption loses them.
-        parallel = Parallel(min(workers, len(points)), return_as="generator_unordered", batch_size=1)
-        results = parallel(delayed(_run)(index, point) for index, point in points.items())
+        share = parallel(min(workers, len(points)), return_as="generator_unordered", batch_size=1)
+        results = share(delayed(_run)(index, point) for index, point in points.items())
         try:
             for outcome in results:  # noqa: UP028  `yield from` would close it before the filter is set
                 yield outcome

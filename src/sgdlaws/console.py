@@ -1,13 +1,9 @@
-"""What the commands print with: tables, JSON, a progress bar, and one line for an error."""
+"""What the commands print with: tables, JSON and a progress bar."""
 
 import dataclasses
-import io
 import json
 import math
-import os
-import sys
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,38 +13,8 @@ from rich.console import Console, RenderableType
 from rich.progress import Progress
 from rich.table import Table
 
-from sgdlaws.sim.validation.errors import InputError, StabilityWarning
-
-_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
-
-
-def exit_status(command: Callable[[], int]) -> int:
-    """Run a command, so that no bad input, warning, interruption or closed pipe ends in a traceback."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a Windows pipe has no Greek letters
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("once", StabilityWarning)
-            warnings.showwarning = _show_warning
-            status = command()
-        sys.stdout.flush()
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes stdout again as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
-    return status
-
-
-def _show_warning(message: Warning | str, *where: Any, **details: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
 
 
 def console(*, stderr: bool = False) -> Console:

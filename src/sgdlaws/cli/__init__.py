@@ -7,13 +7,14 @@ imported only to be run, so that `--help` stays instant. It raises `InputError` 
 from collections.abc import Sequence
 
 from sgdlaws.cli.parser import build_parser
+from sgdlaws.exiting import exit_status
 
 __all__ = ["build_parser", "main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    def command() -> int:
+        arguments = build_parser().parse_args(argv)
+        return int(arguments.run(arguments))
 
-    from sgdlaws.console import exit_status
-
-    return exit_status(lambda: arguments.run(arguments))
+    return exit_status(command)

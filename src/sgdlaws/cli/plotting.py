@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.sim.storage import writing
+from sgdlaws.sim.storage import require_writable
 
 
 def require_plot(
@@ -18,11 +18,10 @@ def require_plot(
 
     if path.suffix[1:].lower() not in SUFFIXES:
         raise InputError("--plot", f"{path} must end in a picture's suffix, such as .png, .pdf or .svg")
-    if not path.parent.is_dir():
-        raise InputError("--plot", f"the folder {path.parent} does not exist")
+    require_writable(path, "--plot")
     for other in map(Path, filter(None, others)):
         both_exist = os.path.exists(other) and os.path.exists(path)
-        if other.samefile(path) if both_exist else other.resolve() == path.resolve():
+        if other.samefile(path) if both_exist else os.path.realpath(other) == os.path.realpath(path):
             raise InputError("--plot", f"{path} is also {called}; choose another name")
 
 
@@ -32,5 +31,4 @@ def plot(path: Path | None, figure: str, *results: object) -> None:
         return
     from sgdlaws.figures.saving import save
 
-    with writing(path, "--plot"):
-        save(path, resolve_name(f"sgdlaws.figures.{figure}"), *results, dpi=160)
+    save(path, resolve_name(f"sgdlaws.figures.{figure}"), *results, dpi=160)

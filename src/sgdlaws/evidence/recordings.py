@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import reduce
 from itertools import islice
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from sgdlaws.sim.simulators.recording import Recorder, Recording, joined, seconds_per_run
+from sgdlaws.sim.simulators.workers import parallel
 from sgdlaws.sim.validation.limits import Progress, require_affordable
 
 Request = tuple[Recorder, int]  # and the number of runs
@@ -63,10 +64,10 @@ class Recordings:
             for (recorder, _), pieces in self._pieces.items()
             for runs in pieces
         ]
-        parallel = Parallel(
+        share = parallel(
             max(1, min(workers, len(tasks))), return_as="generator", pre_dispatch="all", batch_size=1
         )
-        self._results: Generator[Recording, None, None] = parallel(tasks)
+        self._results: Generator[Recording, None, None] = share(tasks)
 
     def wait(self, progress: Progress) -> None:
         total, done = sum(map(len, self._pieces.values())), 0

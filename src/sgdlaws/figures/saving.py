@@ -1,5 +1,7 @@
 """A figure as a file. This needs no display."""
 
+import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,6 +10,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from sgdlaws.figures.styles import style
+from sgdlaws.sim.storage import write_whole
 
 SUFFIXES = FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}
 
@@ -23,5 +26,9 @@ def save(
     """Write a figure of one panel, `draw(*results)`, with the `options` of matplotlib's `savefig`."""
     figure = Figure(figsize=size)
     draw(*results, axes=figure.subplots())
-    figure.savefig(file, **options)
+    if isinstance(file, str | os.PathLike):  # matplotlib would leave half a picture on a full disk
+        figure.savefig(picture := io.BytesIO(), **{"format": Path(file).suffix[1:] or None} | options)
+        write_whole(file, picture.getvalue())
+    else:
+        figure.savefig(file, **options)
     return figure

@@ -7,7 +7,8 @@ from typing import NoReturn
 
 from rich.console import RenderableType
 
-from sgdlaws.console import exit_status, progress_bar, report, table
+from sgdlaws.console import progress_bar, report, table
+from sgdlaws.exiting import exit_status
 from sgdlaws.neural.study.design import SEEDS
 from sgdlaws.neural.study.predictions import findings
 from sgdlaws.neural.study.reporting import FORMATS, level_cells, verdict_cells

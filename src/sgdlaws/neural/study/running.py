@@ -7,12 +7,14 @@ from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from sgdlaws.neural.study.data import held_out
 from sgdlaws.neural.study.design import SEEDS, SETTINGS, Setting
 from sgdlaws.neural.study.table import Results, Row, read_results, write_results
 from sgdlaws.neural.study.training import run_seed
+from sgdlaws.sim.simulators.workers import parallel
+from sgdlaws.sim.storage import legal_name
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, whole
 
@@ -32,7 +34,7 @@ def run_study(
     if path.is_dir():
         raise InputError(str(out), "is a folder")
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=0):
+        with FileLock(path.with_name(legal_name(f".{path.name}", ".lock")), timeout=0):
             _fill(path, dict(settings), seeds, workers, progress)
     except Timeout:
         raise InputError(str(out), "another study is writing to it") from None
@@ -58,7 +60,7 @@ def _fill(
     held_out()  # so that missing data is refused before any work starts
     write_results(results, path)
     work = (delayed(_on_one_thread)(network, settings[network], seed) for network, seed in due)
-    for count, rows in enumerate(Parallel(workers, batch_size=1, return_as="generator_unordered")(work), 1):
+    for count, rows in enumerate(parallel(workers, batch_size=1, return_as="generator_unordered")(work), 1):
         results.rows.extend(rows)
         results.rows.sort(key=lambda row: (list(settings).index(row.network), row.seed))
         write_results(results, path)
