@@ -120,6 +120,7 @@ class Role(NamedTuple):
 
 
 _ROLES: dict[Term, Role] = {}
+_RESERVED: dict[tuple[str, int, bool], Term] = {}
 
 
 def role(function: Term) -> Role | None:
@@ -180,7 +181,8 @@ def free(term: Term) -> frozenset[Term]:
 
 @cache
 def reserved(family: str, number: int, integer: bool) -> Term:
-    return sp.Dummy(f"{family}{number}", **{"integer" if integer else "real": True})
+    symbol = sp.Dummy(f"{family}{number}", **{"integer" if integer else "real": True})
+    return _RESERVED.setdefault((family, number, integer), symbol)  # two threads may both miss the cache
 
 
 def is_bound_name(symbol: Term) -> bool:

@@ -10,6 +10,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ContextDecorator
 from functools import cached_property
 from types import FrameType
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ def _is_delicate(frame: FrameType) -> bool:
     return frame.f_code.co_name in _DELICATE_FUNCTIONS or package in _DELICATE_PACKAGES
 
 
-class _Turn(threading.local):
+class _Turn(threading.local, ContextDecorator):
     """A re-entrant lock. While the main thread wants it, an interrupt is kept until it has been raised."""
 
     interrupt: BaseException | None = None
