@@ -5,14 +5,22 @@ other option behave as they did.
 """
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
-from torch.overrides import TorchFunctionMode, redispatch_function
+from torch.overrides import TorchFunctionMode
 
 from sgdlaws.neural.layers import ROUNDER, rounder_of
+
+# torch's own attention, less the opening test by which it would hand itself to the mode again.
+_attention = FunctionType(
+    functional.multi_head_attention_forward.__code__,
+    vars(functional) | {"has_torch_function": lambda _: False},
+    argdefs=functional.multi_head_attention_forward.__defaults__,
+)
 
 
 class InterceptedForward:
@@ -54,7 +62,7 @@ class _RoundedProducts(TorchFunctionMode):
             return self._linear(*args, **kwargs or {})
         if func is functional.multi_head_attention_forward:
             with self:  # a mode is off inside a function that it handles, and the products are in this one
-                return redispatch_function(func, types, args, kwargs)  # type: ignore[no-untyped-call]
+                return _attention(*args, **kwargs or {})
         return func(*args, **kwargs or {})
 
     def _linear(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
