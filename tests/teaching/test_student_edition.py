@@ -7,10 +7,13 @@ import re
 import subprocess
 import symtable
 import sys
+from importlib.metadata import version
 from pathlib import Path
+from zipfile import ZipFile
 
 import nbformat
 import pytest
+from jupyter_client.manager import run_kernel
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from sgdlaws import InputError, course
@@ -127,7 +130,7 @@ def test_the_first_cell_installs_the_wheel_that_the_command_put_beside_it(tmp_pa
     )
     copy = folder / json.loads(capsys.readouterr().out)["package"]
     assert copy.read_bytes() == b"wheel"
-    installing, importing = cells_of(copy.parent / QUICKEST)[1].source.splitlines()
+    installing, _, importing = cells_of(copy.parent / QUICKEST)[1].source.splitlines()
     assert installing == f'%pip install --quiet "./{copy.name}[teaching]"'
     assert importing == SETUP
 
@@ -136,8 +139,52 @@ def test_the_first_cell_installs_from_the_lecturers_address_with_the_extras_that
     student_edition(tmp_path, ORIGINALS, address := "git+https://example.org/course.git@v1")
     for name in NAMES:
         extras = "teaching,torch" if "neural" in name else "teaching"
-        first = cells_of(tmp_path / "notebooks" / name)[1].source
-        assert first == f'%pip install --quiet "sgdlaws[{extras}] @ {address}"\n{SETUP}'
+        installing, _, importing = cells_of(tmp_path / "notebooks" / name)[1].source.splitlines()
+        assert (installing, importing) == (f'%pip install --quiet "sgdlaws[{extras}] @ {address}"', SETUP)
+
+
+def first_cell(location, code=""):
+    cells = [new_code_cell("went_on = True", metadata={"tags": ["setup"]}), new_code_cell(code)]
+    return without_solutions(new_notebook(cells=cells), location)["cells"][0]["source"]
+
+
+@pytest.mark.parametrize(
+    ("code", "needs_torch"),
+    [
+        ("import math, torch", True),
+        ("if True:\n    from torch.nn import Linear", True),
+        ("import sgdlaws.neural", True),
+        ("from sgdlaws import load, neural", True),
+        ("from mlxtend.data import mnist_data", True),
+        ("from sgdlaws.figures.neural import draw_costs", False),
+        ("import math  # and no torch", False),
+    ],
+)
+def test_any_import_of_torch_brings_its_extra(code, needs_torch):
+    assert ("torch" in first_cell("sgdlaws-1.whl", code)) == needs_torch
+
+
+def test_the_first_cell_stops_if_pip_fails_though_the_library_is_present(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_DRY_RUN", "1")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    name, info = f"sgdlaws-{version('sgdlaws')}-py3-none-any.whl", f"sgdlaws-{version('sgdlaws')}.dist-info"
+    with ZipFile(copy := tmp_path / name.replace(".whl", " (1).whl"), "w") as wheel:
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(
+            f"{info}/METADATA",
+            f"Metadata-Version: 2.1\nName: sgdlaws\nVersion: {version('sgdlaws')}\nProvides-Extra: teaching\n"
+            'Provides-Extra: torch\nRequires-Dist: not-to-be-had; extra == "torch"\n',
+        )
+    with run_kernel(cwd=tmp_path) as client:
+
+        def run(code):
+            return client.execute_interactive(code, timeout=120, output_hook=lambda _: None)["content"]
+
+        assert f"needs {name} beside" in run(first_cell(name))["evalue"]
+        copy.rename(tmp_path / name)
+        assert "pip failed" in run(first_cell(name, "import torch"))["evalue"]  # so it did seek the extra
+        assert run("went_on")["ename"] == "NameError"
+        assert run(first_cell(name) + "\nwent_on")["status"] == "ok"
 
 
 def test_a_link_never_brings_the_graded_work_along(tmp_path):

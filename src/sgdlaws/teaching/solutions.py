@@ -7,7 +7,7 @@ from typing import Any
 SETUP = "from sgdlaws.course import *"  # the first code cell of every notebook
 Json = dict[str, Any]
 _FILLED_CHECK = re.compile(r"""^check\(\s*(["'][\w-]+["']),.*\)""", re.MULTILINE | re.DOTALL)
-_TORCH = re.compile(r"^(import torch|from (torch|sgdlaws\.neural))\b", re.MULTILINE)
+_TORCH = re.compile(r"(?m)^ *(import|from) [\w., ]*\b(torch|mlxtend|sgdlaws(\.| import [\w, ]*)neural)\b")
 
 
 def text_of(cell: Json) -> str:
@@ -19,11 +19,17 @@ def _blank(cell: Json, source: str) -> Json:
 
 
 def _installing(notebook: Json, location: str) -> str:
-    """The line that installs the library. pip never looks its name up: on PyPI it is not ours."""
+    """The lines that install the library. pip never looks its name up: on PyPI it is not ours."""
     needs_torch = any(_TORCH.search(text_of(x)) for x in notebook["cells"] if x["cell_type"] == "code")
     extras = "[teaching,torch]" if needs_torch else "[teaching]"
-    requirement = f"sgdlaws{extras} @ {location}" if "://" in location else f"./{location}{extras}"
-    return f'%pip install --quiet "{requirement}"'  # with no comment, which Windows would pass on to pip
+    requirement, advice = f"sgdlaws{extras} @ {location}", ""
+    if "://" not in location:
+        requirement = f"./{location}{extras}"
+        advice = f" It needs {location} beside this notebook, under exactly that name: remove any ' (1)'."
+    return (
+        f'%pip install --quiet "{requirement}"\n'  # with no comment, which Windows would pass on to pip
+        f'assert _exit_code == 0, "pip failed, and says why above.{advice}"'  # %pip itself never raises
+    )
 
 
 def without_solutions(notebook: Json, location: str = "") -> Json:
