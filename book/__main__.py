@@ -12,6 +12,7 @@ from book.claims import claim_pages
 from book.record import Record, record_of
 from book.reference import reference_page
 from book.sources import stage
+from sgdlaws.exiting import exit_status
 from sgdlaws.sim.experiments import InputError
 
 _MARK = ".sgdlaws-book"
@@ -62,4 +63,4 @@ def main(argv: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(main))

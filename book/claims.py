@@ -11,7 +11,8 @@ from typing import Any
 
 from book.graph import Graph
 from book.record import Record
-from sgdlaws.derivations.kernel.axioms import AXIOMS
+from sgdlaws.derivations.display.dependence import ENCLOSURE_TRUSTS, RANGES_HOLD, legend, mark
+from sgdlaws.derivations.kernel.axioms import AXIOMS, BALL_ARITHMETIC
 from sgdlaws.evidence.comparisons import Comparison
 from sgdlaws.evidence.findings import Evidence
 
@@ -62,6 +63,12 @@ def _page(row: Row, graph: Graph, record: Record) -> Iterator[str]:
     yield f"---\norphan: true\nclaim: {json.dumps(row['id'])}\n---\n# {escaped(row['title'])}"
     yield f"[Claims](index.md) › {escaped(row['topic'])} › **{escaped(row['id'])}**"
     yield f"{_status(row)} {escaped(row['reason'][:1].upper() + row['reason'][1:])}."
+    if BALL_ARITHMETIC in row["axioms"]:
+        yield escaped(f"This is a proof by enclosure, which also trusts {ENCLOSURE_TRUSTS}.")
+    if row["rests_on"]:
+        built = {x["id"] for x in record["claims"]}
+        names = (_links([x]) if x in built else escaped(x) for x in row["rests_on"])
+        yield f"It rests on {', '.join(names)}. {escaped(RANGES_HOLD)}"
     yield from (f"**Failed:** {escaped(failure)}." for failure in row["failures"])
     yield "```{container} in-the-course\n(book.crosslinks fills this in)\n```"
     yield "## Statement"
@@ -77,7 +84,7 @@ def _page(row: Row, graph: Graph, record: Record) -> Iterator[str]:
     yield from _displays(row["assumptions"]) if row["assumptions"] else ["Nothing is assumed."]
     yield from _notation(row)
     yield from _proof(row)
-    yield from _dependence(row, graph)
+    yield from _dependence(row, graph, record["claims"])
     yield "## False variant"
     yield f"A check must be able to fail. The mistake “{escaped(row['mistake'])}” would give"
     yield from _displays([row["false_variant"]])
@@ -148,13 +155,17 @@ def _proof(row: Row) -> Iterator[str]:
     yield axioms or "None, beyond logic and the arithmetic of the reals."
 
 
-def _dependence(row: Row, graph: Graph) -> Iterator[str]:
-    users = graph.users(row["id"])
+def _dependence(row: Row, graph: Graph, rows: Sequence[Row]) -> Iterator[str]:
+    name = row["id"]
     yield "## What depends on what"
     yield f"Its proof uses {_links(row['uses']) or 'no other claim'}."
-    yield f"It is used by {_links(users) or 'no other claim'}."
+    users, resting = graph.users(name), [x["id"] for x in rows if name in x["rests_on"]]
+    if users or not resting:
+        yield f"It is used by {_links(users) or 'no other claim'}."
+    if resting:
+        yield f"These {len(resting)} claims assume a range that follows from it: {_links(resting)}."
     if row["uses"] or users:
-        yield graph.around(row["id"])
+        yield graph.around(name)
 
 
 def _evidence(row: Row, record: Record) -> Iterator[str]:
@@ -189,9 +200,13 @@ def _index(rows: Sequence[Row]) -> Iterator[str]:
     refuted = sum(row["variant_refuted"] for row in rows)
     yield "---\nnosearch: true\n---\n# The claims"
     yield f"This build checked {len(rows)} claims: {counts}. Of their false variants, {refuted} are refuted."
+    marks = {row["id"]: mark(row["status"], row["axioms"], row["rests_on"]) for row in rows}
+    yield from map(escaped, legend(marks.values()))
     for topic, group in groupby(rows, lambda row: row["topic"]):
         yield f"## {escaped(topic.capitalize())}"
-        cells = [(_links([row["id"]]), escaped(row["title"]), _status(row)) for row in group]
+        cells = [
+            (_links([row["id"]]), escaped(row["title"]), _status(row) + marks[row["id"]]) for row in group
+        ]
         yield from ('<div class="claims">', _table(("claim", "in words", "status"), cells), "</div>")
 
 

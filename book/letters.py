@@ -1,76 +1,15 @@
-"""What the parameters, switches and indices of a claim mean. A named quantity carries its own meaning."""
+"""The parameters, switches and indices on the page of a claim."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims import CLAIMS
-from sgdlaws.derivations.display.catalogue import quantity_named
-from sgdlaws.derivations.kernel import formula
-from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.terms import Term
-from sgdlaws.derivations.quantity import OTHER, RUN
+from sgdlaws.derivations.display.catalogue import equations_of, quantity_named
+from sgdlaws.derivations.display.glossary import letters_in
+from sgdlaws.derivations.quantity import OTHER
 from sgdlaws.publishing.accounts import Step
 from sgdlaws.publishing.displays import names
 from sgdlaws.publishing.symbols import Symbol
-
-INTEGERS = {
-    "M": "number of features",
-    "B": "batch size",
-    "T": "number of steps",
-    "d": "dimension of the inputs, before the layer",
-    "p": "precision: bits of the significand, the leading one included",
-    "p'": "a second precision",
-    "W": "number of iterates in a tail average",
-    "P": "steps in one phase of step decay",
-    "H": "number of phases of step decay",
-    "N": "number of vectors in the optimiser's state",
-    "L": "number of random patterns: 2 to the number of random bits",
-    "R": "number of possible inputs for each random pattern: 2 to the number of the input's extra bits",
-    "E": "exponent of a power of two",
-    "c": "a whole number of spacings",
-    "i": "index of a sample in its batch",
-    **dict.fromkeys(("j", "j'", "k", "k'"), "index of a feature"),
-    **dict.fromkeys(("m", "n"), "index of a mode"),
-    **dict.fromkeys(("s", "t"), "index of a step"),
-    **dict.fromkeys(("u", "u'"), "index of an iterate: the number of steps that lead to it"),
-    **dict.fromkeys(("h", "h'"), "index of a vector of the optimiser's state"),
-}
-REALS = {
-    "eta": "the learning rate where it is constant, or a cap on the rates",
-    "sigma": "standard deviation of the label noise, with all else that the best weights miss",
-    "phi": "switch of the forward pass: 1 if it rounds, and 0 if not",
-    "psi": "switch of the backward pass: 1 if it rounds, and 0 if not",
-    "sigma'": "σ of a second run, with the same draws",
-    "phi'": "switch of the forward pass of a second run",
-    "psi'": "switch of the backward pass of a second run",
-    "sigma_0": "standard deviation of the labels' own noise",
-    "label_noise": "variance of the labels' own noise",
-    "a": "capacity exponent: how fast the eigenvalues decay",
-    "b": "source exponent: how fast the modes' starting risks decay",
-    "omega": "the factor by which the spectrum and the target may stray from their power laws",
-    "approximation": "the risk that the best weights leave, beyond the labels' own noise",
-    "budget": "the most that a run may cost",
-    "mu_max": "an upper bound on the eigenvalues",
-    "tau_min": "lower bound on the features' variance, weighted by the mean iterate, over its plain mean",
-    "tau_max": "upper bound on the features' variance, weighted by the mean iterate, over its plain mean",
-    "Theta": "logarithm of the factor by which the noise may grow over the run",
-    "zeta": "Lagrange multiplier of the budget of bits: a bit is spent if it saves 3ζ of risk",
-    "h": "the constant that sets the size of the rates in a power schedule",
-    "x": "the number that is rounded",
-    "Delta": "one update of a weight",
-    "N": "the steps in which a drifting master weight crosses one spacing",
-    "lambda": "strength of the weight decay",
-    "rho": "the momentum",
-    "beta": "weight of the average in the point at which schedule-free takes its gradient",
-}
-_POSITION = {"x": "position of a number between its two neighbours, from 0 to 1"}
-IN_ONE_CLAIM = {
-    **{f"{scheme}-chance": _POSITION for scheme in ("fastest", "fast", "corrected")},
-    "power-law-bands": {"y": "any sum of rates; it sets which modes count as learned"},
-    "plan-exists": {"x": "number of modes that the plan learns", "y": "least width of the plan"},
-}
-UNEXPLAINED = "any value that meets the assumptions"
 
 
 @dataclass(frozen=True)
@@ -81,33 +20,8 @@ class Letter:
 
 def letters_of(claim: Claim, symbols: Iterable[Symbol], steps: Iterable[Step] = ()) -> list[Letter]:
     """The claim's free variables, and then the parameters and switches in its `symbols` and `steps`."""
-    stated = {x for term in (claim.statement, claim.false_variant, *claim.assumptions) for x in _free(term)}
-    defined = {x for symbol in symbols if symbol.of_model for x in _in_definition(symbol)}
+    functions = (quantity_named(symbol.name).function for symbol in symbols if symbol.of_model)
     proof = " ".join(text for step in steps for text in (step.formula, *step.conditions))
-    defined |= {switch for switch in OTHER if names([switch])[0] in proof}  # a proof may compare two runs
-    return [
-        Letter(names([letter])[0], _meaning(claim, letter, is_of_model=letter in defined))
-        for group in (stated, defined - stated)
-        for letter in sorted(group, key=lambda x: (x.name.lower(), x.name))
-    ]
-
-
-def _free(term: Term) -> frozenset[Term]:
-    return tm.free(formula(term))
-
-
-def _in_definition(symbol: Symbol) -> set[Term]:
-    quantity = quantity_named(symbol.name)
-    if not symbol.definition:
-        return set()
-    theorems = [quantity.definition, *([quantity.initial_value] if symbol.definition[1:] else [])]
-    found = {x for theorem in theorems for x in _free(theorem.conclusion)}
-    return {x for x in found if isinstance(x, tm.Parameter) or x in RUN}
-
-
-def _meaning(claim: Claim, letter: Term, *, is_of_model: bool) -> str:
-    """In a reader's own claim, an `a` is not the model's unless it was taken from there."""
-    if not (is_of_model or isinstance(letter, tm.Parameter) or CLAIMS.get(claim.id) is claim):
-        return UNEXPLAINED
-    meanings = (INTEGERS if letter.is_integer else REALS) | IN_ONE_CLAIM.get(claim.id, {})
-    return meanings.get(letter.name, UNEXPLAINED)
+    compared = [switch for switch in OTHER if names([switch])[0] in proof]  # a proof may compare two runs
+    found = letters_in(claim, (x for function in functions for x in equations_of(function)), compared)
+    return [Letter(names([letter])[0], meaning) for letter, meaning in found.items()]

@@ -16,9 +16,9 @@ from book import ROOT, letters
 from sgdlaws import cli
 from sgdlaws.derivations.checker import check
 from sgdlaws.derivations.claim import Claim
+from sgdlaws.derivations.display.dependence import dependencies
 from sgdlaws.ledger import select
 from sgdlaws.publishing.accounts import account_of
-from sgdlaws.publishing.dependence import dependencies
 from sgdlaws.sim.experiments import InputError
 from sgdlaws.sim.storage import write_whole
 

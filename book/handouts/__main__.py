@@ -10,6 +10,7 @@ from book.chapters import chapters_of
 from book.handouts.notes import TITLE, notes
 from book.handouts.printing import LayoutError, pdf
 from book.handouts.slides import slides
+from sgdlaws.exiting import exit_status
 from sgdlaws.sim.experiments import InputError
 from sgdlaws.teaching.syllabus import CORE
 
@@ -45,4 +46,4 @@ def main(argv: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(main))

@@ -11,6 +11,7 @@ from sgdlaws.derivations.checker.points import PointError
 from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_clash
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
+from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import LemmaError
@@ -105,7 +106,9 @@ def _status(claim: Claim, witness: Evaluator) -> tuple[Status, tuple[str, ...], 
         if truth is None:
             doubts.append(f"instance {number} is not decided: {at.doubt}")
     if claim.proof is not None:
-        return "proved", _proved(claim), f"derived by the kernel; {seen}"
+        axioms = _proved(claim)
+        source = " from an enclosure in ball arithmetic" if BALL_ARITHMETIC in axioms else ""
+        return "proved", axioms, f"derived by the kernel{source}; {seen}"
     if doubts or not claim.instances:
         raise _UndecidedError(doubts[0] if doubts else "it has neither a proof nor instances")
     return "checked", (), f"rigorously true at each stated instance, {len(claim.instances)} in all"

@@ -3,13 +3,18 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache
 from types import CodeType
 from typing import TypeVar
+
+import sympy as sp
 
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.derivation import Derivation
+from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import QUANTITIES, Quantity
+from sgdlaws.derivations.tactics import recursions
 from sgdlaws.moved import RENAMED
 
 Entry = TypeVar("Entry")
@@ -31,6 +36,21 @@ def quantity_named(quantity: Quantity | str) -> Quantity:
         return quantity
     known = {each.function.__name__: each for each in QUANTITIES.values()}
     return known.get(quantity) or look_up(RENAMED["quantity"].get(quantity, quantity), known, "quantity")
+
+
+@cache
+def functions_in(term: Term) -> frozenset[Term]:
+    """The named quantities in a term, and the functions that a reader defined."""
+    heads = set(map(type, sp.preorder_traversal(term)))
+    return frozenset(head for head in heads if head in QUANTITIES or equations_of(head))
+
+
+def equations_of(function: Term) -> tuple[Term, ...]:
+    """Its definition: nothing for an input, and for a recursion its start and its step."""
+    if (role := recursions.role_of(function)) is None or role.body is None:
+        return ()
+    start = () if role.start is None else (recursions.initial_value(function).conclusion,)
+    return (*start, recursions.definition(function).conclusion)
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -15,11 +15,15 @@ from sgdlaws.derivations.checker import Status, Verdict, check
 from sgdlaws.derivations.checker.verdicts import OwnClaim
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
+from sgdlaws.derivations.display.dependence import rests_on
+from sgdlaws.derivations.display.in_full import Notation, in_text, notation_of
 from sgdlaws.derivations.kernel import KernelError, formula
+from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
 from sgdlaws.evidence.findings import Evidence, Findings
 from sgdlaws.evidence.gathering import SEED, Gathering, find_claim
 from sgdlaws.evidence.weighing import is_about_chance
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.sim.storage import legal_name, require_room
 from sgdlaws.sim.validation.fields import checked, whole
 from sgdlaws.sim.validation.limits import Progress
 
@@ -43,6 +47,15 @@ class Entry:
     obstacles: tuple[str, ...] = ()  # why a simulation that was due could not be made
     search: Outcome | None = None  # for a conjecture
     as_read: tuple[str, str] | None = None  # the statement and the assumptions of a claim made by `claim`
+    statement: str = ""
+    assumptions: tuple[str, ...] = ()
+    notation: tuple[Notation, ...] = ()
+    rests_on: tuple[str, ...] = ()  # the claims that establish the ranges of α, β and χ that it assumes
+
+    @property
+    def by_enclosure(self) -> bool:
+        """Whether its own proof trusts ball arithmetic, besides the kernel."""
+        return BALL_ARITHMETIC in self.axioms
 
     @property
     def slack(self) -> float | None:
@@ -137,18 +150,26 @@ def _searched(topic: str, conjecture: Conjecture, folder: Path, seed: int) -> En
         # Escaped and not dropped, so that two ids never share a file.
         name = re.sub(r"[^A-Za-z0-9_-]", lambda match: f"+{ord(match[0]):x}+", conjecture.id)
         try:
-            outcome.save(target := folder / f"{topic}.{name}.toml")
+            outcome.save(target := folder / legal_name(f"{topic}.{name}", ".toml"))
             outcome = replace(outcome, file=str(target))
         except InputError as error:  # the verdicts are worth more than the file
             outcome = replace(outcome, notes=(*outcome.notes, f"not saved: {error}"))
     title = conjecture.title or str(conjecture.statement)
-    return Entry(conjecture.id, topic, title, outcome.status, outcome.reason, search=outcome)
+    entry = Entry(conjecture.id, topic, title, outcome.status, outcome.reason, search=outcome)
+    return replace(entry, statement=str(conjecture.statement), assumptions=tuple(map(str, conjecture.given)))
 
 
 def _checked(topic: str, claim: Claim, verdict: Verdict, found: Findings) -> Entry:
     entry = Entry(claim.id, topic, claim.title, verdict.status, verdict.reason, verdict.axioms)
     entry = replace(
-        entry, evidence=found.evidence, obstacles=found.obstacles, as_read=getattr(claim, "as_read", None)
+        entry,
+        evidence=found.evidence,
+        obstacles=found.obstacles,
+        as_read=getattr(claim, "as_read", None),
+        statement=in_text(claim.statement),
+        assumptions=tuple(dict.fromkeys(map(in_text, claim.assumptions))),
+        notation=notation_of(claim),
+        rests_on=rests_on(claim),
     )
     if isinstance(claim, OwnClaim) and not (claim.has_own_variant or verdict.passed):
         return entry  # nobody asked for this variant, so it cannot fail the claim
@@ -176,6 +197,8 @@ def verify(
     seed = checked("seed", whole(0), seed)
     if save is not None and not Path(save).is_dir():
         raise InputError("save", f"{save} is not a folder")
+    if save is not None:
+        require_room(Path(save), "save")
     chosen = listing(names)
     claims = [(topic, claim) for topic, claim, _ in chosen if isinstance(claim, Claim)]
     # A claim with no point that meets its assumptions has nowhere to be simulated.

@@ -102,3 +102,37 @@ def test_a_bad_file_gets_one_line(capsys, tmp_path, line, message):
 def test_what_a_file_prints_stays_out_of_the_json(capsys, tmp_path):
     status, out, err = run(capsys, file_of(tmp_path, "print('hello'); CLAIMS = [MEAN]"), "--json")
     assert (status, json.loads(out)["passed"], err.strip()) == (0, True, "hello")
+
+
+def test_a_named_claim_shows_what_it_states_and_assumes(capsys):
+    out = run(capsys, "gaussian-sawtooth")[1]
+    (claim,) = json.loads(run(capsys, "gaussian-sawtooth", "--json")[1])["claims"]
+    assert claim["statement"].endswith("= K[k, k'] alpha[p, j] + K[j, k] K[j, k'] beta[p, j]")
+    assert claim["assumptions"][:2] == ["∀j: 0 < K[j, j]", "1 ≤ j ≤ M"]
+    assert (claim["rests_on"], claim["by_enclosure"]) == ([], False)
+    notation = {x["symbol"]: x for x in claim["notation"]}
+    assert notation["alpha[p, j]"]["definition"] == ["alpha[p, j] = E[saw[p, z[0, 1, j]]]"]
+    assert notation["M"]["meaning"] == "number of features"
+    assert "∀ and Σ" in notation
+    shown = claim["statement"], *claim["assumptions"], *(x["meaning"] for x in claim["notation"])
+    assert [part for part in shown if part not in " ".join(out.split())] == []
+
+
+def test_a_readers_claim_shows_its_own_letters_and_what_it_rests_on(capsys, tmp_path):
+    lines = """
+from sgdlaws.claims import claim, reals
+from sgdlaws.derivations.model.assumptions import BACKWARD_RANGE
+a, b = reals("a b")
+RANGE = replace(MEAN, id="mine", given=(BACKWARD_RANGE,))
+CLAIMS = [claim("young", 2 * a * b <= a**2 + b**2, [a > 0]), RANGE]
+"""
+    young, mine = json.loads(run(capsys, file_of(tmp_path, lines), "--json")[1])["claims"]
+    assert (young["statement"], young["assumptions"]) == ("2 a b ≤ a^2 + b^2", ["0 < a"])
+    assert (young["notation"], young["rests_on"]) == ([], [])
+    assert mine["rests_on"] == ["alpha-range", "beta-range"]
+
+
+def test_a_proof_by_enclosure_says_what_it_trusts(capsys):
+    out = run(capsys, "alpha-range")[1]
+    assert "from an enclosure in ball arithmetic" in out
+    assert "‡ Proved by enclosure: 1. These trust python-flint" in out

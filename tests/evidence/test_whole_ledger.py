@@ -70,7 +70,7 @@ def test_a_bound_far_from_its_measurement_is_not_counted_as_agreeing(entries, mo
     assert not entries["limit-both"].tested
     assert entries["limit-both"].slack > 100 > 1.5 > entries["matched-excess"].slack >= 1
     text, tested = printed(entries, monkeypatch), sum(entry.tested for entry in entries.values())
-    assert re.search(r"limit-both +proved +too loose", text)
+    assert re.search(r"limit-both +proved† +too loose", text)
     assert f"{tested} of {tested} agree" in text
 
 
@@ -125,3 +125,14 @@ def test_the_book_has_the_steps_of_every_proved_claim(entries, monkeypatch, pyte
     steps = [(row["id"], step) for row in rows for step in row["steps"]]
     grounds = ("steps", "lemmas", "sources", "method")
     assert [(name, step["label"]) for name, step in steps if not any(map(step.get, grounds))] == []
+
+
+def test_the_ledger_counts_apart_what_needs_the_enclosures(entries, monkeypatch):
+    text = printed(entries, monkeypatch)
+    enclosed = [name for name, entry in entries.items() if entry.by_enclosure]
+    assert enclosed == ["alpha-range", "beta-range", "sawtooth-square", "joint-range"]
+    assert {x for entry in entries.values() for x in entry.rests_on} <= set(enclosed)
+    resting = [name for name, entry in entries.items() if entry.rests_on]
+    assert re.findall(r"(\S+) +proved†", text) == resting
+    assert re.findall(r"(\S+) +proved‡", text) == enclosed
+    assert f"† Proved from ranges of α, β and χ: {len(resting)}." in text

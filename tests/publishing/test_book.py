@@ -18,6 +18,7 @@ from nbformat import v4
 from sgdlaws import InputError
 from sgdlaws.console import print_json
 from sgdlaws.derivations.claims import CLAIMS
+from sgdlaws.derivations.display import glossary
 from sgdlaws.derivations.kernel import formula
 from sgdlaws.evidence import evidence_for
 from sgdlaws.publishing.accounts import Step
@@ -239,8 +240,8 @@ def test_every_letter_of_the_ledger_has_a_meaning():
         terms = map(formula, (claim.false_variant, *claim.assumptions))
         for letter in letters.letters_of(claim, symbols_in(formula(claim.statement), terms)):
             meanings[letter.meaning] = (claim.id, letter.latex)
-    assert meanings.get(letters.UNEXPLAINED) is None, "add it to book/letters.py"
-    assert {*letters.INTEGERS.values(), *letters.REALS.values()} - meanings.keys() == set()
+    assert meanings.get(glossary.UNEXPLAINED) is None, "add it to derivations/display/glossary.py"
+    assert {*glossary.INTEGERS.values(), *glossary.REALS.values()} - meanings.keys() == set()
 
 
 def test_a_switch_that_only_a_step_shows_has_a_meaning():
@@ -252,7 +253,7 @@ def test_a_switch_that_only_a_step_shows_has_a_meaning():
 def test_a_letter_of_a_readers_claim_is_not_taken_for_the_models():
     letters = book("letters")
     own = replace(CLAIMS["rounding-bound"], id="mine")
-    assert {letter.meaning for letter in letters.letters_of(own, ())} == {letters.UNEXPLAINED}
+    assert {letter.meaning for letter in letters.letters_of(own, ())} == {glossary.UNEXPLAINED}
 
 
 def test_broken_latex_fails_the_build(built):

@@ -18,10 +18,10 @@ from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.display import Formula
+from sgdlaws.derivations.display.dependence import dependencies
 from sgdlaws.derivations.tactics import Proof, le
 from sgdlaws.publishing import export
 from sgdlaws.publishing.accounts import account_of
-from sgdlaws.publishing.dependence import dependencies
 from sgdlaws.publishing.displays import displayed
 from sgdlaws.publishing.escaping import text
 

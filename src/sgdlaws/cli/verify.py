@@ -15,6 +15,7 @@ from rich.text import Text
 from sgdlaws import ledger
 from sgdlaws.cli.plotting import plot, require_plot
 from sgdlaws.console import console, labelled_table, print_json, progress_bar, table
+from sgdlaws.derivations.display.dependence import ENCLOSURE_TRUSTS, RANGES_HOLD, legend, mark
 from sgdlaws.evidence import CRITICAL_Z, FAMILY_LEVEL, Findings
 from sgdlaws.evidence.findings import MAX_SLACK, Evidence, least_favourable
 from sgdlaws.ledger import Entry
@@ -66,7 +67,8 @@ def _as_json(entries: Sequence[Entry]) -> dict[str, Any]:
     claims = [
         vars(entry)
         | {"evidence": list(map(plain, entry.evidence)), "failures": entry.failures}
-        | {"slack": entry.slack, "tested": entry.tested}
+        | {"slack": entry.slack, "tested": entry.tested, "by_enclosure": entry.by_enclosure}
+        | {"notation": list(map(vars, entry.notation))}
         | {"search": entry.search and entry.search.to_json()}
         for entry in entries
     ]
@@ -101,7 +103,7 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
         lines.add_row(
             entry.topic if not place or entry.topic != entries[place - 1].topic else "",
             entry.id,
-            cell(entry.status, entry.status in ("proved", "checked")),
+            cell(entry.status + _mark(entry), entry.status in ("proved", "checked")),
             cell(simulation, agrees),
             runs,
             z,
@@ -110,6 +112,10 @@ def _print_ledger(entries: Sequence[Entry]) -> None:
             variant_z,
         )
     _wide_console().print(lines, "")
+
+
+def _mark(entry: Entry) -> str:
+    return mark(entry.status, entry.axioms, entry.rests_on)
 
 
 def _ratio(slack: float | None) -> str:
@@ -143,13 +149,23 @@ def _print_details(entries: Sequence[Entry]) -> None:
 
 
 def _details(entry: Entry) -> Iterator[tuple[str, str]]:
-    yield from zip(("statement", "given"), entry.as_read or (), strict=False)
+    yield "statement", entry.statement
+    yield "given", "\n".join(entry.assumptions) or "nothing"
+    if entry.notation:
+        rows = (
+            f"{x.symbol}: {x.meaning}" + "".join(f"\n  {y}" for y in x.definition) for x in entry.notation
+        )
+        yield "notation", "\n".join(rows)
     yield "status", f"{entry.status}: {entry.reason}"
     if entry.search:
         if findings := repr(entry.search).partition("\n")[2]:
             yield "search", dedent(findings)
         return
     yield "axioms", ", ".join(entry.axioms) or "none"
+    if entry.by_enclosure:
+        yield "also trusts", ENCLOSURE_TRUSTS
+    if entry.rests_on:
+        yield "rests on", f"{', '.join(entry.rests_on)}. {RANGES_HOLD}"
     if entry.variant_refuted is not None:
         yield "false variant", entry.mistake
         yield "refuted at" if entry.variant_refuted else "NOT refuted", entry.counterexample
@@ -164,14 +180,16 @@ def _print_summary(entries: Sequence[Entry]) -> None:
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(x.status for x in entries).items())
     fates = [entry.variant_refuted for entry in entries if entry.variant_refuted is not None]
     print(f"Claims: {statuses}." + f" False variants: {sum(fates)} of {len(fates)} refuted." * bool(fates))
+    for line in legend(map(_mark, entries)):
+        print(line)
     if simulated := [entry for entry in entries if entry.evidence]:
         tested = [entry for entry in simulated if entry.tested]
         agree = sum(all(piece.agrees for piece in entry.evidence) for entry in tested)
         sharp = sum(any(piece.sharp for piece in entry.evidence) for entry in simulated)
-        legend = "" if sharp == len(simulated) else " (* if not)"
+        starred = "" if sharp == len(simulated) else " (* if not)"
         print(
             f"Simulated in mpmath with seed {simulated[0].evidence[0].seed}: {agree} of {len(tested)} agree, "
-            f"and {sharp} of {len(simulated)} reject the false variant{legend}."
+            f"and {sharp} of {len(simulated)} reject the false variant{starred}."
         )
         if loose := len(simulated) - len(tested):
             print(f"Too loose for a simulation to test, with a slack above {MAX_SLACK}: {loose}.")

@@ -7,6 +7,7 @@ from typing import Protocol
 from sgdlaws.derivations.checker import Status
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.derivation import Derivation
+from sgdlaws.derivations.display.dependence import rests_on
 from sgdlaws.derivations.display.grounds import Citation, grounds_of
 from sgdlaws.derivations.display.matrix_form import matrix_form
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula
@@ -56,6 +57,7 @@ class Account:
     reals: tuple[str, ...] = ()
     false_variant: str = ""
     axioms: tuple[str, ...] = ()
+    rests_on: tuple[str, ...] = ()  # the claims that establish the ranges of α, β and χ that it assumes
     idea: str = ""  # of the proof, or else how it is checked
     lemmas: tuple[Step, ...] = ()
     steps: tuple[Step, ...] = ()
@@ -77,6 +79,7 @@ def account_of(claim: Claim, outcome: Outcome) -> Account:
         status=outcome.status,
         reason=outcome.reason,
         axioms=tuple(outcome.axioms),
+        rests_on=rests_on(claim),
         integers=names(x for x in free if x.is_integer),
         reals=names(x for x in free if not x.is_integer),
         assumptions=listed(assumed),

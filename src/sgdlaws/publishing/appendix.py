@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from sgdlaws.derivations.kernel.axioms import AXIOMS
+from sgdlaws.derivations.display.dependence import ENCLOSURE_TRUSTS, RANGES_HOLD
+from sgdlaws.derivations.kernel.axioms import AXIOMS, BALL_ARITHMETIC
 from sgdlaws.publishing.accounts import Account, Step
 from sgdlaws.publishing.escaping import math, text
 
@@ -151,3 +152,7 @@ def _status(account: Account) -> Iterator[str]:
         yield from (rf"\emph{{{text(x[0].upper() + x[1:])}:}} {text(AXIOMS[x])}" for x in account.axioms)
     else:
         yield "from logic and the arithmetic of the reals alone."
+    if BALL_ARITHMETIC in account.axioms:
+        yield text(f"This is a proof by enclosure, which also trusts {ENCLOSURE_TRUSTS}.")
+    if account.rests_on:
+        yield text(f"It rests on {_series(account.rests_on)}. {RANGES_HOLD}")

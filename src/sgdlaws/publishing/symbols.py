@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-import sympy as sp
-
+from sgdlaws.derivations.display.catalogue import equations_of, functions_in
 from sgdlaws.derivations.display.formulas import inline
 from sgdlaws.derivations.display.letters import usual_call
 from sgdlaws.derivations.display.styles import Latex
@@ -29,37 +28,24 @@ class Symbol:
 
 def symbols_in(statement: Term, others: Iterable[Term]) -> tuple[Symbol, ...]:
     """The symbols in these terms and in their definitions, each after those that define it."""
-    stated, needed = _functions(statement), dict[Term, None]()
+    stated, needed = functions_in(statement), dict[Term, None]()
 
     def add(functions: Iterable[Term], waiting: frozenset[Term]) -> None:
         for function in sorted(set(functions) - waiting, key=lambda x: x.__name__):
             if function not in needed:
                 group = recursions.together(function)
-                equations = [each for member in group for each in _equations(member)]
-                add((x for each in equations for x in _functions(each)), waiting.union(group))
+                equations = [each for member in group for each in equations_of(member)]
+                add((x for each in equations for x in functions_in(each)), waiting.union(group))
                 needed.update(dict.fromkeys(group))
 
-    add(stated.union(*map(_functions, others)), frozenset())
+    add(stated.union(*map(functions_in, others)), frozenset())
     ordered = [x for x in QUANTITIES if x in needed] + [x for x in needed if x not in QUANTITIES]
     return tuple(Symbol(*_described(x), x in QUANTITIES, x in stated) for x in ordered)
 
 
 @cache
-def _functions(term: Term) -> frozenset[Term]:
-    heads = set(map(type, sp.preorder_traversal(term)))
-    return frozenset(head for head in heads if head in QUANTITIES or _equations(head))
-
-
-def _equations(function: Term) -> tuple[Term, ...]:
-    if (role := recursions.role_of(function)) is None or role.body is None:
-        return ()
-    start = () if role.start is None else (recursions.initial_value(function).conclusion,)
-    return (*start, recursions.definition(function).conclusion)
-
-
-@cache
 def _described(function: Term) -> tuple[str, str, str, tuple[str, ...]]:
-    equations = _equations(function)
+    equations = equations_of(function)
     if quantity := QUANTITIES.get(function):
         call, meaning = usual_call(quantity), quantity.meaning
     else:

@@ -10,7 +10,6 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.checker import check, verdicts
 from sgdlaws.derivations.checker.__main__ import main
 from sgdlaws.derivations.claim import Claim
-from sgdlaws.derivations.claims.foundations import sawtooth_ranges
 from sgdlaws.derivations.derivation import Derivation
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.tactics import eq, le, lt, ne
@@ -120,12 +119,6 @@ def test_a_time_out_is_undecided():
     verdict = check(replace(CLAIM, proof=endless), seconds=0.2)
     assert verdict.status == "undecided"
     assert "time limit" in verdict.reason
-
-
-@pytest.mark.parametrize("claim", sawtooth_ranges.CLAIMS, ids=lambda claim: claim.id)
-def test_the_ranges_of_the_sawtooth_are_checked(claim):
-    verdict = check(claim)
-    assert (verdict.status, verdict.variant_refuted) == ("checked", True)
 
 
 def test_the_developers_command(capsys):

@@ -215,7 +215,7 @@ def private_names(tree):
         yield from (name for name in names if name.startswith("_") and not name.endswith("__"))
 
 
-def test_only_the_kernel_uses_its_private_names():
+def test_only_the_kernel_and_the_enclosure_make_theorems():
     def parse(file):
         return ast.parse(file.read_text(encoding="utf-8"))
 
@@ -226,7 +226,8 @@ def test_only_the_kernel_uses_its_private_names():
     assert {"_derive", "_declare", "_CONTENT", "_ROLES"} <= secrets
     for file in (file for top in ("derivations", "src", "sim") for file in (ROOT / top).rglob("*.py")):
         if file.parent != folder:
-            assert not set(private_names(parse(file))) & secrets, file
+            allowed = {"_derive"} if file == ROOT / "derivations" / "enclosure" / "theorems.py" else set()
+            assert set(private_names(parse(file))) & secrets == allowed, file
 
 
 def test_equal_terms_that_sympy_orders_differently_are_not_taken_for_different():
