@@ -21,7 +21,7 @@ LARGEST_PRODUCT = 32  # factors; a longer one is opaque, since z3 would overrun 
 COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
 CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
 SOLVER = TURN
-_BRIEF = 0.5  # seconds; a longer query starts again where Ctrl-C can stop it, which costs a thread
+_BRIEF = 0.1  # seconds; a longer query starts again where Ctrl-C can stop it, which costs a thread
 
 
 def new_context() -> Any:
@@ -36,12 +36,14 @@ CONTEXT = new_context()  # not z3's default, which the rest of the program may b
 
 def decide(solver: Any, seconds: float) -> Any:
     """z3's answer. Left to itself, it would take Ctrl-C for its own and just say "unknown"."""
-    seconds, started = min(seconds, check_time(), 1e6), time.monotonic()
+    seconds, question, started = min(seconds, check_time(), 1e6), solver.assertions(), time.monotonic()
     solver.set(timeout=max(1, int(1000 * min(seconds, _BRIEF))), ctrl_c=False)
-    answer = solver.check()
-    if answer != z3.unknown or seconds <= _BRIEF or time.monotonic() - started < 0.9 * _BRIEF:
+    answer, spent = solver.check(), time.monotonic() - started
+    if answer != z3.unknown or not 0.8 * _BRIEF < spent < seconds:
         return answer
-    solver.set(timeout=max(1, int(1000 * min(seconds, check_time()))))
+    solver.reset()  # a search that was cut short does not go on as it would have
+    solver.add(question)
+    solver.set(timeout=max(1, int(1000 * (seconds - spent))))
     return interruptibly(solver.check, solver.interrupt)
 
 
