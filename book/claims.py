@@ -141,7 +141,7 @@ def _proof(row: Row) -> Iterator[str]:
         yield "There is none, so this is not a theorem."
         return
     yield (
-        "Each step is a theorem of the kernel, and the last is the statement. A letter that only a step or a "
+        "Each step is a proved theorem, and the last is the statement. A letter that only a step or a "
         "lemma has stands for any value that meets its conditions."
     )
     for number, step in enumerate(row["steps"], 1):

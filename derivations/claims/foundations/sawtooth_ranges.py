@@ -13,7 +13,7 @@ from sgdlaws.derivations.model.moments import alpha, beta, joint, p2, typical
 from sgdlaws.derivations.model.power_law import ALPHA_LIMITS
 from sgdlaws.derivations.model.process import K, saw
 from sgdlaws.derivations.model.schedules import LEAST_BETA
-from sgdlaws.derivations.tactics import Proof, flip, le, lt, square
+from sgdlaws.derivations.tactics import Proof, flip, le, lt, rhs, square
 from sgdlaws.derivations.tactics.writing import M, j, k
 
 Q = sp.Rational
@@ -101,7 +101,8 @@ def joint_range(proof: Proof, goal: Goal) -> Steps:
     proof.note(alpha_is_positive())
     a, b = alpha(p, j), alpha(p2, k)
     gap = kernel.compare_means(square(b * saw(p, typical(j)) - a * saw(p2, typical(k))))
-    yield "square", (gap := proof.simplify(gap, flip(joint.definition)))
+    gap = proof.simplify(gap, flip(joint.definition))
+    yield "square", (gap := proof.by(le(0, rhs(gap)), gap))
     squares = proof.times(square_range(), b**2), proof.times(proof.at(square_range(), _SECOND), a**2)
     scaled = proof.by(le(joint(p, p2, j, k) * _BOTH, JOINT_LIMIT * _BOTH**2), gap, *squares, square(_BOTH))
     yield "upper", (upper := proof.by(goal.args[1], scaled, proof.positive(_BOTH), theory="real"))

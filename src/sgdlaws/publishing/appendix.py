@@ -146,13 +146,15 @@ def _status(account: Account) -> Iterator[str]:
         reason = account.reason[:1].upper() + account.reason[1:]
         yield from filter(None, (f"This is not a theorem. {text(reason)}.", text(account.idea)))
         return
-    yield r"The kernel of \texttt{sgdlaws} derived every step, for all values of the parameters,"
+    enclosed = BALL_ARITHMETIC in account.axioms
+    deriver = r"The kernel of \texttt{sgdlaws}" + " and its enclosures" * enclosed
+    yield f"{deriver} derived every step, for all values of the parameters,"
     if account.axioms:
         yield "from logic, the arithmetic of the reals and these axioms."
         yield from (rf"\emph{{{text(x[0].upper() + x[1:])}:}} {text(AXIOMS[x])}" for x in account.axioms)
     else:
         yield "from logic and the arithmetic of the reals alone."
-    if BALL_ARITHMETIC in account.axioms:
+    if enclosed:
         yield text(f"This is a proof by enclosure, which also trusts {ENCLOSURE_TRUSTS}.")
     if account.rests_on:
         yield text(f"It rests on {_series(account.rests_on)}. {RANGES_HOLD}")
