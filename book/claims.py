@@ -11,8 +11,9 @@ from typing import Any
 
 from book.graph import Graph
 from book.record import Record
+from sgdlaws.derivations.checker.verdicts import trusts_enclosures
 from sgdlaws.derivations.display.dependence import ENCLOSURE_TRUSTS, RANGES_HOLD, legend, mark
-from sgdlaws.derivations.kernel.axioms import AXIOMS, BALL_ARITHMETIC
+from sgdlaws.derivations.kernel.axioms import AXIOMS
 from sgdlaws.evidence.comparisons import Comparison
 from sgdlaws.evidence.findings import Evidence
 
@@ -63,7 +64,7 @@ def _page(row: Row, graph: Graph, record: Record) -> Iterator[str]:
     yield f"---\norphan: true\nclaim: {json.dumps(row['id'])}\n---\n# {escaped(row['title'])}"
     yield f"[Claims](index.md) › {escaped(row['topic'])} › **{escaped(row['id'])}**"
     yield f"{_status(row)} {escaped(row['reason'][:1].upper() + row['reason'][1:])}."
-    if BALL_ARITHMETIC in row["axioms"]:
+    if trusts_enclosures(row["axioms"]):
         yield escaped(f"This is a proof by enclosure, which also trusts {ENCLOSURE_TRUSTS}.")
     if row["rests_on"]:
         built = {x["id"] for x in record["claims"]}

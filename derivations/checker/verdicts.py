@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from sgdlaws.derivations.checker.points import PointError
 from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_clash
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
-from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
+from sgdlaws.derivations.kernel.axioms import OF_ENCLOSURES
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import LemmaError
@@ -48,6 +49,11 @@ class Verdict:
     def passed(self) -> bool:
         """Whether the claim stands, and its check has been shown able to fail."""
         return self.status in ("proved", "checked") and self.variant_refuted
+
+
+def trusts_enclosures(axioms: Iterable[str]) -> bool:
+    """Whether a theorem with these axioms comes in part from derivations/enclosure/."""
+    return not OF_ENCLOSURES.keys().isdisjoint(axioms)
 
 
 class _UndecidedError(Exception):
@@ -107,7 +113,7 @@ def _status(claim: Claim, witness: Evaluator) -> tuple[Status, tuple[str, ...], 
             doubts.append(f"instance {number} is not decided: {at.doubt}")
     if claim.proof is not None:
         axioms = _proved(claim)
-        source = " from an enclosure in ball arithmetic" if BALL_ARITHMETIC in axioms else ""
+        source = " from the enclosures of the sawtooth's integrals" if trusts_enclosures(axioms) else ""
         return "proved", axioms, f"derived by the kernel{source}; {seen}"
     if doubts or not claim.instances:
         raise _UndecidedError(doubts[0] if doubts else "it has neither a proof nor instances")

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
+from sgdlaws.derivations.checker.verdicts import trusts_enclosures
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims.foundations import sawtooth_ranges
 from sgdlaws.derivations.claims.foundations.assumed_ranges import RANGES, assumed_ranges
 from sgdlaws.derivations.display.grounds import reached
 from sgdlaws.derivations.kernel import Theorem, formula
-from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
 
 ENCLOSURE_TRUSTS = "python-flint's ball arithmetic and derivations/enclosure/"
 RANGES_HOLD = (
-    "These are proved by enclosure. From them the kernel derives the ranges of α, β and χ that are assumed "
-    "here, for any run with at least one bit in each pass."
+    "It assumes ranges of α, β or χ, and those claims prove them, by enclosure, for any run with at least "
+    "one bit in each pass."
 )
 _LEGEND = {
     "‡": f"‡ Proved by enclosure: {{}}. These trust {ENCLOSURE_TRUSTS}.",
@@ -49,7 +49,7 @@ def rests_on(claim: Claim) -> tuple[str, ...]:
 
 def mark(status: str, axioms: Collection[str], ranges: Collection[str]) -> str:
     """Sets apart a proved claim that needs more than the kernel, itself or for the `ranges` it rests on."""
-    return "‡" if BALL_ARITHMETIC in axioms else "†" if ranges and status == "proved" else ""
+    return "‡" if trusts_enclosures(axioms) else "†" if ranges and status == "proved" else ""
 
 
 def legend(marks: Iterable[str]) -> list[str]:

@@ -21,7 +21,7 @@ from sgdlaws.derivations.tactics.writing import B, M, T
 class Notation:
     symbol: str
     meaning: str
-    definition: tuple[str, ...] = ()  # given where the statement names it, or the reader defined it
+    definition: tuple[str, ...] = ()  # given where the claim names it, or the reader defined it
 
 
 _USUAL_RANGES = Notation(
@@ -37,10 +37,10 @@ def in_text(term: Term) -> str:
 
 
 def notation_of(claim: Claim) -> tuple[Notation, ...]:
-    """First the statement's quantities, then those in their definitions and the assumptions, then letters."""
-    stated = functions_in(formula(claim.statement))
+    """First the quantities that the claim names, then those in their definitions, and then the letters."""
+    stated = frozenset().union(*(functions_in(formula(x)) for x in (claim.statement, *claim.assumptions)))
     definitions = [x for function in stated for x in equations_of(function)]
-    others = frozenset().union(*map(functions_in, (*definitions, *map(formula, claim.assumptions))))
+    others = frozenset().union(*map(functions_in, definitions))
     own = sorted((stated | others) - QUANTITIES.keys(), key=lambda x: x.__name__)
     letters = letters_in(claim, definitions)
     written = " ".join(map(in_text, (claim.statement, *claim.assumptions, *definitions)))

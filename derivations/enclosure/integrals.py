@@ -10,7 +10,7 @@ The variance enters only through the phase of σ^(iω), and the precision only t
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 from flint import acb, arb, fmpq
@@ -35,18 +35,16 @@ def _frequency(k: int) -> arb:
     return 2 * arb.pi() * k / arb.const_log2()
 
 
+def _integrand(low: fmpq, high: fmpq, m: int, exponent: acb, z: acb, analytic: bool) -> acb:
+    """(4u(1 − u))^m z^−exponent on one cell of the grid, across which u goes from 0 to 1."""
+    return (4 / (high - low) ** 2 * (z - low) * (high - z)) ** m * z.pow(-exponent, analytic=analytic)
+
+
 def _on_a_cell(low: fmpq, high: fmpq, m: int, exponent: acb) -> acb:
-    """∫ (4u(1 − u))^m z^−exponent dz over one cell of the grid, across which u goes from 0 to 1."""
-    height = 4 / (high - low) ** 2
-
-    def integrand(z: acb, analytic: bool) -> acb:
-        return (height * (z - low) * (high - z)) ** m * z.pow(-exponent, analytic=analytic)
-
     check_time()
-    return acb.integral(integrand, low, high, abs_tol=1e-12, rel_tol=1e-12)
+    return acb.integral(partial(_integrand, low, high, m, exponent), low, high, abs_tol=1e-12, rel_tol=1e-12)
 
 
-@cache
 def coefficient(bits: int, m: int, k: int) -> acb:
     """w_k, as an integral over the binade from 1 to 2. There 4^p s = 4u(1 − u) on each of 2^(p−1) cells."""
     exponent, cells = acb(2 * m + 1, _frequency(k)), 2 ** (bits - 1)
@@ -68,13 +66,20 @@ def _absolute_moment(order: acb) -> acb:
     return acb(2) ** (order / 2) * ((order + 1) / 2).gamma() / arb.pi().sqrt()
 
 
+def _later_harmonics(order: int) -> arb:
+    """A ball around 0 that holds all the terms past `HARMONICS`, where n + 2m is 2 or 4.
+
+    No w_k exceeds 1. A moment has size |1 + iω| |3 + iω|/√cosh(πω/2), or that without its second factor,
+    which more than halves from each k ≥ 1 to the next. So each side adds up to at most twice its first.
+    """
+    return 4 * abs(_absolute_moment(acb(order, _frequency(HARMONICS + 1)))) * arb(0, 1)
+
+
 def _over_a_period(bits: int, n: int, m: int) -> Iterator[arb]:
-    """E x^n g^m on each ball of phases, where n + 2m is 2 or 4."""
-    *moments, omitted = (_absolute_moment(acb(n + 2 * m, _frequency(k))) for k in range(HARMONICS + 2))
+    """E x^n g^m on each ball of phases. The terms for k and −k are conjugate."""
+    moments = (_absolute_moment(acb(n + 2 * m, _frequency(k))) for k in range(HARMONICS + 1))
     mean, *waves = (coefficient(bits, m, k) * moment for k, moment in enumerate(moments))
-    # No w_k exceeds 1. A moment has size |1 + iω| |3 + iω|/√cosh(πω/2), or that without its second factor,
-    # which more than halves from each k ≥ 1 to the next. The terms for k and −k are conjugate.
-    rest = 4 * abs(omitted) * arb(0, 1)
+    rest = _later_harmonics(n + 2 * m)
     for place in range(PHASES):
         turns = arb(fmpq(place, PHASES)).union(arb(fmpq(place + 1, PHASES)))
         swing = sum(wave * acb(2 * k * turns).exp_pi_i() for k, wave in enumerate(waves, 1))

@@ -8,17 +8,15 @@ from flint import arb
 
 from sgdlaws.derivations.checker.values import working_precision
 from sgdlaws.derivations.enclosure.integrals import MANY_BITS, Integrals, cover
-from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Conj, KernelError, Term, relation
 from sgdlaws.derivations.kernel.theorem import Theorem, _derive
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.moments import alpha, beta, joint, p2
 from sgdlaws.derivations.model.process import K
-from sgdlaws.derivations.tactics import le, lt
-from sgdlaws.derivations.tactics.writing import j, k
 
-ONE_FEATURE = (le(1, p), lt(0, K(j, j)))
-TWO_FEATURES = (*ONE_FEATURE, le(1, p2), lt(0, K(k, k)))
+j, k = sp.symbols("j k", integer=True)
+ONE_FEATURE = (relation(sp.Le, 1, p), relation(sp.Lt, 0, K(j, j)))
+TWO_FEATURES = (*ONE_FEATURE, relation(sp.Le, 1, p2), relation(sp.Lt, 0, K(k, k)))
 _UNIT = 10_000  # the ends are rounded outwards to four decimals
 
 
@@ -31,10 +29,13 @@ def _enclosed(term: Term, scale: Term, ratio: Callable[[Integrals], arb]) -> The
     """⊢ least × scale ≤ term ≤ most × scale, where the scale is positive and `ratio` is term/scale."""
     with working_precision():
         balls = [ratio(piece) * _UNIT for piece in _whole_cover()]
+        if not all(ball.is_finite() for ball in balls):
+            raise KernelError(f"the enclosure of {term} is not finite")
         least = sp.Rational(min(int(ball.lower().floor().unique_fmpz()) for ball in balls), _UNIT)
         most = sp.Rational(max(int(ball.upper().ceil().unique_fmpz()) for ball in balls), _UNIT)
-    axioms = BALL_ARITHMETIC, "Fourier series"
-    return _derive("enclosure", le(least * scale, term, most * scale), needs=ONE_FEATURE, axioms=axioms)
+    axioms = "ball arithmetic", "Fourier series"
+    between = Conj(relation(sp.Le, least * scale, term), relation(sp.Le, term, most * scale))
+    return _derive("enclosure", between, needs=ONE_FEATURE, axioms=axioms)
 
 
 @cache
@@ -73,5 +74,5 @@ def mehler() -> Theorem:
     functions with finite variance.
     """
     bound = K(j, k) ** 4 * higher_orders(p, j) * higher_orders(p2, k)
-    law = le((REMAINDER * K(j, j) * K(k, k)) ** 2, bound)
+    law = relation(sp.Le, (REMAINDER * K(j, j) * K(k, k)) ** 2, bound)
     return _derive("axiom", law, needs=TWO_FEATURES, axioms=["Mehler's formula"])

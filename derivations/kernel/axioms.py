@@ -7,7 +7,6 @@ import sympy as sp
 from sgdlaws.derivations.kernel.terms import Conj, Exp, Imp, KernelError, Log, Power, Term, relation
 from sgdlaws.derivations.kernel.theorem import Theorem, _derive
 
-BALL_ARITHMETIC = "ball arithmetic"
 _MEANINGS = {
     "independence": "The draws of one step are independent of everything computed before it.",
     "identical samples": "The mean of a product of independent samples of one law is the product of means.",
@@ -18,13 +17,16 @@ _MEANINGS = {
     "monotone convergence": "A series with no negative term sums to the least bound on its partial sums.",
     "real powers": "The laws of powers, exp and log.",
     "sign of the derivative": "A function does not fall on an interval where its derivative is not negative.",
-    # Only derivations/enclosure/ uses these three.
-    BALL_ARITHMETIC: "An operation on balls gives a ball that holds its result at any of their points.",
-    "Fourier series": "A Gaussian mean of a periodic function of log |z| may be taken harmonic by harmonic.",
-    "Mehler's formula": "For standard normals with correlation r, E f(x)g(y) sums rⁿ times the product of "
-    "the nth Hermite coefficients of f and g.",
 }
-AXIOMS = MappingProxyType(_MEANINGS)
+# Only derivations/enclosure/ uses these. It applies them to the sawtooth by hand, so they mark trust in it.
+OF_ENCLOSURES = {
+    "ball arithmetic": "An operation on balls gives a ball that holds its result at any of their points.",
+    "Fourier series": "A Gaussian mean of a polynomial times a continuous periodic function of log |z| may "
+    "be taken harmonic by harmonic.",
+    "Mehler's formula": "For standard normals with correlation r, and f and g of finite variance, the mean "
+    "of f(x)g(y) sums rⁿ times the product of their nth Hermite coefficients.",
+}
+AXIOMS = MappingProxyType(_MEANINGS | OF_ENCLOSURES)
 
 x, y, a, b = sp.symbols("x y a b", real=True)
 n = sp.Symbol("n", integer=True)

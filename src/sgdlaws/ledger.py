@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 from sgdlaws.conjectures import Conjecture, Outcome, search
 from sgdlaws.derivations.checker import Status, Verdict, check
-from sgdlaws.derivations.checker.verdicts import OwnClaim
+from sgdlaws.derivations.checker.verdicts import OwnClaim, trusts_enclosures
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.display.dependence import rests_on
 from sgdlaws.derivations.display.in_full import Notation, in_text, notation_of
 from sgdlaws.derivations.kernel import KernelError, formula
-from sgdlaws.derivations.kernel.axioms import BALL_ARITHMETIC
 from sgdlaws.evidence.findings import Evidence, Findings
 from sgdlaws.evidence.gathering import SEED, Gathering, find_claim
 from sgdlaws.evidence.weighing import is_about_chance
@@ -50,12 +49,13 @@ class Entry:
     statement: str = ""
     assumptions: tuple[str, ...] = ()
     notation: tuple[Notation, ...] = ()
+    false_variant: str = ""
     rests_on: tuple[str, ...] = ()  # the claims that establish the ranges of α, β and χ that it assumes
 
     @property
     def by_enclosure(self) -> bool:
-        """Whether its own proof trusts ball arithmetic, besides the kernel."""
-        return BALL_ARITHMETIC in self.axioms
+        """Whether its own proof trusts the enclosures, besides the kernel."""
+        return trusts_enclosures(self.axioms)
 
     @property
     def slack(self) -> float | None:
@@ -176,6 +176,7 @@ def _checked(topic: str, claim: Claim, verdict: Verdict, found: Findings) -> Ent
     return replace(
         entry,
         mistake=claim.mistake,
+        false_variant=in_text(claim.false_variant),
         variant_refuted=verdict.variant_refuted,
         counterexample=verdict.counterexample,
     )

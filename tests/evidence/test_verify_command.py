@@ -134,5 +134,5 @@ CLAIMS = [claim("young", 2 * a * b <= a**2 + b**2, [a > 0]), RANGE]
 
 def test_a_proof_by_enclosure_says_what_it_trusts(capsys):
     out = run(capsys, "alpha-range")[1]
-    assert "from an enclosure in ball arithmetic" in out
+    assert "derived by the kernel from the enclosures" in out
     assert "‡ Proved by enclosure: 1. These trust python-flint" in out

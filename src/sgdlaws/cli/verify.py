@@ -167,7 +167,7 @@ def _details(entry: Entry) -> Iterator[tuple[str, str]]:
     if entry.rests_on:
         yield "rests on", f"{', '.join(entry.rests_on)}. {RANGES_HOLD}"
     if entry.variant_refuted is not None:
-        yield "false variant", entry.mistake
+        yield "false variant", f"{entry.mistake}\n{entry.false_variant}"
         yield "refuted at" if entry.variant_refuted else "NOT refuted", entry.counterexample
     yield from (("simulation", repr(piece)) for piece in entry.evidence)
     if entry.evidence:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from sgdlaws.derivations.checker.verdicts import trusts_enclosures
 from sgdlaws.derivations.display.dependence import ENCLOSURE_TRUSTS, RANGES_HOLD
-from sgdlaws.derivations.kernel.axioms import AXIOMS, BALL_ARITHMETIC
+from sgdlaws.derivations.kernel.axioms import AXIOMS
 from sgdlaws.publishing.accounts import Account, Step
 from sgdlaws.publishing.escaping import math, text
 
@@ -146,7 +147,7 @@ def _status(account: Account) -> Iterator[str]:
         reason = account.reason[:1].upper() + account.reason[1:]
         yield from filter(None, (f"This is not a theorem. {text(reason)}.", text(account.idea)))
         return
-    enclosed = BALL_ARITHMETIC in account.axioms
+    enclosed = trusts_enclosures(account.axioms)
     deriver = r"The kernel of \texttt{sgdlaws}" + " and its enclosures" * enclosed
     yield f"{deriver} derived every step, for all values of the parameters,"
     if account.axioms:

@@ -1,4 +1,4 @@
-"""The enclosure is trusted, so each of its parts is held against a method that shares nothing with it."""
+"""The enclosure is trusted, so each step of its argument is tested, and its results by other methods."""
 
 import math
 import random
@@ -8,9 +8,10 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, fmpq
 
 from sgdlaws.derivations.checker import Evaluator, check
+from sgdlaws.derivations.checker.verdicts import trusts_enclosures
 from sgdlaws.derivations.claims import CLAIMS
 from sgdlaws.derivations.claims.foundations import sawtooth_ranges
 from sgdlaws.derivations.claims.foundations.assumed_ranges import AT_LEAST_ONE_BIT, RANGES, assumed_ranges
@@ -22,7 +23,7 @@ from sgdlaws.derivations.model import assumptions, closed_forms, comparison, mom
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.moments import alpha, joint, p2, typical
 from sgdlaws.derivations.model.process import K, saw
-from sgdlaws.derivations.tactics import le
+from sgdlaws.derivations.tactics import le, lt
 from sgdlaws.derivations.tactics.writing import M, j, k
 
 Q = sp.Rational
@@ -79,6 +80,20 @@ def test_the_moments_have_the_size_that_bounds_the_rest(order):
         sizes.append(abs(integrals._absolute_moment(acb(order, omega))))
         assert sizes[-1].overlaps(factors / (arb.pi() * omega / 2).cosh().sqrt())
     assert all(2 * later < earlier for earlier, later in pairwise(sizes))
+    assert integrals._later_harmonics(order).contains(2 * sum(sizes[integrals.HARMONICS :]))
+
+
+def test_the_integrand_does_not_claim_to_be_analytic_across_its_branch_cut():
+    across = acb(-1, arb(0, 0.1))
+    assert not integrals._integrand(fmpq(1), fmpq(2), 1, acb(3, 9), across, analytic=True).is_finite()
+
+
+def test_the_theorems_cover_the_limit_of_many_bits():
+    whole = theorems._whole_cover()
+    for variance in VARIANCES[::4]:
+        truth = by_cells_or_parts(113, variance)
+        assert any(all(map(arb.contains, piece, truth)) for piece in whole[-integrals.PHASES :])
+    assert len(whole) == integrals.MANY_BITS * integrals.PHASES
 
 
 @pytest.mark.parametrize("many", [1, 3, 6])
@@ -87,7 +102,7 @@ def test_the_ball_for_many_bits_holds_every_higher_precision(many, monkeypatch):
     exact = {case: [integrals.coefficient(bits, *case) for bits in range(many, 10)] for case in cases}
     monkeypatch.setattr(integrals, "MANY_BITS", many)
     for case in cases:
-        assert all(map(integrals.coefficient.__wrapped__(many, *case).contains, exact[case]))
+        assert all(map(integrals.coefficient(many, *case).contains, exact[case]))
 
 
 @pytest.mark.parametrize("theorem", ENCLOSED)
@@ -120,6 +135,18 @@ def test_mehlers_bound_and_the_joint_range_hold_by_plain_quadrature(bits, varian
         values[joint(level, level, feature, feature)] = weights @ s**2
     for relation in (theorems.mehler().conclusion, *sawtooth_ranges.JOINT.statement.args):
         assert relation.lhs.xreplace(values) <= relation.rhs.xreplace(values)
+
+
+def test_mehlers_bound_is_attained_by_a_feature_and_itself():
+    law = theorems.mehler()
+    assert sp.expand((law.conclusion.lhs - law.conclusion.rhs).xreplace({k: j, p2: p})) == 0
+    assert law.hypotheses == set(map(formula, (le(1, p), le(1, p2), lt(0, K(j, j)), lt(0, K(k, k)))))
+
+
+@pytest.mark.parametrize("theorem", [*ENCLOSED, theorems.mehler])
+def test_any_use_of_these_theorems_is_marked(theorem):
+    assert trusts_enclosures(theorem().axioms)
+    assert not trusts_enclosures(CLAIMS["gaussian-sawtooth"].proof().axioms)
 
 
 @pytest.mark.parametrize("claim", sawtooth_ranges.CLAIMS, ids=lambda claim: claim.id)
