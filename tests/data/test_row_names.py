@@ -91,6 +91,8 @@ SHORT = "row 1 has 3 cells, but the rows under it have 4; pass --row-names if"
         (written().replace(f" {VALUES[2][1]}", ""), "row 4, column 3: the row has 2 cells after its name"),
         (written().replace('"3"', '"3" 1'), "row 4, column 4: the row has 4 cells after its name"),
         (written().replace(f"{VALUES[0][1]}", "NA"), r'row 2, column 2 \(b\): the value is missing \("NA"'),
+        (written().replace(f"{VALUES[0][1]}", "x"), r'row 2, column 2 \(b\): "x" is not a number'),
+        ('"a","b","y"\n"1",0.5,2,\n"2",1.5,7,\n', r"row 2, column 3 \(y\): the value is missing"),
         (written([*range(1, 9), "Sum"]), 'row 10, its name: "Sum" marks a summary'),
     ],
     ids=lambda value: value[:12],

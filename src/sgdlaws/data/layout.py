@@ -7,7 +7,7 @@ from itertools import islice, pairwise, takewhile
 
 from sgdlaws.data.cells import is_number, is_whole, is_word
 from sgdlaws.data.options import Options
-from sgdlaws.data.row_names import are_quoted_apart, has_row_names
+from sgdlaws.data.row_names import are_quoted_apart, has_blank_last_column, has_row_names
 from sgdlaws.data.text import Record, Text
 from sgdlaws.sim.experiments import InputError
 
@@ -140,16 +140,22 @@ def _short_header(
     text: Text, delimiter: str, sample: list[Record], first: int, width: int, options: Options
 ) -> int | None:
     """The place of a header that has no cell for a column of row names."""
-    if options.header is False or any(record.width == width for record in sample[:first]):
+    if options.header is False:
         return None
-    if first and sample[first - 1].width == width - 1:
-        place, is_header = first - 1, True
+    top = next((n for n in range(first) if sample[n].width == width), first)
+    if top < first and has_blank_last_column(text, delimiter, sample[top], sample[top + 1 :]):
+        return top
+    if top and sample[top - 1].width == width - 1:
+        # A full row with words in it is the header, under a title, unless it starts with a row's number.
+        place, is_header = top - 1, top == first or is_whole(sample[top].cells[0])
+    elif top < first:
+        return None
     elif sample[first].width == width - 1 and (below := sample[first + 1 :]):  # headings such as years
         quoted = next(text.lines(sample[first].row - 1)).rstrip().endswith('"')
         place, is_header = first, bool(options.header or quoted or _is_header(sample[first], below, False))
     else:
         return None
-    if options.row_names or (
+    if (options.row_names and top == first) or (
         is_header and has_row_names(text, delimiter, sample[place], sample[place + 1 :])
     ):
         return place
