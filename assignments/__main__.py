@@ -7,6 +7,7 @@ from pathlib import Path
 from otter import assign
 
 from assignments.marks import mark, write_table
+from sgdlaws.exiting import exit_status
 
 MASTERS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.ipynb"))}
 
@@ -54,4 +55,4 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status(main))

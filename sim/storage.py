@@ -84,11 +84,16 @@ def require_writable(path: Path, option: str = "") -> None:
         if mode is not None and (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
             path.open("ab").close()
         if mode is None or stat.S_ISREG(mode):
-            require_room(_real(path).parent)
+            _try_writing(_real(path).parent)
 
 
-def require_room(folder: Path) -> None:
-    """Raises `OSError` unless a new file can be written in this folder."""
+def require_room(folder: Path, option: str) -> None:
+    """The same for a folder, in which files are to be written."""
+    with writing(folder, option):
+        _try_writing(folder)
+
+
+def _try_writing(folder: Path) -> None:
     with _draft(folder, b"\n"):
         pass
 

@@ -3,7 +3,9 @@
 import errno
 import io
 import os
+import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
@@ -55,7 +57,7 @@ def exit_status(command: Callable[[], int]) -> int:
         except InputError as error:
             refusal = error
         except OSError as error:
-            refusal = InputError(str(error.filename or ""), error.strerror or str(error))
+            refusal = InputError(_file_of(error), error.strerror or str(error))
         except KeyboardInterrupt:
             return _INTERRUPTED
         print(f"error: {refusal}", file=sys.stderr)
@@ -82,6 +84,13 @@ def _run(command: Callable[[], int]) -> int:
     if out.failure.errno in _NO_READER:
         return _PIPE_CLOSED
     raise InputError("standard output", f"cannot be written: {out.failure.strerror}")
+
+
+def _file_of(error: OSError) -> str:
+    """A failed write names no file. Ours are named where they are written, which leaves numba's."""
+    if not error.filename and re.search("numba.core.caching", "".join(traceback.format_exception(error))):
+        return "the cache of compiled code, which NUMBA_CACHE_DIR can move"
+    return str(error.filename or "")
 
 
 def _show_warning(message: Warning | str, *where: Any, **details: Any) -> None:

@@ -105,6 +105,20 @@ def test_any_other_name_that_is_too_long_gives_one_line(words):
     assert (status, name in line) == (2, True)
 
 
+def test_a_folder_for_counterexamples_is_tried_before_the_proofs():
+    with room_for(0):
+        assert run("verify rounding-variance --save .") == (
+            2,
+            ["error: save: . cannot be written: File too large"],
+        )
+
+
+def test_a_folder_that_is_a_loop_of_links_gives_one_line():
+    Path("loop").symlink_to("loop")
+    status, (line,) = run("student loop --notebooks", str(ROOT / "notebooks"))
+    assert (status, "cannot write loop" in line) == (2, True)
+
+
 def test_a_sweep_that_fills_the_disk_keeps_whole_rows_and_resumes():
     assert run(f"{SWEEP} --out whole.csv")[0] == 0
     whole = Path("whole.csv").read_bytes()

@@ -1,6 +1,7 @@
 """Write the student edition: the notebooks without solutions, what they link to, and the library."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -104,13 +105,13 @@ def student_edition(
     `package` is where students get the library: a wheel or source archive, a checkout to build one from, or
     an address.
     """
-    source, package = Path(notebooks).resolve(), str(package or "")
+    source, package = Path(os.path.realpath(notebooks)), str(package or "")
     if not (originals := sorted(source.glob("*.ipynb"))):
         raise InputError("notebooks", f"{notebooks} holds no notebook; name the checkout's folder of them")
     if package:
         _require_package(package)
     try:
-        target = Path(folder).resolve()
+        target = Path(os.path.realpath(folder))
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise InputError("folder", f"{folder} is not empty, and nothing is overwritten; name a new one")
         for original in originals:  # a broken one is refused before a wheel is built

@@ -14,7 +14,7 @@ from sgdlaws.neural.study.design import SEEDS, SETTINGS, Setting
 from sgdlaws.neural.study.table import Results, Row, read_results, write_results
 from sgdlaws.neural.study.training import run_seed
 from sgdlaws.sim.simulators.workers import parallel
-from sgdlaws.sim.storage import legal_name
+from sgdlaws.sim.storage import legal_name, require_writable
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked, whole
 
@@ -28,11 +28,8 @@ def run_study(
 ) -> Results:
     """Run the seeds that the file `out` lacks, on `workers` processes, and return all that it then holds."""
     seeds, workers = checked("seeds", whole(2, 10_000), seeds), checked("workers", whole(1, 256), workers)
+    require_writable(Path(out))
     path = Path(out).resolve()
-    if not path.parent.is_dir():
-        raise InputError(str(out), "its folder does not exist")
-    if path.is_dir():
-        raise InputError(str(out), "is a folder")
     try:
         with FileLock(path.with_name(legal_name(f".{path.name}", ".lock")), timeout=0):
             _fill(path, dict(settings), seeds, workers, progress)
