@@ -78,7 +78,7 @@ def warn_if_unstable(experiment: Experiment) -> None:
     else:
         past = sum(span.steps_at_or_above(threshold) for span in training.rate_spans())
     when = "" if past == steps else f" for {readable(past)} of {readable(steps)} steps"
-    _warn(
+    warn(
         f"training.lr: {peak:.6g} is at or past the stability threshold {threshold:.6g}{when}; "
         "at such a rate the risk grows without bound"
     )
@@ -97,7 +97,7 @@ def _warn_of_optimizer(experiment: Experiment) -> None:
             continue
         tried.append(step)
         if feedback.kernel_norm(rate, repeated) >= 1:
-            _warn(
+            warn(
                 f"training.lr: {rate:.6g} is at or past the stability threshold "
                 f"{feedback.threshold(repeated):.6g} of this optimizer and batch at step "
                 f"{readable(repeated[-1])}; at such a rate the risk grows without bound"
@@ -110,10 +110,10 @@ def warn_of_overflow(experiment: Experiment) -> None:
     with suppress(NotLinearError):
         lower = ", and rounding lowers it" if experiment.training.is_rounded else ""
         message += f"; the stability threshold is {stability_threshold(experiment):.6g}{lower}"
-    _warn(message)
+    warn(message)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """Attribute the warning to the first caller outside this package."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe()))
     inside = sum(1 for _ in takewhile(lambda module: module.startswith("sgdlaws."), modules))

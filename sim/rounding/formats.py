@@ -1,6 +1,6 @@
 """Every number format that has a name. To add one, add a line to `FORMATS` or to `BLOCK_FORMATS`."""
 
-from math import inf, nan
+from math import frexp, inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,12 @@ class Format(NamedTuple):
     overflow: float = inf  # infinity, or else NaN, or else the largest value
     negative_zero: bool = True
     lowest: float = -inf  # 0 or more if there is no sign
+
+    @property
+    def width(self) -> int:
+        """The bits of a signed format with a bounded exponent: its sign, exponent and stored significand."""
+        binades = frexp(self.grid.largest)[1] - frexp(self.grid.least_normal)[1] + 1
+        return 1 + binades.bit_length() + self.grid.bits - 1  # one more code is for the subnormals
 
 
 # The names are those of ml_dtypes and NumPy, where they have the format.

@@ -24,6 +24,7 @@ READING_OPTIONS: dict[str, dict[str, Any]] = {
     "delimiter": {"metavar": "MARK", "help": "a character, tab or space"},
     "decimal": {"metavar": "MARK", "help": "point or comma"},
     "header": {"action": BooleanOptionalAction, "help": "whether the first full row has the names"},
+    "row_names": {"action": "store_true", "help": "each row starts with its name, which needs no heading"},
     "skip_rows": {"metavar": "N", "help": "lines to skip at the top"},
     "encoding": {"metavar": "NAME", "help": "such as cp1251 or shift_jis"},
 }
@@ -162,9 +163,15 @@ def _plan(parser: ArgumentParser) -> None:
     goal.add_argument("--tolerance", metavar="E", help="the most that the total may exceed the noise by")
     parser.add_argument(
         "--cost",
-        default="steps",
         help="steps (the default) charges features x batch x steps; bits also charges for the mean of the "
         "two precisions, and chooses them",
+    )
+    parser.add_argument(
+        "--formats",
+        metavar="FORMAT",
+        nargs="+",
+        action="extend",
+        help="those that the hardware has, such as bf16,e4m3,fp4; each pass takes one, and pays its width",
     )
     parser.add_argument("--features", metavar="M", help="fix the number of features")
     parser.add_argument("--save", "--out", metavar="FILE", type=Path, help="write the run as an experiment")
@@ -195,6 +202,9 @@ def _compare(parser: ArgumentParser) -> None:
     )
     _add_runs(parser, "paired runs")
     parser.add_argument("--no-theory", dest="theory", action="store_false", help="skip the exact value")
+    parser.add_argument(
+        "--no-causes", dest="causes", action="store_false", help="skip the runs that find why a format is bad"
+    )
     _add_plot(parser, "draw each format beside the theory")
 
 

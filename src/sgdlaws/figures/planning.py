@@ -88,5 +88,6 @@ def draw_bits(frontier: Frontier, axes: Axes | None = None) -> Axes:
 
 
 def _budget(frontier: Frontier) -> str:
-    charged = frontier.plans[0].cost == "bits"
-    return "budget M·B·T·(forward + backward bits)/2" if charged else "compute, M·B·T"
+    plan = frontier.plans[0]
+    charged = "width" if plan.forward_format else "bits"
+    return f"budget M·B·T·(forward + backward {charged})/2" if plan.cost == "bits" else "compute, M·B·T"

@@ -95,7 +95,7 @@ class Family:
             changes["tail_from"] = int(Fraction(training.tail_from, training.steps) * steps)
         return self._sized(features).with_(
             steps=steps,
-            lr=_with_peak(self._lr, peak),
+            lr=with_peak(self._lr, peak),
             forward_bits=bits.forward,
             backward_bits=bits.backward,
             **changes,
@@ -196,7 +196,7 @@ def _require_few_pieces(field: str, pieces: int) -> None:
         )
 
 
-def _with_peak(lr: Any, peak: float) -> Any:
+def with_peak(lr: Any, peak: float) -> Any:
     if isinstance(lr, Piecewise):
         return lr.with_(values=[value / max(lr.values) * peak for value in lr.values])
     if not isinstance(lr, Schedule):

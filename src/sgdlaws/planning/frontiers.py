@@ -1,13 +1,13 @@
 """The best error against compute, and its slopes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from sgdlaws.planning.descent import FLOOR
-from sgdlaws.planning.reporting import report, run_of
+from sgdlaws.planning.reporting import report
 from sgdlaws.planning.requests import read_budget, spender_for
 from sgdlaws.planning.results import Plan
 from sgdlaws.sim.experiments import Experiment, InputError
@@ -57,15 +57,16 @@ def frontier(
     experiment: Experiment,
     computes: Iterable[float],
     *,
-    cost: str = "steps",
+    cost: str | None = None,
     features: int | None = None,
+    formats: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Frontier:
     """What `plan` chooses at each budget. Each search starts from the last, so this is far quicker.
 
     The plans have no `alternatives`, and their terms are by the quickest method.
     """
-    spender = spender_for(experiment, cost, features)
+    spender = spender_for(experiment, cost, features, formats)
     given = list(computes) if isinstance(computes, Iterable) and not isinstance(computes, str) else computes
     budgets = sorted(set(checked("computes", list_of(partial(read_budget, spender)), given)))
     if not budgets:
@@ -73,7 +74,7 @@ def frontier(
     plans = []
     for budget in budgets:
         spent = spender.spend(budget)
-        plans.append(report(spender, spent, spender.family.risk(run_of(spender, spent))))
+        plans.append(report(spender, spent, spender.family.risk))
         if progress:
             progress(len(plans) / len(budgets))
     return Frontier(tuple(plans))

@@ -35,8 +35,12 @@ class Trial:
 
     @property
     def error(self) -> float:
-        """total − σ², which as that difference would have no digits left."""
-        return float(self.risk.approximation + self.risk.excess)
+        return error_of(self.risk)
+
+
+def error_of(risk: Risk) -> float:
+    """total − σ², which as that difference would have no digits left."""
+    return float(risk.approximation + risk.excess)
 
 
 def best_rate(

@@ -6,18 +6,22 @@ from typing import Any
 
 from sgdlaws.planning.budgets import MOST_COMPUTE, Spender
 from sgdlaws.planning.family import Family
+from sgdlaws.planning.hardware import read_menu
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.validation.fields import checked, one_of, optional, positive, real, refusal, whole
 
 read_tolerance = real("at least 1e-200", lambda x: x >= 1e-200)
 
 
-def spender_for(experiment: Experiment, cost: Any, features: Any) -> Spender:
+def spender_for(experiment: Experiment, cost: Any, features: Any, formats: Any) -> Spender:
     if not isinstance(experiment, Experiment):
         raise InputError("experiment", refusal("an Experiment, as from sgdlaws.load", experiment).cause)
-    is_bits = checked("cost", one_of("steps", "bits"), cost) == "bits"
+    menu = checked("formats", optional(read_menu), formats) or {}
+    cost = checked("cost", optional(one_of("steps", "bits")), cost) or ("bits" if menu else "steps")
+    if menu and cost == "steps":
+        raise InputError("cost", "steps charges every format alike; to choose among formats, leave it out")
     family = Family(experiment, checked("features", optional(whole(1)), features))
-    return Spender(family, "bits" if is_bits else "steps")
+    return Spender(family, "bits" if cost == "bits" else "steps", menu)
 
 
 def read_budget(spender: Spender, value: Any) -> Fraction:

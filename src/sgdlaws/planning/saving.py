@@ -12,7 +12,7 @@ from sgdlaws.sim.storage import require_replaceable, write_whole
 from sgdlaws.sim.validation.description import Description
 
 _SIGNATURE = "Written by sgdlaws plan"
-_ALWAYS = ("layer", "batch", "output", "schedule")
+_ALWAYS = ("layer", "batch", "output")
 
 
 def require_destination(path: Path) -> None:
@@ -24,17 +24,27 @@ def require_destination(path: Path) -> None:
 def save(plan: Plan, path: str | os.PathLike[str]) -> None:
     """Write a file from which `load` gives back `plan.experiment`. It appears whole or not at all."""
     require_destination(Path(path))
-    remark = f"The run costs {plan.compute:.6g} in {plan.cost}, and its error is {plan.error:.6g}."
+    remarks = [
+        f"{_SIGNATURE}. The run costs {plan.compute:.6g} in {plan.cost}, and its error is {plan.error:.6g}.",
+        f"Its rate is {plan.share_of_limit:.1%} of the stability limit, {plan.stability_limit:.6g}.",
+    ]
+    if plan.safe_lr < plan.lr:
+        safe = tomlkit.item(_entry("lr", plan.safe_experiment.training.lr)).as_string()
+        remarks += [f"This has a margin, and an error of {plan.safe_error:.6g}:", f"lr = {safe}"]
     tables = {
         name: {key: _entry(key, value) for key, value in settings(part).items()}
         for name, part in plan.experiment
     }
-    write_whole(path, files.as_toml(tables, [f"{_SIGNATURE}. {remark}"]), "save")
+    for key, format in (("forward_bits", plan.forward_format), ("backward_bits", plan.backward_format)):
+        if format:
+            tables["training"][key].comment(f"the significand of {format}")
+    write_whole(path, files.as_toml(tables, remarks), "save")
 
 
 def settings(description: Description) -> dict[str, Any]:
     """The fields that a file needs to give: all that differ from their defaults, and the main ones anyway."""
-    return files.settings(description, _ALWAYS)
+    needed = files.settings(description)
+    return {key: value for key, value in description if key in needed or key in _ALWAYS}
 
 
 def _entry(key: str, value: Any) -> Any:

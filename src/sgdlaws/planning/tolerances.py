@@ -12,8 +12,7 @@ _LONGEST_STRIDE = 25.0
 
 def cheapest(spender: Spender, tolerance: float) -> Spent:
     """The secant method on log error against log budget. If none suffices, it ends on the largest."""
-    least, most = spender.least_budget, Fraction(MOST_COMPUTE)
-    unit = Fraction(spender.family.batch, 2) if spender.cost == "bits" else least  # every cost is a multiple
+    least, most, unit = spender.least_budget, Fraction(MOST_COMPUTE), spender.quantum
     short: Spent | None = None  # the dearest that misses
     enough: Spent | None = None  # the cheapest that suffices
     budget, path = min(least * 10**4, most), list[tuple[float, float]]()

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from sgdlaws.sim.experiments import Experiment
+from sgdlaws.sim.moments.edge import warn_near_limit
 from sgdlaws.sim.moments.sensitivity import sensitivity
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.validation.fields import checked, one_of, real
@@ -27,7 +28,9 @@ def best_bits(experiment: Experiment, mean_bits: float, *, passes: str = "both")
     omegas = np.concatenate([getattr(found, name) for name in names])
     bits = share_out(omegas, math.floor(Fraction(repr(mean_bits)) * len(omegas)))
     schedules = zip(names, np.split(bits, len(names)), strict=True)
-    return experiment.with_(**{f"{name}_bits": schedule.tolist() for name, schedule in schedules})
+    best = experiment.with_(**{f"{name}_bits": schedule.tolist() for name, schedule in schedules})
+    warn_near_limit(best, "at the best bits")
+    return best
 
 
 def share_out(omegas: Array, budget: int) -> Array:

@@ -6,6 +6,7 @@ from scipy.special import softmax
 
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.moments import risk
+from sgdlaws.sim.moments.edge import warn_near_limit
 from sgdlaws.sim.moments.sensitivity_to_rates import NoiseOfRates, read_noise_term
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.stability import stability_threshold
@@ -40,7 +41,9 @@ def best_rates(experiment: Experiment, term: str) -> Experiment:
     # At a minimum the last unit of rate costs the same in every step.
     if not np.abs(found.jac).max() < 1e-2:
         raise InputError("training.lr", "the search did not settle; lower the rate or take more steps")
-    return experiment.with_(lr=(total * softmax(found.x)).tolist())
+    best = experiment.with_(lr=(total * softmax(found.x)).tolist())
+    warn_near_limit(best, "in the best schedule")
+    return best
 
 
 def best_power(experiment: Experiment, term: str) -> float:
@@ -65,7 +68,9 @@ def best_power(experiment: Experiment, term: str) -> float:
         method="bounded",
         options={"xatol": 1e-3},
     )
-    return float(np.expm1(found.x))
+    best = float(np.expm1(found.x))
+    warn_near_limit(with_power(experiment, best), "at the best power")
+    return best
 
 
 def with_power(experiment: Experiment, exponent: float) -> Experiment:
