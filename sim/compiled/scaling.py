@@ -22,11 +22,12 @@ class Rule(NamedTuple):
     method: float = EXACT
     epsilon: float = 0.0  # the spacing in [1, 2)
     least_normal: float = TINY
-    largest: float = np.inf
+    largest: float = np.inf  # that a scale aims at
     levels: float = 0.0  # 2^N for N random bits
     scale: float = UNSCALED
     tall: float = 0.0  # the rows and columns of a block, where 0 is all of them
     wide: float = 0.0
+    ceiling: float = np.inf  # where values are clipped
 
 
 @exact
@@ -81,6 +82,8 @@ def fill_scales(values: Floats, width: int, rule: Floats, scales: Floats) -> Non
             for i in range(first, last):
                 top = max(top, _top(values[i * width + left : i * width + right]))
             scale = _scale(kind, top, tensor_top, largest)
+            if scale == 0 and rule[2] == TINY:  # without underflow no block is lost
+                scale = 1.0
             for i in range(first, last):
                 row = scales[i * width + left : i * width + right]
                 for j in range(row.size):
@@ -90,7 +93,7 @@ def fill_scales(values: Floats, width: int, rule: Floats, scales: Floats) -> Non
 @kernel
 def round_in_place(values: Floats, rule: Floats, uniforms: Floats) -> None:
     """A low uniform rounds upwards in every method, as in `round_row`, so that paired runs stay close."""
-    method, epsilon, least_normal, largest, levels = rule[0], rule[1], rule[2], rule[3], rule[4]
+    method, epsilon, least_normal, largest, levels = rule[0], rule[1], rule[2], rule[8], rule[4]
     if method == NEAREST or method == ERROR_FEEDBACK:  # noqa: SIM109  numba compares no float with a tuple
         for n in range(values.size):
             values[n] = _nearest(values[n], (epsilon, least_normal, largest))

@@ -9,11 +9,22 @@ import numpy as np
 
 from sgdlaws.sim import compiled
 from sgdlaws.sim.experiments.precisions import Precision, as_rounding, read_rounding
+from sgdlaws.sim.experiments.roundings import Rounding
 from sgdlaws.sim.experiments.training import PLACES, Training
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import timetable
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import checked
+
+
+class Unlimited(Rounding):
+    """A format that keeps its scale but loses an end of its range, to measure what that end costs.
+
+    Only this engine knows the two fields, and no file holds them.
+    """
+
+    clips: bool = True
+    underflows: bool = True
 
 
 def round_tensor(values: Any, rounding: Any, uniforms: Any = None) -> Array:
@@ -89,14 +100,16 @@ def _rule(precision: Precision) -> Array:
     rounding = as_rounding(precision)
     size, scale = rounding.block_size, "float32" if rounding.scale == "tensor" else rounding.scale
     tall, wide = (0, 0) if size is None else (size, 1) if rounding.along == "batch" else (1, size)
+    clips, underflows = (getattr(rounding, end, True) for end in ("clips", "underflows"))
     rule = scaling.Rule(
         method=getattr(scaling, (rounding.scheme if rounding.random_bits else rounding.mode).upper()),
         epsilon=timetable.spacing(rounding.bits),
-        least_normal=max(rounding.grid.least_normal, scaling.TINY),
+        least_normal=max(rounding.grid.least_normal * underflows, scaling.TINY),
         largest=rounding.grid.largest,
         levels=2.0 ** (rounding.random_bits or 0),
         scale=getattr(scaling, (scale or "unscaled").upper()),
         tall=tall,
         wide=wide,
+        ceiling=rounding.grid.largest if clips else np.inf,
     )
     return np.array(rule, dtype=float)

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     experiment = load(arguments.file)
     require_plot(arguments.plot)
     formats = [word for words in arguments.formats for word in words.split(",") if word.strip()]
-    options = given(arguments, "where", "theory", *RUN_OPTIONS)
+    options = given(arguments, "where", "theory", "causes", *RUN_OPTIONS)
     with progress_bar("Comparing") as progress:
         result = compare(experiment, formats, progress=progress, **options)
     report(result, _lines(experiment, result), as_json=arguments.json)

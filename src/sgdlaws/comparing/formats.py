@@ -3,15 +3,18 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from sgdlaws.comparing.pairing import Panel, ratio_of
+from sgdlaws.comparing.causes import FAR, find_causes, measures_in_excess, runs_to_trace
+from sgdlaws.comparing.departures import explain, lifted
+from sgdlaws.comparing.pairing import Panel, estimates_of, ratio_of
 from sgdlaws.comparing.results import Comparison, Outcome
-from sgdlaws.sim.experiments import Experiment, InputError, Piecewise, StabilityWarning, describe_bits
+from sgdlaws.sim.experiments import Experiment, InputError, StabilityWarning, describe_bits
 from sgdlaws.sim.experiments.precisions import Precision, bits_of, read_rounding
 from sgdlaws.sim.experiments.problems import require_drawn
 from sgdlaws.sim.experiments.sites import SITES
-from sgdlaws.sim.experiments.training import PLACES, Precisions
+from sgdlaws.sim.experiments.training import PLACES
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.simulators import Estimate, working_digits
 from sgdlaws.sim.simulators.options import read_options, read_workers, require_runnable
@@ -33,6 +36,7 @@ def compare(
     runs: int = 200,
     seed: int = 0,
     theory: bool = True,
+    causes: bool = True,
     workers: int = 1,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -42,6 +46,7 @@ def compare(
     It is put in `where`: "both" passes, "forward", "backward", the served "weights", the "gradient", the
     "master" or the optimiser's "state". The rest stays as it is.
     `theory=False` leaves out the exact rounding variance, which is slow for a large, dense covariance.
+    A format that does far worse than its ideal is run again to find its `causes`, unless that is False.
     """
     if not isinstance(experiment, Experiment):
         raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
@@ -51,7 +56,7 @@ def compare(
     engine, runs, seed = read_options(engine, runs, seed)
     workers = checked("workers", read_workers, workers)
     varied = [_with_format(experiment, precision, where) for precision in precisions]
-    pairs = [(each, _ideal(each)) for each in varied]
+    pairs = [(each, lifted(lifted(each, "shared copy"), "noise")) for each in varied]
     distinct = list(dict.fromkeys(each for pair in pairs for each in pair))
     digits = max(map(working_digits, distinct)) if engine == "mpmath" else None
     for each in distinct:  # as if all cost as much as this one
@@ -65,11 +70,13 @@ def compare(
     }
     notes = [*varied[0].training.caveats, *(note for _, note in theories.values() if note)]
     outcomes = []
-    for number, (precision, (_, ideal)) in enumerate(zip(precisions, pairs, strict=True)):
-        own = {key.split()[1]: tally for key, tally in tallies.items() if key.split()[0] == str(number)}
-        found = {term: Estimate(*tally.mean_and_stderr) for term, tally in own.items()}
-        outcomes.append(_outcome(precision, theories[ideal][0], found))
-        if own["rounding"].is_dominated:
+    for number, found in enumerate(estimates_of(tallies)):
+        precision, (real, ideal) = precisions[number], pairs[number]
+        outcome = _outcome(precision, theories[ideal][0], found)
+        outcome, note = _diagnosed(outcome, real, found, runs, seed, workers) if causes else (outcome, None)
+        outcomes.append(outcome)
+        notes += [note] if note else []
+        if tallies[f"{number} rounding"].is_dominated:
             notes.append(f"One run makes much of the distance of {describe_bits(precision)}; use more runs.")
     if any(outcome.excess.mean == math.inf for outcome in outcomes):
         warn_of_overflow(varied[0])
@@ -94,14 +101,23 @@ def _with_format(experiment: Experiment, precision: Precision, where: str) -> Ex
         raise InputError("formats", f"{describe_bits(precision)} in {where}: {error.cause}") from None
 
 
-def _ideal(experiment: Experiment) -> Experiment:
-    def only_bits(precisions: Precisions) -> Precisions:
-        if isinstance(precisions, Piecewise):
-            return precisions.with_(values=only_bits(precisions.values))
-        return list(map(bits_of, precisions)) if isinstance(precisions, Sequence) else bits_of(precisions)
-
-    plain = {place: only_bits(getattr(experiment.training, place)) for place in PLACES}
-    return experiment.with_(shared_copy=False, **plain)
+def _diagnosed(
+    outcome: Outcome, real: Experiment, found: dict[str, Estimate], runs: int, seed: int, workers: int
+) -> tuple[Outcome, str | None]:
+    """With its causes and a note on them, if it is far from its ideal."""
+    ratio, label, ideal = outcome.ratio, outcome.label, outcome.ideal.mean
+    if not (measures := measures_in_excess(found, ratio, runs)):
+        doubt = f"The ratio of {label} is above {FAR}, but that may be the luck of the runs; use more runs."
+        return outcome, doubt if ratio and ratio.mean > FAR else None
+    finding = f"{label} overflows, and ideal rounding does not."
+    if ratio:
+        adds = f", and adds {1 + found['surplus'].mean / ideal:,.1f} times its risk" * ("added" in measures)
+        finding = f"{label} has {ratio.mean:,.1f} times the distance of ideal rounding{adds}."
+    try:
+        causes = find_causes(real, measures, runs_to_trace(real, found, measures, runs), seed, workers)
+    except InputError as error:
+        return outcome, f"{finding} The cause was not measured, which takes the fast engine: {error}."
+    return replace(outcome, causes=tuple(causes)), f"{finding} {explain(causes, real)}"
 
 
 def _theory(ideal: Experiment) -> tuple[float | None, str | None]:

@@ -53,7 +53,10 @@ def error_ratio(size: float, format: Any, batches: int = 100, seed: int = 0) -> 
 
 def distance_ratios(sizes: Sequence[float], formats: Sequence[str], runs: int) -> dict[str, list[Estimate]]:
     """For each format, `compare`'s ratio at each size."""
-    columns = [compare(outlier_experiment(size), formats, runs=runs, theory=False).outcomes for size in sizes]
+    columns = [
+        compare(outlier_experiment(size), formats, runs=runs, theory=False, causes=False).outcomes
+        for size in sizes
+    ]
     return {
         name: [column[n].ratio or Estimate(np.nan, np.nan) for column in columns]
         for n, name in enumerate(formats)

@@ -9,6 +9,7 @@ from sgdlaws.sim.experiments import Experiment
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import Estimate, PreciseSimulator
 from sgdlaws.sim.simulators.fast import FastSimulator
+from sgdlaws.sim.simulators.workers import Tallies
 from sgdlaws.sim.validation.limits import Progress
 
 Pair = tuple[Experiment, Experiment]
@@ -37,10 +38,20 @@ class Panel:
             own, reference = samples[experiment], samples[ideal]["rounding"]
             with np.errstate(invalid="ignore"):  # both overflowed
                 gaps = {"gap": own["rounding"] - reference, "versus_first": _deployed(own) - first}
+                gaps["surplus"] = own["excess"] - samples[ideal]["excess"]
             # Within the theory the distance has the same mean as what is added, and far less noise.
             terms = {"added": own["rounding"], **own, "ideal": reference, **gaps}
             paired |= {f"{number} {term}": values for term, values in terms.items()}
         return paired
+
+
+def estimates_of(tallies: Tallies) -> list[dict[str, Estimate]]:
+    """Each pair's terms, from the tallies of a `Panel`."""
+    pairs: dict[str, dict[str, Estimate]] = {}
+    for key, tally in tallies.items():
+        number, term = key.split()
+        pairs.setdefault(number, {})[term] = Estimate(*tally.mean_and_stderr)
+    return list(pairs.values())
 
 
 def ratio_of(top: Estimate, bottom: Estimate, gap: Estimate) -> Estimate | None:

@@ -7,6 +7,18 @@ from sgdlaws.sim.simulators import Estimate
 
 
 @dataclass(frozen=True)
+class Cause:
+    """A departure from the theory that was lifted, on the same draws, and was found to do harm."""
+
+    kind: str  # "shared copy", "clipping", "underflow", "bias" or "noise"; they are lifted in this order
+    sites: tuple[str, ...]  # where it does the harm, named as in `where`
+    measure: str  # "added" or "distance"
+    before: float  # that measure over the ideal's, with the earlier kinds lifted
+    after: float  # and with this kind lifted too
+    runs: int
+
+
+@dataclass(frozen=True)
 class Outcome:
     """Of one format. Its ideal has as many bits, an unbounded exponent, and unbiased, independent copies."""
 
@@ -22,6 +34,7 @@ class Outcome:
     served: Estimate | None  # these three as in `Simulation`
     changed: Estimate | None
     lag: Estimate | None
+    causes: tuple[Cause, ...] = ()  # of doing far worse than the ideal; for each measure, the largest first
 
     @property
     def label(self) -> str:
