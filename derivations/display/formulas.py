@@ -27,13 +27,17 @@ def inline(term: Term, style: Text, run: Run = RUN) -> str:
     return Printer(style, run).flat(with_letters(term))
 
 
-def _rows(term: Term, printer: Printer, measure: Measure, column: float) -> list[tuple[str, str]]:
-    """Each line as what goes left of the alignment point and what goes right of it."""
+def _sides(term: Term, printer: Printer, measure: Measure, column: float) -> tuple[str, list[str]]:
+    """What goes left of the alignment point, and the lines that go right of it."""
     term = with_letters(term)
     if not term.is_Relational or measure(left := printer.flat(term.lhs)) > _SHORT_SIDE * column:
-        return [("", line) for line in lines(printer(term), measure, column - 2)]
-    first, *rest = lines(printer.right_side(term), measure, column - 2 - measure(left))
-    return [(left, first), *(("", line) for line in rest)]
+        return "", lines(printer(term), measure, column - 2)
+    return left, lines(printer.right_side(term), measure, column - 2 - measure(left))
+
+
+def hanging(left: str, first: str, *rest: str) -> list[str]:
+    """The rows of a right side that starts beside `left`, and is indented from its second line on."""
+    return [f"{left} &{first}", *(rf"&\quad {{}}{line}" for line in rest)]
 
 
 def aligned(rows: Sequence[str]) -> str:
@@ -80,8 +84,8 @@ class Formula:
     def latex_rows(self) -> list[str]:
         """The rows of an `aligned` environment."""
         run, phrases, others = self._notes()
-        (left, first), *rest = _rows(self.term, Printer(Latex(), run), latex_width, COLUMN_EM)
-        rows = [f"{left} &{first}", *(rf"&\quad {{}}{line}" for _, line in rest)]
+        left, (first, *rest) = _sides(self.term, Printer(Latex(), run), latex_width, COLUMN_EM)
+        rows = hanging(left, first, *rest)
         notes = [rf"\text{{{phrase}}}" for phrase in phrases] + [inline(x, Latex(), run) for x in others]
         room = COLUMN_EM - latex_width(left)
         wrapped = lines(rf";\ {BREAK}".join(notes), latex_width, room) if notes else []
@@ -99,8 +103,8 @@ class Formula:
 
     def __repr__(self) -> str:
         run, phrases, others = self._notes()
-        (left, first), *rest = _rows(self.term, Printer(Text(), run), len, COLUMN_CHARACTERS)
-        rows = [left + first, *(" " * (len(left) + 2) + line for _, line in rest)]
+        left, (first, *rest) = _sides(self.term, Printer(Text(), run), len, COLUMN_CHARACTERS)
+        rows = [left + first, *(" " * (len(left) + 2) + line for line in rest)]
         notes = "; ".join([*phrases, *(inline(x, Text(), run) for x in others)])
         return "\n".join([*rows, f"    -- {notes}"] if notes else rows)
 

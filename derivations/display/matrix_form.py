@@ -9,7 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.display import order
-from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned
+from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned, hanging
 from sgdlaws.derivations.display.layout import group, latex_width, lines, unbroken
 from sgdlaws.derivations.display.letters import FEATURES, USUAL_RANGES, usual_indices, with_letters
 from sgdlaws.derivations.display.printer import Printer
@@ -121,26 +121,23 @@ class _Matrices(Entries, LatexPrinter):  # type: ignore[misc]
         raise NoMatrixFormError
 
     def _monomial(self, monomial: Term, free: list[Term]) -> str:
-        network, summed, numbers, is_diagonal = Network(dict.fromkeys(free, M)), [], [], False
+        network, numbers = Network(dict.fromkeys(free, M)), []
         for part in (parts := list(sp.Mul.make_args(monomial))):
-            varies = bool(tm.free(part) & network.sizes.keys())
             if _is_over_features(part):
-                summed.append(index := new_index())
-                network.sizes[index] = M
-                parts += sp.Mul.make_args(tm.substitute(part.args[0], {part.args[1]: index}))
-            elif not varies:
+                parts += sp.Mul.make_args(network.inside(part, M))
+            elif not tm.free(part) & network.sizes.keys():
                 numbers.append(part)
             elif part.is_Pow:
                 parts += [part.base] * int(part.exp)
             elif isinstance(part, tm.Delta) and set(part.args) == set(free):
-                is_diagonal = True
+                network.is_diagonal = True
             else:
                 network.add(*self._factor(part, list(network.sizes)))
-        network.contract(summed)
+        network.contract()
         network.numbers = list(map(_plainest, network.numbers))
         row, column = [*free, ONE, ONE][:2]
         network.sizes[ONE] = ONE
-        matrices = [network.matrix(row, column, diagonal=is_diagonal)] if free else []
+        matrices = [network.matrix(row, column)] if free else []
         values = [
             *numbers,
             *map(self.number, network.numbers),
@@ -179,6 +176,6 @@ def matrix_form(statement: Term, assumed: Iterable[Term] = ()) -> str:
         with suppress(NoMatrixFormError):
             left, right = (_Matrices().written(side, free) for side in statement.args)
             left, sign = unbroken(left), _STYLE.words[type(statement).__name__]
-            first, *rest = lines(f" {sign} {right}", latex_width, COLUMN_EM - 2 - latex_width(left))
-            return aligned([f"{left} &{first}", *(rf"&\quad {{}}{line}" for line in rest)])
+            wrapped = lines(f" {sign} {right}", latex_width, COLUMN_EM - 2 - latex_width(left))
+            return aligned(hanging(left, *wrapped))
     return ""

@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from sgdlaws.derivations.display import order, runs
 from sgdlaws.derivations.display.layout import group, unbroken
 from sgdlaws.derivations.display.letters import USUAL_LIMITS, final_count
-from sgdlaws.derivations.display.styles import Limits, Text, joined
+from sgdlaws.derivations.display.styles import Limits, Text
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.model.process import BACKWARD, FORWARD, backward_bits, forward_bits, xi
@@ -183,8 +183,8 @@ class Printer:
             return self.style.every(self(variable), None, "Z" if variable.is_integer else "R") + self(body)
         if not formula.args:
             return words["true" if isinstance(formula, tm.Conj) else "false"]
-        parts = [
+        first, *rest = [
             self.style.brackets(self(x)) if isinstance(x, _CONNECTIVES) and not _is_chain(x) else self(x)
             for x in formula.args
         ]
-        return joined(words[type(formula).__name__], parts)
+        return group(first, *(f" {words[type(formula).__name__]} {part}" for part in rest))

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import sympy as sp
 
-from sgdlaws.derivations.display.layout import group, unbroken
+from sgdlaws.derivations.display.layout import unbroken
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import Quantity
 
@@ -139,8 +139,3 @@ class Latex(Text):
     def every(self, letter: str, limits: Limits, domain: str | None) -> str:
         scope = r"={}\ldots {}".format(*limits) if limits else rf"\in\mathbb{{{domain}}}" if domain else ""
         return rf"\forall {letter}{scope}:\;"
-
-
-def joined(word: str, parts: Sequence[str]) -> str:
-    """Parts with a word between them, before which a line may break."""
-    return group(parts[0], *(f" {word} {part}" for part in parts[1:]))

@@ -10,7 +10,8 @@ from operator import mul
 
 import sympy as sp
 
-from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.kernel.terms import Term, substitute
+from sgdlaws.derivations.matrices.entries import new_index
 from sgdlaws.derivations.matrices.symbols import Diagonal, DiagonalEntries
 
 
@@ -33,6 +34,14 @@ class Network:
     edges: list[tuple[Term, Term, Term]] = field(default_factory=list)  # a matrix, its row and its column
     columns: list[tuple[Term, Term]] = field(default_factory=list)  # a vector and its index
     numbers: list[Term] = field(default_factory=list)
+    summed: list[Term] = field(default_factory=list)  # the indices that `contract` has yet to sum over
+    is_diagonal: bool = False  # whether δ of the two free indices is a factor
+
+    def inside(self, total: Term, size: Term) -> Term:
+        """The body of a sum, at a new index of this network."""
+        self.summed.append(index := new_index())
+        self.sizes[index] = size
+        return substitute(total.args[0], {total.args[1]: index})
 
     def add(self, matrix: Term, row: Term | None, column: Term | None) -> None:
         """An index is None along a side of length 1."""
@@ -82,22 +91,21 @@ class Network:
         edges, vectors = len(self._edges_to(index)), len(self._columns_at(index))
         return edges > 2, abs(edges + vectors - 2), edges
 
-    def contract(self, summed: list[Term]) -> None:
-        summed = list(summed)
-        while summed:
-            if all(len(self._edges_to(index)) > 2 for index in summed):
+    def contract(self) -> None:
+        while self.summed:
+            if all(len(self._edges_to(index)) > 2 for index in self.summed):
                 self._merge_parallel_edges()
-            index = min(summed, key=self._awkwardness)
+            index = min(self.summed, key=self._awkwardness)
             if len(self._edges_to(index)) > 2:
                 raise NoMatrixFormError
-            summed.remove(index)
+            self.summed.remove(index)
             self._sum_over(index)
 
-    def matrix(self, row: Term, column: Term, *, diagonal: bool) -> Term:
-        """What is left after `contract`, times the identity entry by entry if it is `diagonal`."""
+    def matrix(self, row: Term, column: Term) -> Term:
+        """What is left after `contract`."""
         left, right = self._columns_at(row), self._columns_at(column)
         between = [matrix for matrix, _ in self._edges_to(column)]
-        if diagonal:
+        if self.is_diagonal:
             scales = _diagonal([*left, *right, *map(DiagonalEntries, between)])
             return reduce(mul, scales, sp.Identity(self.sizes[row]))
         if between:

@@ -1,6 +1,7 @@
 """A term of the kernel in matrix notation. The kernel confirms that the two agree, entry by entry."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 
 import sympy as sp
@@ -9,7 +10,7 @@ from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.contraction import Network, NoMatrixFormError
-from sgdlaws.derivations.matrices.entries import ONE, Entries, new_index
+from sgdlaws.derivations.matrices.entries import ONE, Entries
 from sgdlaws.derivations.matrices.symbols import SymmetricMatrix, is_matrix
 from sgdlaws.derivations.matrices.writing import unused_letters, written
 
@@ -47,34 +48,30 @@ class Notation(Entries):
             if type(term) in tm.BUILT_IN:
                 holes = {sp.Dummy(): self._restored(self._scalar(arg)) for arg in term.args}
                 return written(term.func(*holes), holes)
-            try:
-                if isinstance(term, tm.Total):
-                    product = sp.Mul(*self._network([term], {})[0].numbers)
+            if isinstance(term, tm.Total):
+                with suppress(NoMatrixFormError):
+                    product = sp.Mul(*self._network([term], {}).numbers)
                     kernel.algebra(self.number(product), term)
                     return self._restored(product)
-            except NoMatrixFormError:
-                pass
         return written(term, self.sources)
 
-    def _network(self, parts: list[Term], free: dict[Term, Term]) -> tuple[Network, bool]:
-        """The product of `parts` with all of its sums done, and whether it holds δ of the free indices."""
-        network, summed, diagonal = Network(dict(free)), [], False
+    def _network(self, parts: list[Term], free: dict[Term, Term]) -> Network:
+        """The product of `parts` with all of its sums done."""
+        network = Network(dict(free))
         for part in (parts := list(parts)):
-            if not tm.free(part) & network.sizes.keys() and not isinstance(part, tm.Total):
-                network.numbers.append(self._scalar(part))
-            elif isinstance(part, tm.Total):
-                body, old, first, last = part.args
+            if isinstance(part, tm.Total):
+                body, _, first, last = part.args
                 if first != 1 or body.is_Add or tm.free(last) & network.sizes.keys():
                     raise NoMatrixFormError
-                summed.append(index := new_index())
-                network.sizes[index] = self._scalar(last)
-                parts += tm.factors(tm.canonical(tm.substitute(body, {old: index})))
+                parts += tm.factors(tm.canonical(network.inside(part, self._scalar(last))))
+            elif not tm.free(part) & network.sizes.keys():
+                network.numbers.append(self._scalar(part))
             elif isinstance(part, tm.Delta) and set(part.args) == free.keys():
-                diagonal = True
+                network.is_diagonal = True
             else:
                 network.add(*self._edge(part, network.sizes))
-        network.contract(summed)
-        return network, diagonal
+        network.contract()
+        return network
 
     def _edge(self, call: Term, sizes: dict[Term, Term]) -> tuple[Term, Term | None, Term | None]:
         head = type(call)
@@ -127,9 +124,8 @@ class Notation(Entries):
             varying = [x for x in tm.factors(monomial) if tm.free(x) & {j, k}]
             constant = sp.Mul(*(x for x in tm.factors(monomial) if x not in varying))
             try:
-                network, diagonal = self._network(varying, sizes)
-                found = network.matrix(j, k, diagonal=diagonal)
-                scale = sp.Mul(*network.numbers)
+                network = self._network(varying, sizes)
+                found, scale = network.matrix(j, k), sp.Mul(*network.numbers)
                 places = (ONE if sizes[x] == 1 else x for x in (j, k))
                 kernel.algebra(self.number(scale) * self.entry(found, *places), sp.Mul(*varying))
             except NoMatrixFormError:

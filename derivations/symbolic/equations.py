@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from sgdlaws.derivations.checker.printing import latex
-from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned
+from sgdlaws.derivations.display.formulas import COLUMN_EM, aligned, hanging
 from sgdlaws.derivations.display.layout import BREAK, latex_width, lines
 from sgdlaws.derivations.kernel.terms import Term
 
@@ -28,7 +28,7 @@ class Equation:
     def _repr_latex_(self) -> str:
         left = self.left if isinstance(self.left, str) else latex(self.left)
         first, *rest = lines(BREAK.join(_summands(self.right)), latex_width, COLUMN_EM - latex_width(left))
-        rows = [f"{left} &= {first}", *(rf"&\quad {{}}{line}" for line in rest)]
+        rows = hanging(left, f"= {first}", *rest)
         return f"$\\displaystyle {aligned(rows)}$"
 
     def __repr__(self) -> str:
