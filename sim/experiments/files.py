@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import tomlkit
@@ -58,10 +58,10 @@ def as_toml(tables: dict[str, Any], remarks: Sequence[str] = ()) -> bytes:
     return document.as_string().encode()
 
 
-def settings(description: Description, always: Collection[str] = ("schedule", "name")) -> dict[str, Any]:
-    """The fields that a file needs to give: those that differ from their defaults, and `always`."""
-    fields = type(description).model_fields
-    return {key: value for key, value in description if key in always or value != fields[key].default}
+def settings(description: Description) -> dict[str, Any]:
+    """The fields that a file needs to give: those that name a kind, or differ from their defaults."""
+    fields, kinds = type(description).model_fields, ("schedule", "name")
+    return {key: value for key, value in description if key in kinds or value != fields[key].default}
 
 
 def toml_value(value: Any) -> Any:
@@ -107,9 +107,8 @@ def _parse(text: str, name: str) -> dict[str, Any]:
 def _require_keys_in_their_tables(tables: dict[str, Any]) -> None:
     places = [("", key) for key in tables]
     places += [(name, key) for name in Experiment.model_fields for key in _keys(tables.get(name))]
-    if isinstance(
-        training := tables.get("training"), dict
-    ):  # a key below the optimizer's table falls into it
+    # A key below the optimizer's table falls into it.
+    if isinstance(training := tables.get("training"), dict):
         places += [("training.optimizer", key) for key in _keys(training.get("optimizer"))]
     for table, key in places:
         if _TABLE_OF.get(key, table) != table:

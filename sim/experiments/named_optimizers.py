@@ -1,16 +1,16 @@
 """The optimisers that a file can name. Each is its step, and the settings that the step takes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BeforeValidator, InstanceOf
 
 from sgdlaws.sim.experiments.optimizers import Gradient, Optimizer, State
-from sgdlaws.sim.experiments.schedules import RateSchedule, Schedule, per_step, read_scheduled
+from sgdlaws.sim.experiments.schedules import RateSchedule, Schedule, per_step, scheduled
 from sgdlaws.sim.numerics.arithmetic import Arithmetic
 from sgdlaws.sim.validation.description import Description, described
 from sgdlaws.sim.validation.errors import InputError
-from sgdlaws.sim.validation.fields import checked, flag, non_negative, one_of, real, refusal
+from sgdlaws.sim.validation.fields import below_one, checked, flag, non_negative, one_of, real, refusal
 
 
 def sgd(
@@ -44,13 +44,9 @@ def accelerated(state: State, gradient: Gradient, lr: Any, t: int, momentum: Any
     return v - lr * (m + alpha * g), m
 
 
-def _scheduled(read_one: Callable[[Any], float]) -> BeforeValidator:
-    return BeforeValidator(lambda value: read_scheduled(value, read_one))
-
-
 _Values: TypeAlias = float | Sequence[float] | RateSchedule
-_Weight = Annotated[_Values, _scheduled(non_negative)]
-_Momentum = Annotated[_Values, _scheduled(real("at least 0 and below 1", lambda x: 0 <= x < 1))]
+_Weight = Annotated[_Values, scheduled(non_negative)]
+_Momentum = Annotated[_Values, scheduled(below_one)]
 
 
 class NamedOptimizer(Description):
@@ -89,7 +85,7 @@ class SGD(NamedOptimizer):
 class ScheduleFree(NamedOptimizer):
     function = Optimizer(schedule_free, states=2, starts=2)
     name: Literal["schedule-free"] = "schedule-free"
-    beta: Annotated[_Values, _scheduled(real("from 0 to 1", lambda x: 0 <= x <= 1))] = 0.9
+    beta: Annotated[_Values, scheduled(real("from 0 to 1", lambda x: 0 <= x <= 1))] = 0.9
 
 
 class Accelerated(NamedOptimizer):

@@ -24,6 +24,7 @@ _KEY_OF_WORD = {
     for word in words
 }
 _WIDEST_SCALED = 2.0**16  # with a larger range than this, the scale itself would underflow
+_read_scale, _read_block = optional(one_of(*SCALES)), optional(whole(1, MAX_FEATURES))
 
 
 def _read_format(value: Any) -> int | str:
@@ -50,8 +51,8 @@ class Rounding(Description):
     """
 
     format: Annotated[int | str, BeforeValidator(_read_format)]
-    scale: Annotated[Scale | None, BeforeValidator(optional(one_of(*SCALES)))] = None
-    block: Annotated[int | None, BeforeValidator(optional(whole(1, MAX_FEATURES)))] = None
+    scale: Annotated[Scale | None, BeforeValidator(_read_scale)] = None
+    block: Annotated[int | None, BeforeValidator(_read_block)] = None
     along: Annotated[Literal["features", "batch"], BeforeValidator(one_of("features", "batch"))] = "features"
     mode: Annotated[Mode, BeforeValidator(one_of(*MODES))] = "stochastic"
     random_bits: Annotated[int | None, BeforeValidator(optional(whole(1, MAX_RANDOM_BITS)))] = None
@@ -65,8 +66,8 @@ class Rounding(Description):
             format = checked("format", _read_format, fields["format"])
             preset = BLOCK_FORMATS.get(str(format), {"format": format})
             fields = fields | preset | ({"scale": fields["scale"]} if fields.get("scale") is not None else {})
-        scale = checked("scale", optional(one_of(*SCALES)), fields.get("scale"))
-        block = checked("block", optional(whole(1, MAX_FEATURES)), fields.get("block"))
+        scale = checked("scale", _read_scale, fields.get("scale"))
+        block = checked("block", _read_block, fields.get("block"))
         return fields | {"block": None} if block == _usual_block(scale) else fields
 
     @model_validator(mode="after")

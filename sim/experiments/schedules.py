@@ -15,12 +15,12 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from sgdlaws.sim.experiments.precisions import read_pass_precision
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real
 from sgdlaws.sim.numerics.sequences import RateSpan, countdown
 from sgdlaws.sim.validation.description import Description, described
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import (
+    Reader,
     checked,
     is_list,
     list_of,
@@ -256,8 +256,8 @@ def read_scheduled(value: Any, read_one: Any) -> Any:
     return schedule
 
 
-def read_rates(value: Any) -> Any:
-    return read_scheduled(value, non_negative)
+def scheduled(read_one: Reader[float]) -> BeforeValidator:
+    return BeforeValidator(lambda value: read_scheduled(value, read_one))
 
 
 def read_batches(value: Any) -> Any:
@@ -265,7 +265,7 @@ def read_batches(value: Any) -> Any:
     return read_scheduled(value, whole(1))
 
 
-def read_precisions(value: Any, read_one: Any = read_pass_precision) -> Any:
+def read_precisions(value: Any, read_one: Any) -> Any:
     """A precision, a list of precisions or a piecewise schedule."""
     if isinstance(value, Mapping) and not value.keys() & Piecewise.model_fields.keys():
         return read_one(value)

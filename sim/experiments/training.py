@@ -27,20 +27,21 @@ from sgdlaws.sim.experiments.schedules import (
     per_step,
     read_batches,
     read_precisions,
-    read_rates,
+    scheduled,
 )
 from sgdlaws.sim.numerics.arithmetic import Array, arithmetic
 from sgdlaws.sim.numerics.sequences import RateSpan, mean_weights, moving_average_weights, runs_of
 from sgdlaws.sim.validation.description import Description
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.fields import (
+    below_one,
     checked,
     finite,
     flag,
     list_of,
+    non_negative,
     one_of,
     optional,
-    real,
     spelling,
     whole,
 )
@@ -52,7 +53,6 @@ Bits: TypeAlias = int | None
 Output: TypeAlias = Literal["last", "uniform", "tail", "ema"]
 Precisions: TypeAlias = Precision | Sequence[Precision] | Piecewise
 PLACES = tuple(site.field for site in sites.SITES)
-_read_decay = real("at least 0 and below 1", lambda x: 0 <= x < 1)
 _SETTING_OF = {"tail": "tail_from", "ema": "decay"}
 # The readers check everything, and pydantic's own validation would turn a `Nickname` into a plain number.
 _Precisions = Annotated[Precisions, SkipValidation]
@@ -74,14 +74,14 @@ class Training(Description):
 
     steps: Annotated[int, BeforeValidator(whole(1))]
     batch: Annotated[int | Sequence[int] | Piecewise, BeforeValidator(read_batches)] = 1
-    lr: Annotated[float | Sequence[float] | RateSchedule, BeforeValidator(read_rates)]
+    lr: Annotated[float | Sequence[float] | RateSchedule, scheduled(non_negative)]
     forward_bits: Annotated[_Precisions, _at(sites.FORWARD)] = None
     backward_bits: Annotated[_Precisions, _at(sites.BACKWARD)] = None
     weight_bits: Annotated[_Precisions, _at(sites.SERVED)] = None
     shared_copy: Annotated[bool, BeforeValidator(flag)] = False
     output: Annotated[Output, BeforeValidator(one_of("last", "uniform", "tail", "ema"))] = "last"
     tail_from: Annotated[int | None, BeforeValidator(optional(whole(0)))] = None
-    decay: Annotated[float | None, BeforeValidator(optional(_read_decay))] = None
+    decay: Annotated[float | None, BeforeValidator(optional(below_one))] = None
     gradient_bits: Annotated[_Precisions, _at(sites.GRADIENT)] = None
     master_bits: Annotated[_Precisions, _at(sites.MASTER)] = None
     state_bits: Annotated[_Precisions, _at(sites.STATE)] = None

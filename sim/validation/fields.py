@@ -67,6 +67,7 @@ def real(wanted: str, holds: Callable[[float], bool]) -> Reader[float]:
 
 non_negative = real("zero or more", lambda x: x >= 0)
 positive = real("more than zero", lambda x: x > 0)
+below_one = real("at least 0 and below 1", lambda x: 0 <= x < 1)
 
 
 def whole(least: int, most: int = 10**60) -> Reader[int]:
