@@ -36,21 +36,17 @@ def variances_of(problem: Problem, eigenvalues: Array, counts: Real = 1.0) -> Ar
     """K_jj, or just one of them on the rotated layer. Each eigenvalue may stand for several."""
     if not has_closed_spectrum(problem):
         return problem.geometry().covariance.diagonal()
-    return (
-        eigenvalues
-        if problem.layer == "aligned"
-        else np.atleast_1d(np.sum(counts * eigenvalues) / problem.features)
-    )
+    if problem.layer == "aligned":
+        return eigenvalues
+    return np.atleast_1d(np.sum(counts * eigenvalues) / problem.features)
 
 
 class _Alphas:
     """Each pass's α, by mode."""
 
     def __init__(self, problem: Problem, side: Comparison, eigenvalues: Array, counts: Real = 1.0) -> None:
-        ones, aligned = (
-            np.ones_like(eigenvalues),
-            isinstance(problem, PowerLaw) and problem.layer == "aligned",
-        )
+        ones = np.ones_like(eigenvalues)
+        aligned = isinstance(problem, PowerLaw) and problem.layer == "aligned"
         if has_closed_spectrum(problem):
             variances, shares = variances_of(problem, eigenvalues, counts), None
         else:

@@ -57,11 +57,8 @@ class Population:
         log_ridge = -math.inf
         if dimension != features and self.counts.sum() > M:
             log_ridge = brentq(lambda x: self.counts @ expit(logs - x) - M, logs[-1] - 80, 40, xtol=1e-13)
-        self.eigenvalues, self.ridge, self.spanned = (
-            np.exp(logs),
-            math.exp(log_ridge),
-            expit(logs - log_ridge),
-        )
+        self.eigenvalues, self.ridge = np.exp(logs), math.exp(log_ridge)
+        self.spanned = expit(logs - log_ridge)
         self.approximation = float(self.risks @ expit(log_ridge - logs))
 
     def transforms(self, heights: Array) -> tuple[Array, Array, Array]:

@@ -26,6 +26,13 @@ class Moments(NamedTuple):
         target = modes.target[:, None]
         return cls(-target, np.zeros_like(target), np.zeros((len(PARTS), *target.shape)))
 
+    def terms(self, modes: Modes) -> Array:
+        """The excess risk of each iterate, split along the first axis as in PARTS."""
+        weights = modes.counts * modes.eigenvalues
+        terms: Array = weights @ self.parts
+        terms[BIAS] += weights @ self.error**2
+        return terms
+
 
 @dataclass(frozen=True)
 class _Map:
@@ -162,8 +169,6 @@ class Dynamics:
             # So has one whose factor passes through zero, where its logarithm is no polynomial.
             each = np.log1p(-np.minimum(shrink, 0.9)) * float(length)
             logs = each @ np.column_stack([rule.running, rule.weights])
-        errors, learneds = (
-            error * np.exp(np.clip(logs, -745, 700)),
-            learned + error * np.expm1(np.clip(logs, -40, 700)),
-        )
+        errors = error * np.exp(np.clip(logs, -745, 700))
+        learneds = learned + error * np.expm1(np.clip(logs, -40, 700))
         return (errors[:, :-1], errors[:, -1:]), (learneds[:, :-1], learneds[:, -1:])

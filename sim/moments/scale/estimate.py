@@ -116,12 +116,11 @@ class Estimator:
 
 def _diagonal_and_rank_one(matrix: Array) -> tuple[Array, Array, Array]:
     """d, u and v, none negative, such that diag(d) + u vᵀ has about the diagonal and margins of `matrix`."""
-    own = np.zeros(len(matrix))
     diagonal = matrix.diagonal()
     off = matrix - np.diag(diagonal)
     rows, columns = off.sum(axis=1), off.sum(axis=0)
     if not rows.sum() > 0:
-        return diagonal, own, own
+        return diagonal, np.zeros_like(diagonal), np.zeros_like(diagonal)
     own = diagonal
     for _ in range(20):
         feed, readout = rows + (diagonal - own), columns + (diagonal - own)

@@ -33,11 +33,8 @@ def leap(
         errors, squares = error * shape, square * square_shape
         learned_squares = np.where(resolved, learned**2, optimum * (optimum + 2 * errors) + squares)
         parts, after = dynamics.variances(start.parts, squares, learned_squares, rates, solvers, lost)
-        start, error, square = (
-            Moments(error_after, learned_after, after),
-            error * factor,
-            square * square_factor,
-        )
+        start = Moments(error_after, learned_after, after)
+        error, square = error * factor, square * square_factor
         yield rates, Moments(errors, learned, parts), start
 
 

@@ -206,7 +206,7 @@ class March:
         while self._stops[0] < self._t:
             done, scale = self._stops.popleft() - start, 1.0
             if terms is None:
-                values = np.column_stack([self._last_terms(before), self._last_terms(iterates)])
+                values = np.column_stack([before.terms(self._modes), iterates.terms(self._modes)])
             else:
                 values, scale = terms, (self._average.count / (self._average.count - length + done)) ** 2
             self._note(rule_for(length).interpolate(values[:, 0], values[:, 1:], done / length) * scale)
@@ -229,15 +229,10 @@ class March:
         if self._lost[BIAS]:
             self._now.error[:] = self._now.learned[:] = 0
 
-    def _last_terms(self, iterates: Moments) -> Array:
-        terms: Array = self._readouts[0] @ iterates.parts
-        terms[BIAS] += self._readouts[0] @ iterates.error**2
-        return terms
-
     def _note_stops_here(self) -> None:
         while self._stops and self._stops[0] == self._t:
             self._stops.popleft()
-            self._note(self._average.terms() if self._average.count else self._last_terms(self._now)[:, 0])
+            self._note(self._average.terms() if self._average.count else self._now.terms(self._modes)[:, 0])
 
     def _note(self, terms: Array) -> None:
         self._rows.append(np.where(self._lost | np.isnan(terms), math.inf, np.maximum(terms, 0)))

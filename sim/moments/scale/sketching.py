@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgdlaws.sim.experiments.experiment import Experiment
-from sgdlaws.sim.moments.recursion import BIAS, CROSS, PARTS
+from sgdlaws.sim.moments.recursion import CROSS, PARTS
 from sgdlaws.sim.moments.results import Solution
 from sgdlaws.sim.moments.scale.averages import Average
 from sgdlaws.sim.moments.scale.dynamics import Dynamics, Moments
@@ -42,10 +42,8 @@ def sketch(experiment: Experiment) -> Solution | None:
                 average = average.extended(iterates, rates, length, abrupt=True)[0]
             now = after
 
-    weights = modes.counts * modes.eigenvalues
-    terms = average.terms() if average.count else (weights @ now.parts)[:, 0]
-    terms[BIAS] += 0 if average.count else weights @ now.error[:, 0] ** 2
-    risks, total = weights * modes.target**2, terms.sum() + modes.approximation
+    terms = average.terms() if average.count else now.terms(modes)[:, 0]
+    risks, total = modes.counts * modes.eigenvalues * modes.target**2, terms.sum() + modes.approximation
     as_noise = risks @ _undamped(modes, stages, min(counts)) / (terms.sum() + modes.effective_noise)
     in_average = risks @ _missed_in_warm_up(modes, stages) / total if averaged_from == 0 else 0
     if not (total > 0 and terms.min() > -ACCURACY / 10 * total and as_noise + in_average < ACCURACY / 10):

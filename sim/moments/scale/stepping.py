@@ -16,11 +16,8 @@ class WeightedForm(RoundedForm):
         self._lines = lru_cache(maxsize=256)(lines_at)
         self.digits, self.mehler_error, self.eigenvalues = None, 0.0, self.spectrum.eigenvalues
         plain = self._lines(None, None)
-        self.K, self._KK, self.risk_weights = (
-            plain.sampling.feeds[LOSS],
-            plain.sampling.own,
-            plain.readouts[LOSS],
-        )
+        self.K, self._KK = plain.sampling.feeds[LOSS], plain.sampling.own
+        self.risk_weights = plain.readouts[LOSS]
 
     def forward(self, V: Array, bits: int) -> Array:
         lines = self._lines(bits, None)
