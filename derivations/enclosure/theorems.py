@@ -25,14 +25,18 @@ def _whole_cover() -> list[Integrals]:
     return [piece for bits in range(1, MANY_BITS + 1) for piece in cover(bits)]
 
 
+def _integer(ball: arb) -> int:
+    if (value := ball.unique_fmpz()) is None:
+        raise KernelError(f"an enclosure ends at {ball}, which bounds nothing")
+    return int(value)
+
+
 def _enclosed(term: Term, scale: Term, ratio: Callable[[Integrals], arb]) -> Theorem:
     """⊢ least × scale ≤ term ≤ most × scale, where the scale is positive and `ratio` is term/scale."""
     with working_precision():
         balls = [ratio(piece) * _UNIT for piece in _whole_cover()]
-        if not all(ball.is_finite() for ball in balls):
-            raise KernelError(f"the enclosure of {term} is not finite")
-        least = sp.Rational(min(int(ball.lower().floor().unique_fmpz()) for ball in balls), _UNIT)
-        most = sp.Rational(max(int(ball.upper().ceil().unique_fmpz()) for ball in balls), _UNIT)
+        least = sp.Rational(min(_integer(ball.lower().floor()) for ball in balls), _UNIT)
+        most = sp.Rational(max(_integer(ball.upper().ceil()) for ball in balls), _UNIT)
     axioms = "ball arithmetic", "Fourier series"
     between = Conj(relation(sp.Le, least * scale, term), relation(sp.Le, term, most * scale))
     return _derive("enclosure", between, needs=ONE_FEATURE, axioms=axioms)

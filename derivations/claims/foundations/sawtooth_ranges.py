@@ -124,8 +124,8 @@ def joint_range(proof: Proof, goal: Goal) -> Steps:
     yield "remainder", small
     proof.note(proof.by(le(0, beta(p, j)), beta_range(), alpha_is_positive(), *ONE_FEATURE, theory="real"))
     x, y, c = sp.symbols("x y c", real=True)
-    root = proof.given(le((x * c) ** 2, (y * c) ** 2), le(0, y), lt(0, c))
-    root = root.by(le(-y, x), *root.assumed, theory="real")
+    premises = le((x * c) ** 2, (y * c) ** 2), le(0, y), lt(0, c)
+    root = proof.given(*premises).by(le(-y, x), *premises, theory="real")
     lower = proof.having(small).at(root, {x: REMAINDER, y: SECOND_ORDER, c: variances})
     yield "lower", (lower := proof.by(goal.args[0], lower))
     yield "range", proof.by(goal, lower, upper)
