@@ -170,6 +170,18 @@ def test_an_interrupt_stops_z3_in_the_middle_of_a_query(ctrl_c):
     assert solver.reason_unknown() != "timeout"
 
 
+def test_an_interrupt_as_z3_starts_is_not_forgotten(ctrl_c, monkeypatch):
+    monkeypatch.setattr("sgdlaws.turns._GLANCE", 0)  # so that some stops come too soon, and some too late
+    a, b, c = z3.Ints("a b c", procedures.CONTEXT)
+    for _ in range(10):
+        solver = z3.Solver(ctx=procedures.CONTEXT)
+        solver.add(a * a * a + b * b * b + c * c * c == 33)
+        with pytest.raises(KeyboardInterrupt), TURN, on_entering("interruptibly", ctrl_c):
+            decide(solver, 60)
+        assert solver.reason_unknown() != "timeout"
+        assert z3.simplify(a + 1 > a + 2).eq(z3.BoolVal(False, a.ctx))
+
+
 def test_a_query_that_starts_again_keeps_its_question_and_its_limit_on_steps(monkeypatch):
     def pigeons(count, holes, steps):
         solver = z3.SimpleSolver(context := new_context())

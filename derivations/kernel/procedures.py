@@ -37,14 +37,17 @@ CONTEXT = new_context()  # not z3's default, which the rest of the program may b
 def decide(solver: Any, seconds: float) -> Any:
     """z3's answer. Left to itself, it would take Ctrl-C for its own and just say "unknown"."""
     seconds, question, started = min(seconds, check_time(), 1e6), solver.assertions(), time.monotonic()
-    solver.set(timeout=max(1, int(1000 * min(seconds, _BRIEF))), ctrl_c=False)
+    solver.set(timeout=int(1000 * _BRIEF), ctrl_c=False)  # never less: z3 forgets a stop that comes too soon
     answer, spent = solver.check(), time.monotonic() - started
-    if answer != z3.unknown or not 0.8 * _BRIEF < spent < seconds:
+    if answer != z3.unknown or not 0.8 * _BRIEF < spent < seconds - _BRIEF:
         return answer
     solver.reset()  # a search that was cut short does not go on as it would have
     solver.add(question)
-    solver.set(timeout=max(1, int(1000 * (seconds - spent))))
-    return interruptibly(solver.check, solver.interrupt)
+    solver.set(timeout=int(1000 * (seconds - spent)))
+    try:
+        return interruptibly(solver.check, solver.ctx.interrupt)  # `solver.interrupt` acts only once
+    finally:
+        z3.SimpleSolver(solver.ctx).check()  # uses up a stop that came too late
 
 
 def algebra(left: Term, right: Term = None) -> Theorem:
