@@ -144,7 +144,10 @@ def test_the_command_names_the_formats_or_points_to_the_option(tmp_path, capsys)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"formats": ["bf16", "mxpf4"]}, r"formats\[1\]: must be one format .*did you mean mxfp4"),
+        (
+            {"formats": ["bf16", "fp8"]},
+            r"formats\[1\]: must be the name .*e4m3, .*e5m2, .*nvfp4\), not 'fp8'",
+        ),
         ({"formats": []}, "formats: must be a list of names"),
         ({"formats": ","}, "formats: must be a list of names"),
         ({"formats": [4]}, "must be the name of a format"),

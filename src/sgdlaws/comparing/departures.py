@@ -46,7 +46,7 @@ def _lifted(precision: Any, kind: str) -> Any:
         return precision.with_(mode="stochastic", random_bits=None, scheme="corrected")
     if isinstance(precision.format, int):
         return precision
-    return Unlimited(**dict(precision) | {"clips" if kind == "clipping" else "underflows": False})
+    return Unlimited(**dict(precision)).with_(**{"clips" if kind == "clipping" else "underflows": False})
 
 
 def explain(causes: Sequence[Cause], experiment: Experiment) -> str:

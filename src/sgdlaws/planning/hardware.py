@@ -1,13 +1,17 @@
 """The formats that a user's hardware has, as the precisions that a plan may choose and their prices."""
 
+import math
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from sgdlaws.sim.experiments import InputError, Rounding
 from sgdlaws.sim.experiments.precisions import read_rounding
-from sgdlaws.sim.rounding.formats import format_of
-from sgdlaws.sim.validation.fields import is_list, list_of, refusal
+from sgdlaws.sim.rounding.formats import BLOCK_FORMATS, FORMAT_SPELT, FORMATS, format_of, is_name
+from sgdlaws.sim.validation.fields import is_list, list_of, refusal, spelling
 
+_SIGNED = [x for x in FORMATS if x.lowest < 0 and x.grid.largest < math.inf]
+_NAMES = [*(x.short_names[-1] if x.short_names else x.name for x in _SIGNED), *BLOCK_FORMATS]
 _WIDTH_OF_SCALE = {"float32": 32, "e8m0": 8, "e8m0_up": 8, "e4m3": 8}
 
 
@@ -32,12 +36,10 @@ def read_menu(formats: Any) -> Menu:
 
 
 def _read_offer(value: Any) -> tuple[int, Offer]:
-    try:
-        rounding = read_rounding(value)
-    except InputError as error:  # whose advice would be a number of bits
-        raise InputError(error.field, error.cause.replace('a number of bits, "exact", or ', "")) from None
+    is_known = not is_name(value) or spelling(value.split(":")[0]) in (*FORMAT_SPELT, *BLOCK_FORMATS)
+    rounding = read_rounding(value) if is_known and isinstance(value, str | Mapping | Rounding) else None
     if not isinstance(rounding, Rounding) or isinstance(rounding.format, int):
-        raise refusal('the name of a format at most 64 bits wide, such as "bf16" or "e4m3"', value)
+        raise refusal(f"the name of a format ({', '.join(_NAMES)})", value)
     if rounding.mode != "stochastic" or rounding.random_bits:
         raise InputError("", f"{rounding.departure}; plan without that setting, and then use compare")
     width = Fraction(format_of(rounding.format).width)
