@@ -14,7 +14,7 @@ def test_each_measured_term_has_a_panel_with_its_own_line_band_and_points():
     steps, exact = np.array([10, 20]), {"bias": np.array([4.0, 2.0]), "backward": np.array([1.0, 3.0])}
     lower, upper = ({term: share * values for term, values in exact.items()} for share in (0.5, 2))
     measured = {term: Measured.of(steps, np.outer(exact[term], [1, 1.1, 1.2])) for term in reversed(exact)}
-    row = draw_rates(RateCurves(steps, exact, lower, exact, upper), measured, Figure().subplots(1, 2))
+    row = draw_rates(RateCurves(steps, exact, lower, upper), measured, Figure().subplots(1, 2))
     for panel, term in zip(row, measured, strict=True):
         line, points = panel.lines[:2]
         heights = panel.collections[0].get_paths()[0].vertices[:, 1]

@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 
-from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
+from sgdlaws.bounding.conditions import matrix_notes, pass_levels, sawtooth_ranges
 from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval, all_hold
 from sgdlaws.derivations.model.comparison import LOWER, UPPER
 from sgdlaws.sim.experiments import Experiment, StabilityWarning
@@ -62,7 +62,7 @@ def _stable(experiment: Experiment) -> Condition:
 
 
 def _ranges(experiment: Experiment) -> list[Condition]:
-    if not (precisions := {*experiment.training.forward_levels, *experiment.training.backward_levels}):
+    if not (precisions := pass_levels(experiment.training)):
         return []
     modes = modes_of(experiment)
     variances = variances_of(experiment.problem, modes.eigenvalues, modes.counts)

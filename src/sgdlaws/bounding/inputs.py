@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sgdlaws.bounding.conditions import pass_levels
 from sgdlaws.bounding.tables import Tables
 from sgdlaws.derivations.claims.bounds.batches import mu_max
 from sgdlaws.derivations.kernel.terms import Term
@@ -43,9 +44,9 @@ def _shortcuts(name: str) -> dict[Term, Term]:
 
 
 def _alpha_table(experiment: Experiment) -> Callable[[Array, Array], Array]:
-    variances, training = feature_variances(experiment), experiment.training
-    table = np.zeros((1 + max([0, *training.forward_levels, *training.backward_levels]), len(variances)))
-    for bits in {*training.forward_levels, *training.backward_levels}:
+    variances, levels = feature_variances(experiment), pass_levels(experiment.training)
+    table = np.zeros((1 + max(levels, default=0), len(variances)))
+    for bits in levels:
         table[bits] = alpha(variances, bits)
     return lambda bits, feature: table[bits, (feature - 1) % len(variances)]
 

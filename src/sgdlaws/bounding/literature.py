@@ -1,5 +1,6 @@
 """The published bounds, evaluated for an experiment that meets their conditions."""
 
+from sgdlaws.bounding.conditions import require_experiment
 from sgdlaws.bounding.inputs import tables
 from sgdlaws.derivations.model.closed_forms import W
 from sgdlaws.derivations.model.literature import PUBLISHED, Published
@@ -14,8 +15,7 @@ def published_bound(name: str, experiment: Experiment) -> float:
     """
     if not isinstance(name, str) or name not in PUBLISHED:
         raise InputError("name", f"must be one of {', '.join(PUBLISHED)}, not {name!r}")
-    if not isinstance(experiment, Experiment):
-        raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
+    require_experiment(experiment)
     published = PUBLISHED[name]
     _require_setting(published, experiment.training)
     value = tables(experiment)

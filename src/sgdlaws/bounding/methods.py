@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 from sgdlaws.bounding.compared import compared_bounds
-from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
+from sgdlaws.bounding.conditions import matrix_notes, pass_levels, require_experiment, sawtooth_ranges
 from sgdlaws.bounding.inputs import feature_variances, layer, tables
 from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval, all_hold
 from sgdlaws.bounding.tables import TABLE_CELLS, Tables
@@ -55,8 +55,7 @@ def bounds(experiment: Experiment, *, method: Method = "auto", progress: Progres
     "closed-form" is its corollary for a constant rate and precisions, and takes any number of steps.
     "auto" takes the first. On a layer where another can be narrower, it keeps the narrower for each term.
     """
-    if not isinstance(experiment, Experiment):
-        raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
+    require_experiment(experiment)
     experiment.training.require_covered()
     require_drawn(experiment.problem)
     if method not in get_args(Method):
@@ -113,8 +112,7 @@ def _through_the_gain(experiment: Experiment, method: str, progress: Progress | 
     value = tables(experiment)
     # The matched lower bounds are derived without the step-size condition, so they outlive it.
     gains = _gains(experiment, value, gamma if method == "matched" else plain_gamma)
-    precisions = {*experiment.training.forward_levels, *experiment.training.backward_levels}
-    others = sawtooth_ranges(feature_variances(experiment), precisions, ROUNDED_TERMS)
+    others = sawtooth_ranges(feature_variances(experiment), pass_levels(experiment.training), ROUNDED_TERMS)
     others += [] if method == "matched" else [_no_overshoot(experiment)]
     intervals = {}
     margin = _ROUNDOFF + (2**-50 * experiment.training.steps if method == "matched" else 0)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 
-from sgdlaws.bounding.conditions import matrix_notes, sawtooth_ranges
+from sgdlaws.bounding.conditions import matrix_notes, pass_levels, require_experiment, sawtooth_ranges
 from sgdlaws.bounding.results import Condition, Interval, all_hold
 from sgdlaws.derivations.evaluation import Evaluation, UndefinedError
 from sgdlaws.derivations.evaluation.floats import floats
@@ -115,8 +115,7 @@ def rates(experiment: Experiment) -> Rates:
     uniform average. No size costs more than any other, except that a drawn gaussian layer is decomposed to
     find how nearly it obeys the power laws.
     """
-    if not isinstance(experiment, Experiment):
-        raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
+    require_experiment(experiment)
     experiment.training.require_covered()
     (problem, _), name = power_law_of(experiment), experiment.training.output
     if (output := next((x for x in OUTPUTS if x.name == name), None)) is None:
@@ -196,7 +195,6 @@ class RateCurves:
     steps: Array
     exact: dict[str, Array]
     lower: dict[str, Array]
-    leading: dict[str, Array]
     upper: dict[str, Array]
 
 
@@ -209,7 +207,7 @@ def rate_curves(experiment: Experiment, horizons: Sequence[int]) -> RateCurves:
         return {term: np.array([getattr(x[term], field) for x in found], dtype=float) for term in RATE_TERMS}
 
     exact = {term: curve.term(term) for term in RATE_TERMS}
-    return RateCurves(np.array(horizons), exact, along("lower"), along("leading"), along("upper"))
+    return RateCurves(np.array(horizons), exact, along("lower"), along("upper"))
 
 
 def _outwards(bound: float, limit: float) -> float | None:
@@ -229,7 +227,7 @@ def _ranges(experiment: Experiment, slack: float) -> Iterator[Condition]:
 
 def _rounding_ranges(experiment: Experiment, variances: Array) -> list[Condition]:
     training, (problem, _) = experiment.training, power_law_of(experiment)
-    if not (levels := {*training.forward_levels, *training.backward_levels}):
+    if not (levels := pass_levels(training)):
         return []
     least, most = map(float, ALPHA_LIMITS)
     shares = np.array([alpha(variances, bits) * 4.0**bits / variances for bits in levels])
