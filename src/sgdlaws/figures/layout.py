@@ -5,8 +5,10 @@ from typing import Any
 
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
-from sgdlaws.figures.styles import style
+from sgdlaws.figures.styles import GREY, style
 
 LARGEST_DRAWN = 1e100  # a log axis overflows well before float64 does
 
@@ -34,3 +36,13 @@ def label_rows(axes: Axes, labels: Sequence[str], margin: float = 0.5, **text: A
 
 def legend_beside(axes: Axes, **options: Any) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), **options)
+
+
+def add_bounds_key(axes: Axes, simulated: str) -> None:
+    """One key under a row of charts, each of an exact line, its proved band and `simulated` points."""
+    key = {
+        "exact": Line2D([], [], color=GREY),
+        "proved bounds": Patch(color=GREY, alpha=0.25, linewidth=0),
+        f"{simulated} ± 2 standard errors": Line2D([], [], color=GREY, marker="o", linestyle=""),
+    }
+    axes.figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False)

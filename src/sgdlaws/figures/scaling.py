@@ -7,12 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
 from sgdlaws.figures.charts import Points, draw_chart
-from sgdlaws.figures.layout import panels
+from sgdlaws.figures.layout import add_bounds_key, panels
 from sgdlaws.figures.styles import GREY, style
 from sgdlaws.laws.proved_rates import RateCurves
 from sgdlaws.laws.surfaces import ErrorSurface
@@ -41,12 +39,7 @@ def draw_rates(curves: RateCurves, measured: Points, axes: Sequence[Axes] | None
         panel.xaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=4))  # the panels are narrow
         panel.xaxis.set_major_formatter("{x:g}")
         panel.minorticks_off()
-    key = {
-        "exact": Line2D([], [], color=GREY),
-        "proved bounds": Patch(color=GREY, alpha=0.25, linewidth=0),
-        "simulated ± 2 standard errors": Line2D([], [], color=GREY, marker="o", linestyle=""),
-    }
-    row[0].figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False)
+    add_bounds_key(row[0], "simulated")
     return row
 
 

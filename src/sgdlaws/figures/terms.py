@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from sgdlaws.figures.charts import Bands, Points, draw_chart
-from sgdlaws.figures.layout import LARGEST_DRAWN, label_rows, legend_beside, new_axes, panels
-from sgdlaws.figures.styles import COLOURS, GREY, line_of, style
+from sgdlaws.figures.layout import LARGEST_DRAWN, add_bounds_key, label_rows, legend_beside, new_axes, panels
+from sgdlaws.figures.styles import COLOURS, line_of, style
 from sgdlaws.sim.moments import LearningCurve, Risk
 from sgdlaws.sim.simulators import Simulation
 
@@ -91,12 +89,7 @@ def draw_bounded_terms(
     for panel, term in zip(row := panels(len(terms), axes), terms, strict=True):
         title = "rounding variance" if term == "rounding" else term
         draw_terms(curve, measured, [term], bands={term: bands[term]}, title=title, legend=False, axes=panel)
-    key = {
-        "exact": Line2D([], [], color=GREY),
-        "proved bounds": Patch(color=GREY, alpha=0.25, linewidth=0),
-        "mpmath simulation ± 2 standard errors": Line2D([], [], color=GREY, marker="o", linestyle=""),
-    }
-    row[0].figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False)
+    add_bounds_key(row[0], "mpmath simulation")
     return row
 
 
