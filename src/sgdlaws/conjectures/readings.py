@@ -15,7 +15,7 @@ from sgdlaws.sim.moments import TERMS, Risk
 _TYPED = 2.0**-52  # a float stands for the decimal that is written in the file as well as for itself
 _CAUTION = 10  # a method's accuracy is an estimate, not a bound
 _UNDERFLOW = 1e-200  # in float64 a smaller term may have no correct digit
-_FIELD_OF = {"T": "steps", "B": "batch", "p_f": "forward_bits", "p_b": "backward_bits", "s": "tail_from"}
+FIELD_OF = {"T": "steps", "B": "batch", "p_f": "forward_bits", "p_b": "backward_bits", "s": "tail_from"}
 SCALARS = ("eta", "T", "B", "M", "s", "decay", "a", "b", "p_f", "p_b", "sigma^2", "label_noise")
 TABLES = {"lambda": 1, "w": 1, "v": 1, "K": 2}  # and how many indices each takes
 
@@ -52,8 +52,8 @@ def read(experiment: Experiment, digits: int | None = None, **given: Ball) -> Fo
     def look_up(name: str) -> Ball:
         if name in given:
             return given[name]
-        if name in _FIELD_OF:
-            return balls.exact(getattr(training, _FIELD_OF[name]) or 0)
+        if name in FIELD_OF:
+            return balls.exact(getattr(training, FIELD_OF[name]) or 0)
         if name == "M":
             return balls.exact(problem.features)
         if name in TABLES or name == "sigma^2":

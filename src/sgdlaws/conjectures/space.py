@@ -8,21 +8,14 @@ import numpy as np
 
 from sgdlaws.conjectures.conjecture import LAYERS, Conjecture
 from sgdlaws.conjectures.ranges import DEFAULTS, Range
-from sgdlaws.conjectures.readings import peak
+from sgdlaws.conjectures.readings import FIELD_OF, peak
 from sgdlaws.sim.experiments import Constant, Experiment, Explicit, PowerLaw, Problem, Training
 from sgdlaws.sim.experiments.problems import Layer
 
 Cube = Mapping[str, float]
 _FREE_MODES, _TURNED_MODES = 6, 4  # later modes follow power laws, and are turned by one shared angle
 _PLANES = list(combinations(range(_TURNED_MODES), 2))
-_FIELD_OF = {
-    "T": "steps",
-    "B": "batch",
-    "M": "features",
-    "s": "tail_from",
-    "p_f": "forward_bits",
-    "p_b": "backward_bits",
-}
+_DIAL_FIELDS = FIELD_OF | {"M": "features"}
 STEPPED = ("M", "T", "B", "s", "p_f", "p_b", "output", "width", "seed")  # coordinates of whole numbers
 
 
@@ -74,7 +67,7 @@ class Space:
             output=output,
             tail_from=int(start) if output == "tail" else None,
             decay=value["decay"] if output == "ema" else None,
-            **{_FIELD_OF[x]: self._bits(x, cube.get(x, 0)) for x in ("p_f", "p_b") if x in value},
+            **{_DIAL_FIELDS[x]: self._bits(x, cube.get(x, 0)) for x in ("p_f", "p_b") if x in value},
         )
         return Experiment(problem=self._with_noise(problem, value["label_noise"]), training=training)
 
@@ -154,7 +147,7 @@ class Space:
             return float(problem.spectrum().eigenvalues[0])
         if name == "norm2":
             return float(np.sum(problem.spectrum().target ** 2))
-        field = _FIELD_OF.get(name, name)
+        field = _DIAL_FIELDS.get(name, name)
         return getattr(training, field, getattr(problem, field, None))
 
     def set(self, name: str, value: Any, experiment: Experiment) -> Experiment:
@@ -175,7 +168,7 @@ class Space:
             if name == "norm2":
                 return experiment.with_(optimum=(np.array(problem.optimum) * (value / old) ** 0.5).tolist())
             return experiment.with_(covariance=(np.array(problem.covariance) * (value / old)).tolist())
-        return experiment.with_(**{_FIELD_OF.get(name, name): value})
+        return experiment.with_(**{_DIAL_FIELDS.get(name, name): value})
 
     def allows(self, experiment: Experiment) -> bool:
         """Whether the experiment is of this family, and within every stated range."""

@@ -5,6 +5,7 @@ Nothing here applies the symbolic update rule, or the symbolic law of rounding.
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache
 from numbers import Integral
 from typing import Any
@@ -90,6 +91,11 @@ def _neighbours_of_each(numbers: tuple[Value, ...], bits: int, kind: type) -> Ar
     return np.array([neighbours(number, bits) for number in numbers], dtype=kind)
 
 
+def ample_digits() -> AbstractContextManager[None]:
+    manager: AbstractContextManager[None] = mpmath.workdps(max(DEFAULT_DIGITS, mpmath.mp.dps))
+    return manager
+
+
 def require_resolved(bits: int, precise: bool) -> None:
     if not 1 <= bits <= (mpmath.mp.prec if precise else 53) - _SPARE_BITS:
         raise NotSimulableError(f"this setup cannot resolve a rounding to {bits} bits")
@@ -120,7 +126,7 @@ def from_rounding(runs: int, seed: int, precise: bool) -> Readings:
         require_resolved(bits, precise)
         require_enough_runs(runs)
         source = RandomSource(seed)
-        with mpmath.workdps(max(DEFAULT_DIGITS, mpmath.mp.dps)):
+        with ample_digits():
             z = mpmath.mpf(x)
             return np.array(
                 [round_stochastic(z, bits, source.uniform()) - z for _ in range(runs)], dtype=kind

@@ -1,6 +1,5 @@
 """Served copies as the simulator makes and counts them. Only the master comes from the claim's point."""
 
-from contextlib import AbstractContextManager
 from functools import cache
 from typing import Literal
 
@@ -12,19 +11,13 @@ from sgdlaws.derivations.model import grid, process, served
 from sgdlaws.derivations.tactics.writing import M, T
 from sgdlaws.evidence.errors import NotSimulableError
 from sgdlaws.evidence.interpreter import Value
-from sgdlaws.evidence.readings import Readings, require_enough_runs, require_resolved
+from sgdlaws.evidence.readings import Readings, ample_digits, require_enough_runs, require_resolved
 from sgdlaws.evidence.statistics import leave_one_out
 from sgdlaws.sim.experiments import Rounding
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, ServedCopy, neighbours, round_number
-from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 
 _EXPORT_STREAM = 1  # the sampled sawtooth, with which an export is compared, has stream 0
-
-
-def _ample_digits() -> AbstractContextManager[None]:
-    manager: AbstractContextManager[None] = mpmath.workdps(max(DEFAULT_DIGITS, mpmath.mp.dps))
-    return manager
 
 
 class _Copies:
@@ -48,7 +41,7 @@ class _Copies:
 
     def nearest(self, bits: int, x: Value) -> Value:
         require_resolved(bits, self._precise)
-        with _ample_digits():
+        with ample_digits():
             rounded = round_number(mpmath.mpf(x), Rounding(format=bits, mode="nearest"), mpmath.mp.zero)
         return self._number(rounded)
 
@@ -66,7 +59,7 @@ class _Copies:
         places, copy = self._places(T, served.master.function), ServedCopy(1)
         master, rounding = self._inputs[served.master.function], Rounding(format=bits, mode=mode)
         copy.path = [[mpmath.mpf(self.nearest(bits, master(0)))]]  # training starts at zero; a claim need not
-        with _ample_digits():
+        with ample_digits():
             for now in places[:steps]:
                 copy.export([mpmath.mpf(master(now))], rounding, [mpmath.mp.zero], mpmath.mp.zero)
         return copy
@@ -91,7 +84,7 @@ class _Copies:
         features, source = self._places(M, *names), RandomSource(self._seed, _EXPORT_STREAM)
         held, optimum, K = (self._inputs[name] for name in names)
         copy, kind = ServedCopy(len(features)), object if self._precise else float
-        with _ample_digits():
+        with ample_digits():
             weights = [mpmath.mpf(held(j)) for j in features]
             for _ in range(self._runs):
                 copy.export(weights, bits, [source.uniform() for _ in features], mpmath.mp.zero)

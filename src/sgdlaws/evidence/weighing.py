@@ -99,12 +99,13 @@ def weigh(claim: Claim, setup: Setup, seed: int, recording: Recording | None) ->
     """Evaluate the claim's statement and its false variant on the same runs."""
     recorder = recorder_for(claim, setup, seed)
     digits = recorder.kept_digits if recorder else _digits_for_one_number(setup)
+    precise, used = bool(digits), _functions(claim.statement, claim.false_variant)
     with arithmetic(digits), np.errstate(over="ignore", invalid="ignore"):
-        symbols, functions = readings.from_point(setup.point(digits), precise=bool(digits))
-        functions |= readings.from_rounding(setup.runs, seed, precise=bool(digits))
-        if _functions(claim.statement, claim.false_variant) & SERVED:
-            functions |= from_copies(symbols, functions, setup.runs, seed, precise=bool(digits))
-        if _functions(claim.statement, claim.false_variant) & INPUTS:
+        symbols, functions = readings.from_point(setup.point(digits), precise)
+        functions |= readings.from_rounding(setup.runs, seed, precise)
+        if used & SERVED:
+            functions |= from_copies(symbols, functions, setup.runs, seed, precise)
+        if used & INPUTS:
             functions |= from_inputs(symbols, functions, setup.runs, seed)
         if recording is not None and setup.experiment and setup.longest is not None:
             recording = stopped_early(recording, setup.experiment, digits)
@@ -113,12 +114,10 @@ def weigh(claim: Claim, setup: Setup, seed: int, recording: Recording | None) ->
         elif recording is not None:
             functions |= readings.from_recording(recording, setup, digits, symbols)
             functions |= readings.from_integrals(functions[K.function])
-        interpreter = Interpreter(symbols, functions, precise=bool(digits))
-        comparisons = compare(
-            formula(claim.statement), interpreter, _pool(setup, interpreter, claim.statement)
-        )
-        variant_comparisons = compare(
-            formula(claim.false_variant), interpreter, _pool(setup, interpreter, claim.false_variant)
+        interpreter = Interpreter(symbols, functions, precise)
+        comparisons, variant_comparisons = (
+            compare(formula(statement), interpreter, _pool(setup, interpreter, statement))
+            for statement in (claim.statement, claim.false_variant)
         )
     worst, worst_of_variant = least_favourable(comparisons), least_favourable(variant_comparisons)
     return Evidence(

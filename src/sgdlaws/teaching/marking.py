@@ -37,16 +37,17 @@ def _wrong(question: Question, at: Evaluator, finding: str) -> Mark:
 
 
 def _refutation(
-    question: Question, answer: Formula, needs: list[Term], equal: Term, effort: int
+    question: Question, answer: Formula, needs: list[Term], equal: Term, seconds: float, effort: int
 ) -> Mark | None:
-    search = Search([formula(x) for x in question.given], equal, *question.symbols.values())
-    for need in needs:
-        if at := search.find(need, effort=effort):
-            return _wrong(question, at, "which the exercise allows, your formula is undefined.")
-    if at := search.find(equal, effort=effort):
-        theirs, ours = side_by_side(_value(at, answer.term), _value(at, question.answer))
-        finding = f"your formula gives {theirs}, and the answer is {ours}."
-        return _wrong(question, at, finding + " A decimal is read exactly." * answer.has_decimals)
+    with suppress(TimeoutError, NoValueError), time_limit(seconds):
+        search = Search([formula(x) for x in question.given], equal, *question.symbols.values())
+        for need in needs:
+            if at := search.find(need, effort=effort):
+                return _wrong(question, at, "which the exercise allows, your formula is undefined.")
+        if at := search.find(equal, effort=effort):
+            theirs, ours = side_by_side(_value(at, answer.term), _value(at, question.answer))
+            finding = f"your formula gives {theirs}, and the answer is {ours}."
+            return _wrong(question, at, finding + " A decimal is read exactly." * answer.has_decimals)
     return None
 
 
@@ -61,17 +62,15 @@ def _is_met(need: Term, question: Question, seconds: float) -> bool:
 def _mark(question: Question, answer: Formula, seconds: float) -> Mark:
     equal = formula(tm.relation(sp.Eq, formal(answer.term), question.answer))
     needs = list(dict.fromkeys([*map(formula, answer.needs), *duties(equal)]))
-    with suppress(TimeoutError, NoValueError), time_limit(seconds):
-        if (wrong := _refutation(question, answer, needs, equal, effort=1)) is not None:
-            return wrong
+    if (wrong := _refutation(question, answer, needs, equal, seconds, effort=1)) is not None:
+        return wrong
     if all(_is_met(need, question, seconds) for need in needs):
         if vanishes(answer.term - question.answer, question.given):
             return _RIGHT
         if prove(equal, question.given, seconds=seconds):
             return _RIGHT
-    with suppress(TimeoutError, NoValueError), time_limit(seconds):
-        if (wrong := _refutation(question, answer, needs, equal, effort=8)) is not None:
-            return wrong
+    if (wrong := _refutation(question, answer, needs, equal, seconds, effort=8)) is not None:
+        return wrong
     return _UNDECIDED
 
 
