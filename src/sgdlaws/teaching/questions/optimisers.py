@@ -5,13 +5,18 @@ import sympy as sp
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.teaching.questions import question
 
-alpha, b, eta, rho = sp.symbols("alpha b eta rho", real=True)
+alpha, b, eta, mix, rho = sp.symbols("alpha b eta mix rho", real=True)
 
 
 @question("one-memory", eta > 0, alpha > 0, b > 0, b < 1)
 def one_memory() -> Term:
     average = (1 - b) * b  # of a unit gradient, one step later; the momentum then holds b of it
     return sp.cancel(eta * (average + alpha * average) / b)
+
+
+@question("equal-decays", eta > 0, mix > 0, rho > 0, rho < 1)
+def equal_decays() -> Term:
+    return one_memory.solve().subs({alpha: mix, b: rho})
 
 
 @question("nesterov-limit", rho >= 0, rho < 1)

@@ -7,8 +7,8 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.teaching.questions import question
 from sgdlaws.teaching.questions.instances import instance
 
-eta, hi, kappa, lo, x = sp.symbols("eta hi kappa lo x", real=True)
-B, D, N = sp.symbols("B D N", integer=True)
+eta, hi, kappa, kurt, lo, x = sp.symbols("eta hi kappa kurt lo x", real=True)
+B, D, N, patterns, rests = sp.symbols("B D N patterns rests", integer=True)
 
 
 @question("kurtosis-threshold", B >= 1, kappa >= 1)
@@ -19,9 +19,20 @@ def kurtosis_threshold() -> Term:
     return rate
 
 
+@question("heavy-tail-threshold", B >= 1, kurt >= 1)
+def heavy_tail_threshold() -> Term:
+    return kurtosis_threshold.solve().subs(kappa, kurt)
+
+
 @question("truncation-bias", N >= 1, D >= N)
 def truncation_bias() -> Term:
     return instance(CLAIMS["fastest-bias"].statement.rhs, L=2**N, R=2 ** (D - N))
+
+
+@question("eager-bias", patterns >= 1, rests >= 1)
+def eager_bias() -> Term:
+    # At every position, one pattern more carries than under the fastest scheme.
+    return instance(CLAIMS["fastest-bias"].statement.rhs, L=patterns, R=rests) + 1 / patterns
 
 
 @question("flicker", x >= 0, x <= 1)
