@@ -11,6 +11,8 @@ from sgdlaws.derivations.kernel.terms import Term
 class Values(dict[Term, Term]):
     """A point. Its entries may also be asked for by name, since text comes with no symbols."""
 
+    formulas: tuple[tuple[Term, Term], ...] = ()  # a function with its `Lambda`, where no table would do
+
     def __missing__(self, name: object) -> Term:
         for key, value in self.items():
             if str(key) == str(name):

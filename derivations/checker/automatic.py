@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
+from sympy.core.function import AppliedUndef
+
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.checker import instances
 from sgdlaws.derivations.checker.combinations import by_combination
@@ -121,7 +123,8 @@ class Automatic(Proof):
         if (has_system := bool(entries_in(goal))) and not is_compound:
             with suppress(KernelError, TimeoutError), time_limit(check_time() / 2):
                 return by_invariant(_Stepping(*sorted(self.assumed, key=tm.ORDER)), goal, lemmas)
-        if is_about_sequences(goal) and not (has_system and is_compound):
+        at_reals = not all(tm.is_integer(x) for call in goal.atoms(AppliedUndef) for x in call.args)
+        if is_about_sequences(goal) and not ((has_system or at_reals) and is_compound):
             with suppress(KernelError):
                 if goal.is_Relational and not goal.has(tm.Total):
                     return by_induction(_Elementary(*sorted(self.assumed, key=tm.ORDER)), goal, lemmas)

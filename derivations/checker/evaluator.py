@@ -1,13 +1,18 @@
-"""Rigorous truth at a point: true, false, or not known. No theorem is consulted."""
+"""Rigorous truth at a point: true, false, or not known. Only a ∀ with no end is confirmed by a proof."""
 
 from collections.abc import Iterable
 
 import sympy as sp
-from flint import arb
+from flint import arb, fmpq
 
 from sgdlaws.derivations.checker.expectation import in_draws
 from sgdlaws.derivations.checker.points import Reader, to_sympy
-from sgdlaws.derivations.checker.quantifiers import deciding_values, values_before_induction
+from sgdlaws.derivations.checker.quantifiers import (
+    about_numbers,
+    deciding_values,
+    is_theorem,
+    values_before_induction,
+)
 from sgdlaws.derivations.checker.tails import DivergentError
 from sgdlaws.derivations.checker.terms import Outcome, Scope, Terms
 from sgdlaws.derivations.checker.values import Value, exact, working_precision
@@ -22,6 +27,7 @@ Truth = bool | None
 _ALLOWED_SIGNS = {sp.Eq: {0}, sp.Ne: {-1, 1}, sp.Le: {-1, 0}, sp.Lt: {-1}}
 _OUTCOMES = 4  # tried in search of one at which a random formula fails
 _PROBES = (0, 1, -1, 2, -2, 3, 10, -10)  # likewise, for a ∀ with no end
+_FURTHER = (100, -100, fmpq(1, 2), fmpq(-1, 2), fmpq(1, 100), fmpq(-1, 100))  # before a proof is sought
 _TOO_DEEP = "a recursion is too long for the evaluator"
 
 
@@ -71,51 +77,67 @@ class Evaluator:
             number = self._value(term).rational
         return None if number is None else to_sympy(number)
 
-    def truth(self, statement: Term) -> Truth:
-        """Whether `statement` holds here, for every outcome of the draws. If None, `doubt` says why."""
+    def truth(self, statement: Term, sought: Truth = None) -> Truth:
+        """Whether `statement` holds here, for every outcome of the draws. If None, `doubt` says why.
+
+        If only one answer is `sought`, no proof is attempted that could only give the other.
+        """
         statement, self.doubt, self.undefined = formula(statement), "", False
         seeds = range(_OUTCOMES if tm.is_random(statement) else 0)
         try:
             with working_precision():
-                if any(self._truth(statement, Outcome(self._terms, seed), {}) is False for seed in seeds):
+                outcomes = (Outcome(self._terms, seed) for seed in seeds)
+                if any(self._truth(statement, outcome, {}, False) is False for outcome in outcomes):
                     return False
-                return self._truth(statement, self._terms, {})
+                return self._truth(statement, self._terms, {}, sought)
         except UndefinedError as error:
             self.doubt, self.undefined = str(error), True
         except RecursionError:
             self.doubt = _TOO_DEEP
         return None
 
-    def _truth(self, statement: Term, terms: Terms, scope: Scope) -> Truth:
+    def _truth(self, statement: Term, terms: Terms, scope: Scope, sought: Truth) -> Truth:
         try:
-            return self._decide(statement, terms, scope)
+            return self._decide(statement, terms, scope, sought)
         except UndefinedError:
             raise
         except NoValueError as error:
             self.doubt = str(error)
             return None
 
-    def _decide(self, statement: Term, terms: Terms, scope: Scope) -> Truth:
+    def _for_all(self, statement: Term, terms: Terms, scope: Scope, sought: Truth) -> Truth:
+        index, body = statement.args
+
+        def at_each(values: Iterable[int | fmpq], sought: Truth) -> Truth:
+            return _all(self._truth(body, terms, {**scope, index: exact(n)}, sought) for n in values)
+
+        if (converges := _converges(statement, terms, scope)) is not None:
+            return converges
+        if (values := deciding_values(statement, terms, scope)) is not None:
+            return at_each(values, sought)
+        if at_each(_PROBES, False) is False:
+            return False
+        if sought is not False:
+            for values in values_before_induction(statement, terms, scope):
+                return at_each(values, sought)
+            closed = about_numbers(statement, terms, scope)
+            further = (x for x in _FURTHER if isinstance(x, int) or not tm.is_integer(index))
+            if closed is not None and at_each(further, False) is not False and is_theorem(closed):
+                return True
+        raise NoValueError("a ∀ over infinitely many values cannot be confirmed by trying them")
+
+    def _decide(self, statement: Term, terms: Terms, scope: Scope, sought: Truth) -> Truth:
         parts = statement.args
         if isinstance(statement, tm.Conj):
-            return _all(self._truth(part, terms, scope) for part in parts)
+            return _all(self._truth(part, terms, scope, sought) for part in parts)
         if isinstance(statement, tm.Disj):
-            return _not(_all(_not(self._truth(part, terms, scope)) for part in parts))
+            return _not(_all(_not(self._truth(part, terms, scope, sought)) for part in parts))
         if isinstance(statement, tm.Imp):
-            if (premise := self._truth(parts[0], terms, scope)) is False:
+            if (premise := self._truth(parts[0], terms, scope, _not(sought))) is False:
                 return True
-            return _not(_all([premise, _not(self._truth(parts[1], terms, scope))]))
+            return _not(_all([premise, _not(self._truth(parts[1], terms, scope, sought))]))
         if isinstance(statement, tm.ForAll):
-            if (converges := _converges(statement, terms, scope)) is not None:
-                return converges
-            values = deciding_values(statement, terms, scope)
-            tried = _PROBES if values is None else values
-            truth = _all(self._truth(parts[1], terms, {**scope, parts[0]: exact(n)}) for n in tried)
-            if values is None and truth is not False:
-                for values in values_before_induction(statement, terms, scope):
-                    return _all(self._truth(parts[1], terms, {**scope, parts[0]: exact(n)}) for n in values)
-                raise NoValueError("a ∀ over infinitely many values cannot be confirmed by trying them")
-            return truth
+            return self._for_all(statement, terms, scope, sought)
         signs = in_draws(terms.value(parts[0], scope) - terms.value(parts[1], scope)).signs()
         allowed = _ALLOWED_SIGNS[type(statement)]
         if signs & allowed and signs - allowed:

@@ -1,15 +1,18 @@
 """Reading numbers from a point, and refusing a point that is not one."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from numbers import Rational
+from typing import Any
 
 import sympy as sp
 from flint import fmpq
+from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.evaluation import NoValueError, reachable
+from sgdlaws.derivations.kernel import formal
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 
@@ -37,6 +40,46 @@ class Recurrence:
     start: int
     index: Term
     step: Term
+
+
+@tm.remembered
+def _admitted(shape: Term) -> tuple[list[Term], Term]:
+    """The variables and the body of a sympy `Lambda`, in the kernel's terms."""
+    places = [tm.reserved("variable", n, tm.is_integer(x)) for n, x in enumerate(shape.variables)]
+    return places, formal(shape.expr.xreplace(dict(zip(shape.variables, places, strict=True))))
+
+
+def _is_shape(function: Term, entry: Any) -> bool:
+    """Whether the function is given as a sympy `Lambda`, which may use nothing but its own variables."""
+    if not (isinstance(function, UndefinedFunction) and isinstance(entry, sp.Lambda)):
+        return False
+    places, body = _admitted(entry)
+    if tm.free(body) - set(places) or any(type(x) not in tm.BUILT_IN for x in body.atoms(sp.Function)):
+        raise PointError(f"the formula for {function} may use only its own variables and numbers")
+    return True
+
+
+def applied(function: Term, shape: Term, arguments: Sequence[Term]) -> Term:
+    """The value of a function that a point gives as a sympy `Lambda`."""
+    places, body = _admitted(shape)
+    if len(places) != len(arguments):
+        raise PointError(f"{function} takes {len(arguments)} arguments, but is given as {shape}")
+    value = formal(tm.substitute(body, dict(zip(places, arguments, strict=True))))
+    if tm.is_integer(function(0)) and not tm.is_integer(value):
+        raise PointError(f"the formula for {function} may leave the integers")
+    return value
+
+
+def written_out(term: Term, point: Point) -> Term:
+    """`term` with its formula for each function that has one, as a constant table does."""
+    if not term.has(AppliedUndef):
+        return term
+    parts, entry = [written_out(x, point) for x in term.args], point.get(type(term))
+    if not isinstance(term, AppliedUndef):
+        return tm.rebuild(term, parts)
+    if isinstance(entry, Table) and all(x == entry.default for x in entry.entries.values()):
+        return sp.S(entry.default)
+    return applied(type(term), entry, parts) if isinstance(entry, sp.Lambda) else tm.rebuild(term, parts)
 
 
 def _require_well_founded(point: Point) -> None:
@@ -101,6 +144,8 @@ class Reader:
     def __init__(self, point: Point) -> None:
         _require_well_founded(point)
         self.point = point
+        self.shapes = {f: x for f, x in point.items() if _is_shape(f, x)}
+        self.by_formula: dict[tuple[Term, tuple[Term, ...]], None] = {}  # where those were read, in order
         self.symbols: dict[Term, fmpq] = {}
         self.tables: dict[Term, dict[tuple[fmpq, ...], fmpq]] = {}
         self._features: dict[Term, list[int]] = {}
@@ -154,4 +199,4 @@ class Reader:
                     parts.append(
                         f"{function.__name__}({', '.join(map(str, arguments))}) = {table[arguments]}"
                     )
-        return ", ".join(parts)
+        return ", ".join([*parts, *(f"{name} = {shape}" for name, shape in self.shapes.items())])

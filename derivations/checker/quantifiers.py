@@ -1,4 +1,4 @@
-"""The finitely many values of a variable that decide a ∀, where there are such."""
+"""The finitely many values of a variable that decide a ∀, or else its proof at one point."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,32 +7,27 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
+from sgdlaws.derivations.checker.automatic import Automatic
 from sgdlaws.derivations.checker.elementary import floor
-from sgdlaws.derivations.checker.points import Recurrence, Table, to_sympy
+from sgdlaws.derivations.checker.points import Recurrence, Table, to_sympy, written_out
+from sgdlaws.derivations.checker.soundness import duties, mismatch
 from sgdlaws.derivations.checker.terms import Scope, Terms, span
 from sgdlaws.derivations.checker.values import ONE
 from sgdlaws.derivations.evaluation import NoValueError
 from sgdlaws.derivations.kernel import KernelError, Theorem, arith, formal, obligations
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.statements import conjuncts
 from sgdlaws.derivations.tactics import Proof, eq, le, lt
 from sgdlaws.derivations.tactics.context import atoms
 
 _INDEX = sp.Dummy("index", integer=True)
 
 
-def _conjuncts(formula: Term) -> Iterator[Term]:
-    if isinstance(formula, tm.Conj):
-        for part in formula.args:
-            yield from _conjuncts(part)
-    else:
-        yield formula
-
-
 def _between_bounds(index: Term, body: Term, terms: Terms, scope: Scope) -> range | None:
     """For ∀i. first ≤ i ≤ last → p, the integers outside which the premise is false."""
     lower, upper = [], []
-    for condition in _conjuncts(body.args[0]) if isinstance(body, tm.Imp) else ():
+    for condition in conjuncts(body.args[0]) if isinstance(body, tm.Imp) else ():
         if isinstance(condition, (sp.Le, sp.Lt)) and not tm.is_random(condition):
             left, right = condition.args
             if right == index and index not in tm.free(left):
@@ -78,19 +73,12 @@ def deciding_values(formula: Term, terms: Terms, scope: Scope) -> range | None:
 
 
 def _at_point(term: Term, terms: Terms, scope: Scope) -> Term:
-    """`term` with the point's numbers for its symbols, and for the functions that are constant."""
+    """`term` with the point's numbers for its symbols, and its formulas for functions."""
     values = {x: terms.value(x, scope).rational for x in tm.free(term) - {_INDEX}}
     numbers = {x: to_sympy(value) for x, value in values.items() if value is not None}
     if len(numbers) < len(values):
         raise NoValueError("a variable is not rational")
-
-    def flattened(part: Term) -> Term:
-        table = terms.reader.point.get(type(part)) if isinstance(part, AppliedUndef) else None
-        if isinstance(table, Table) and all(x == table.default for x in table.entries.values()):
-            return sp.S(table.default)
-        return tm.rebuild(part, map(flattened, part.args)) if part.has(AppliedUndef) else part
-
-    return tm.canonical(tm.substitute(flattened(term), numbers))
+    return tm.canonical(tm.substitute(written_out(term, terms.reader.point), numbers))
 
 
 def _entries(term: Term, terms: Terms) -> Iterator[tuple[Term, int, Table | Recurrence]]:
@@ -168,3 +156,18 @@ def values_before_induction(formula: Term, terms: Terms, scope: Scope) -> Iterat
     for high in sorted({max(low, min(starts, default=last)), last}):
         if _continues(body, high, True, terms):
             yield span(low, high)
+
+
+def about_numbers(formula: Term, terms: Terms, scope: Scope) -> Term:
+    """The ∀ at this point, if that leaves no function but the built-in ones. Otherwise None."""
+    if tm.is_random(formula) or formula.has(tm.Mean):
+        return None
+    closed = _at_point(formula, terms, scope)
+    return closed if all(type(x) in tm.BUILT_IN for x in closed.atoms(sp.Function)) else None
+
+
+def is_theorem(closed: Term) -> bool:
+    """Whether the kernel shows, from nothing, that it is defined and true."""
+    with suppress(KernelError):
+        return not any(mismatch(Automatic().prove(x), x, ()) for x in (*duties(closed), closed))
+    return False

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from sgdlaws.derivations.checker.answers import Values
 from sgdlaws.derivations.checker.automatic import Automatic
@@ -14,7 +15,7 @@ from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.points import to_sympy
 from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.checker.search import Search
-from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_clash
+from sgdlaws.derivations.checker.soundness import definedness, duties, mismatch, name_clash
 from sgdlaws.derivations.checker.vacuity import cases, fixed_means, has_random_mean
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, formula, time_limit
@@ -24,8 +25,9 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading import read
 from sgdlaws.derivations.reading.indices import free_symbols
 from sgdlaws.derivations.reading.nodes import guarded
+from sgdlaws.derivations.reading.statements import conjuncts
 from sgdlaws.derivations.reading.text import parse
-from sgdlaws.derivations.tactics import specialise
+from sgdlaws.derivations.tactics import Proof, specialise
 
 THOROUGH = 8  # times the effort of a first search
 
@@ -40,7 +42,7 @@ class Question:
         self.statement, *others = self.parsed.statements  # in sympy, if they came as text
         self.read = read(self.statement, self.parsed.given, others, every_index=every_index)
         self.reading, self.goal, self.others = self.read.reading, self.read.goal, self.read.others
-        self.given = [self._where_defined(x) if x in self.read.generalised else x for x in self.read.given]
+        self.given = [self._assumed(x) if every_index else x for x in self.read.given]
         if clash := name_clash(self.goal, *self.given, *self.others):
             raise KernelError(clash)
         if any(map(tm.is_random, self.given)):
@@ -67,6 +69,12 @@ class Question:
         part.goal, part.opened, part.tried, part.defined = goal, goal, "", []
         return part
 
+    def _assumed(self, hypothesis: Term) -> Term:
+        if isinstance(hypothesis, tm.Conj):
+            return tm.Conj(*map(self._assumed, hypothesis.args))
+        is_too_wide = hypothesis in self.read.generalised or _is_never_defined(hypothesis)
+        return self._where_defined(hypothesis) if is_too_wide else hypothesis
+
     def _where_defined(self, hypothesis: Term) -> Term:
         """A hypothesis for every index says nothing at one where it is undefined, as 1/t is at 0."""
         body, indices = hypothesis, []
@@ -75,7 +83,7 @@ class Question:
             body = formula(tm.substitute(body.args[1], {body.args[0]: indices[-1]}))
         is_guarded = isinstance(body, tm.Imp) and body.args[1] != tm.FALSE
         premises, asserted = ([body.args[0]], body.args[1]) if is_guarded else ([], body)
-        known = [x for x in self.read.given if x not in self.read.generalised]
+        known = [x for x in conjuncts(*self.read.given) if x not in {hypothesis, *self.read.generalised}]
         needs = [duty for duty, proof in definedness(asserted, [*known, *premises]).items() if proof is None]
         needs += [duty for x in premises for duty, proof in definedness(x, known).items() if proof is None]
         if not needs:
@@ -109,7 +117,13 @@ class Question:
         for function, table in at.reader.tables.items():
             for key in sorted(table):
                 point[self.reading.entry(function, tuple(map(to_sympy, key)))] = to_sympy(table[key])
-        return Values(point)
+        found, shapes = Values(point), at.reader.shapes
+        if shapes:  # only the statement's own entries, since the formula gives the others
+            (alone := Evaluator(at.reader.point)).truth(self.opened, sought=False)
+            for function, key in alone.reader.by_formula:
+                found[self.reading.entry(function, key)] = shapes[function](*key)
+            found.formulas = tuple((written.get(function, function), x) for function, x in shapes.items())
+        return found
 
     def theorem(
         self, goal: Term, lemmas: Sequence[Theorem] = (), cited: Sequence[Theorem] = ()
@@ -122,12 +136,15 @@ class Question:
         symbols = frozenset().union(*map(tm.free, (goal, *self.given)))
         hidden = {x: _alias(x) for x in sorted(symbols, key=tm.ORDER) if not isinstance(x, tm.Parameter)}
         try:
-            proof = Automatic(*(tm.substitute(x, hidden) for x in self.given))
+            given = [tm.substitute(x, hidden) for x in self.given]
+            proof = Automatic(*conjuncts(*given))
             known = [specialise(theorem, hidden) for theorem in (*lemmas, *cited)]
             for theorem in known[len(lemmas) :]:
                 with suppress(KernelError):
                     proof.note(theorem)
             found = proof.prove(tm.substitute(goal, hidden), known)
+            with suppress(KernelError):  # so that it names each And as it was given
+                found = Proof(*given).settle(found)
             found = specialise(found, {new: old for old, new in hidden.items()})
             return None if mismatch(found, goal, self.given) else found
         except KernelError as error:
@@ -139,9 +156,11 @@ class Question:
     def witness(self) -> Evaluator:
         if found := self.search.find() or self.search.find(effort=THOROUGH):
             return found
+        has_function = any(x.has(AppliedUndef) for each in self.given for x in each.atoms(tm.ForAll))
+        example = "x: ..., f: Lambda(t, ...)" if has_function else "x: ..."
         raise KernelError(
             "no witness: no rational point was found that meets all that is given, which may be "
-            "contradictory. If you know one, pass it as witness={x: ...}"
+            f"contradictory. If you know one, pass it as witness={{{example}}}"
         )
 
     def open_duty(self, near: Point) -> Term:
@@ -199,9 +218,17 @@ class Question:
         return at or self.search.find(self.opened, near=near, effort=THOROUGH) or reason
 
 
+def _is_never_defined(hypothesis: Term) -> bool:
+    """Whether it is a ∀ that runs over a value at which it is undefined, whatever the point."""
+    closed = (x for x in duties(hypothesis) if isinstance(hypothesis, tm.ForAll) and not tm.free(x))
+    return any(Evaluator({}).truth(duty, sought=False) is False for duty in closed)
+
+
 def _alias(symbol: Term) -> Term:
     return sp.Dummy(f"v_{symbol.name}", **{"integer" if tm.is_integer(symbol) else "real": True})
 
 
-def listed(point: dict[Term, Term]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in point.items()) or "every point"
+def listed(point: Values) -> str:
+    return (
+        ", ".join(f"{name} = {value}" for name, value in (*point.items(), *point.formulas)) or "every point"
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice, product
+from itertools import chain, islice, product
 from random import Random
 
 import sympy as sp
@@ -12,14 +12,16 @@ from sympy.core.function import UndefinedFunction
 from sgdlaws.derivations.checker.candidates import suggest
 from sgdlaws.derivations.checker.descent import Descent
 from sgdlaws.derivations.checker.evaluator import Evaluator
-from sgdlaws.derivations.checker.points import PointError, Table
+from sgdlaws.derivations.checker.points import PointError, Table, written_out
+from sgdlaws.derivations.checker.shapes import filled, shaped
 from sgdlaws.derivations.checker.soundness import named_things
 from sgdlaws.derivations.checker.trials import FAILURES
 from sgdlaws.derivations.claim import Point
+from sgdlaws.derivations.kernel import KernelError, time_limit
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel import time_limit
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.statements import conjuncts
 from sgdlaws.derivations.tactics.recursions import SYSTEMS
 
 _SIZES = (1, 2, 0, 3, 4, -1, -2, 6)
@@ -53,7 +55,7 @@ class Search:
     """A seeded search among the points that meet `given`, over everything named in it or in `others`."""
 
     def __init__(self, given: Sequence[Term], *others: Term) -> None:
-        self._given, self._random = list(given), Random(0)
+        self._given, self._random = list(conjuncts(*given)), Random(0)
         self.frames: Sequence[Point] = ()  # if there are any, every point that is tried extends one of them
         self._things = sorted(set(named_things(*given, *others)), key=str)
         calls = (x for formula in (*given, *others) for x in formula.atoms(sp.core.function.AppliedUndef))
@@ -99,7 +101,7 @@ class Search:
             at = Evaluator(point)
             # A ∀ comes last, since it may take an induction to confirm.
             is_allowed = all(at.truth(x) for x in self._given if not isinstance(x, tm.ForAll))
-            if is_allowed and (false is None or at.truth(false) is False):
+            if is_allowed and (false is None or at.truth(false, sought=False) is False):
                 return at if all(at.truth(x) for x in self._given if isinstance(x, tm.ForAll)) else None
         return None
 
@@ -132,6 +134,31 @@ class Search:
                         return at
         return None
 
+    def _with(self, shapes: dict[Term, Term], false: Term) -> Evaluator | None:
+        """With a formula for each function, what is left is a search for its coefficients."""
+        given = [written_out(x, shapes) for x in self._given]
+        claims = [] if false is None else [written_out(false, shapes)]
+        inner = Search(given, *claims, *(x.expr for x in shapes.values()))
+        wanted = [*given, *(tm.Imp(x, tm.FALSE) for x in claims)]
+        inner.frames = self.frames
+        unframed = chain(inner._variations(None, 40), inner._suggestions(wanted, 3))
+        points = inner._extensions(wanted, 1) if self.frames else unframed
+        if (at := next(filter(None, (inner.confirm(x, *claims) for x in points)), None)) is None:
+            return None
+        point = {**self._guess(), **at.reader.point}
+        point |= {function: filled(shape, point) for function, shape in shapes.items()}
+        coefficients = frozenset().union(*(tm.free(x.expr) for x in shapes.values())) - set(self._things)
+        return self.confirm({x: point[x] for x in point if x not in coefficients}, false, is_likely=True)
+
+    def _by_formulas(self, false: Term) -> Evaluator | None:
+        with suppress(TimeoutError), time_limit(check_time() / 3):  # as the hypotheses may be contradictory
+            unknown = {f: n for f, n in self._arities.items() if not any(f in x for x in self.frames)}
+            for shapes in shaped(self._given, unknown):
+                with suppress(KernelError, PointError):
+                    if at := self._with(shapes, false):
+                        return at
+        return None
+
     def find(self, false: Term = None, *, near: Point | None = None, effort: int = 1) -> Evaluator | None:
         """A confirmed point, or None, which shows nothing. With no `effort`, it is just a few guesses."""
         wanted = self._given if false is None else [*self._given, tm.Imp(false, tm.FALSE)]
@@ -142,7 +169,8 @@ class Search:
         if found := first([near] if near else []):
             return found
         if self.frames:
-            return first(self._extensions(wanted, max(effort, 1)))
+            found = first(self._extensions(wanted, max(effort, 1)))
+            return found or (self._by_formulas(false) if effort > 1 else None)
         if not effort:
             return first(self._variations(near, 40))
         # z3 is best at narrow sets of plain numbers, and is slow and seldom right about sequences.
@@ -151,4 +179,5 @@ class Search:
             lambda: first(self._suggestions(wanted, 3 * effort)),
         ]
         searches.insert(1 if self._arities or effort > 1 else 2, lambda: self._descended(false, effort))
+        searches += [lambda: self._by_formulas(false)] * (effort > 1)
         return next((at for search in searches if (at := search())), None)

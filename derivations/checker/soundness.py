@@ -9,6 +9,7 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, formula, obligation
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.kernel.theorem import conclusion_of
+from sgdlaws.derivations.reading.statements import conjuncts
 from sgdlaws.derivations.tactics import Proof
 
 
@@ -16,7 +17,7 @@ def mismatch(theorem: Theorem, statement: Term, assumptions: Iterable[Term]) -> 
     """Why `theorem` does not establish `statement` from `assumptions`, if it does not."""
     if (conclusion := conclusion_of(theorem)) != formula(statement):
         return f"the proof ends on another statement: {conclusion}"
-    if stray := theorem.hypotheses - set(map(formula, assumptions)):
+    if stray := set(conjuncts(*theorem.hypotheses)) - set(conjuncts(*map(formula, assumptions))):
         return f"the proof rests on {min(stray, key=tm.ORDER)}, which is not assumed"
     return None
 

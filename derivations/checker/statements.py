@@ -1,6 +1,6 @@
 """`prove`: the status of one sympy statement, with no proof written by hand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,7 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.decided import to_assume
 from sgdlaws.derivations.reading.matrices import has_matrices
 
 
@@ -63,7 +64,7 @@ def prove(
     if not isinstance(seconds, (int, float)) or not seconds > 0:
         raise ValueError(f"seconds must be a positive number, got {seconds!r}")
     refuse_python_logic()
-    conditions = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    conditions = to_assume(given)
     with SOLVER:
         if has_matrices(statement, *conditions):
             return prove_matrices(statement, conditions, seconds, witness)

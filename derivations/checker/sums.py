@@ -54,17 +54,17 @@ def by_sums(proof: Automatic, goal: Term) -> Theorem:
     return proof.by_library(goal, *hints)
 
 
-def _as_written(term: Term) -> Term:
+def as_written(term: Term) -> Term:
     if not term.args:
         return term
-    parts = [_as_written(x) for x in term.args]
+    parts = [as_written(x) for x in term.args]
     return _AS_WRITTEN[type(term)](*parts) if type(term) in _AS_WRITTEN else tm.rebuild(term, parts)
 
 
 def _advice(record: Record) -> str:
     tried = f"tried {', '.join(record.tried)}. " if record.tried else ""
     if record.open_steps:
-        step = plain(_as_written(min(record.open_steps, key=sp.count_ops)))
+        step = plain(as_written(min(record.open_steps, key=sp.count_ops)))
         return f"{tried}This step seems true, and would help: {step}"
     return f"{tried}Supply a bound on one sum or entry, or a stronger statement that induction carries on"
 

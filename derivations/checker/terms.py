@@ -8,7 +8,7 @@ from flint import fmpq
 
 from sgdlaws.derivations.checker.elementary import BUILT_IN, whole_power
 from sgdlaws.derivations.checker.expectation import Draw, Integrator, Noise, Sample, Spread, postponed
-from sgdlaws.derivations.checker.points import Reader, Recurrence
+from sgdlaws.derivations.checker.points import Reader, Recurrence, applied, to_sympy
 from sgdlaws.derivations.checker.tails import Tail
 from sgdlaws.derivations.checker.values import ONE, Value, add, enclosed, exact, multiply, symbolic
 from sgdlaws.derivations.evaluation import Arithmetic, Evaluation, NoValueError, UndefinedError
@@ -79,8 +79,23 @@ class Terms(Evaluation[Value]):
             self.reader.tables.setdefault(function, {})[fmpq(now),] = value.rational
         return value
 
+    def _by_formula(self, function: Term, arguments: tuple[Value, ...]) -> Value:
+        places = [
+            tm.reserved("argument", n, x.rational is not None and x.rational.q == 1)
+            for n, x in enumerate(arguments)
+        ]
+        if len(key := [to_sympy(x.rational) for x in arguments if x.rational is not None]) == len(arguments):
+            self.reader.by_formula[function, tuple(key)] = None
+        body = applied(function, self.reader.shapes[function], places)
+        try:
+            return self.value(body, dict(zip(places, arguments, strict=True)))
+        except UndefinedError:  # which is no fault of the statement
+            raise NoValueError(f"the formula for {function} has no value here") from None
+
     def read(self, function: Term, arguments: tuple[Value, ...]) -> Value | None:
         if (role := tm.role(function)) is None:
+            if function in self.reader.shapes:
+                return self._by_formula(function, arguments)
             rationals = tuple(x.rational for x in arguments if x.rational is not None)
             if len(rationals) < len(arguments):
                 raise NoValueError(f"{function} is known only at rational arguments")

@@ -82,7 +82,7 @@ def _opened(claim: Term, guards: tuple[Term, ...], bound: tuple[Term, ...]) -> I
 
 
 @tm.remembered
-def _rules(hypothesis: Term) -> list[tuple[Term, Rule]]:
+def rules(hypothesis: Term) -> list[tuple[Term, Rule]]:
     """The hypothesis solved for each of its symbols, and for the latest of its entries."""
     found = []
     for claim, guards, bound in _opened(hypothesis, (), ()):
@@ -164,9 +164,9 @@ class Trial(Estimates):
         self._followed: dict[Term, tuple[int, Rule]] = {}  # from where a sequence obeys an equation
         self._unset = set(tm.free(tm.Conj(*given)))
         self._rules: dict[Term, list[Rule]] = defaultdict(list)
-        for unknown, rule in (x for hypothesis in given for x in _rules(hypothesis)):
+        for unknown, rule in (x for hypothesis in given for x in rules(hypothesis)):
             self._rules[unknown].append(rule)
-        self._recurrent = {f for f, rules in self._rules.items() if any(f in heads(x.rest) for x in rules)}
+        self._recurrent = {f for f, own in self._rules.items() if any(f in heads(x.rest) for x in own)}
         self._last = 0
 
     def _choice(self, key: Hashable, whole: bool) -> Choice:

@@ -6,7 +6,7 @@ Each trace is a real variable, with a hypothesis that defines it. A symmetric X 
 - as a conclusion, if vᵀXv ≥ 0 for a v of which nothing is known, and definite if vᵀXv > 0 whenever vᵀv > 0.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import sympy as sp
@@ -25,6 +25,7 @@ from sgdlaws.derivations.reading.translation import Reading
 from sgdlaws.derivations.tactics.writing import eq, le, lt
 
 LARGEST_SIZE = 64  # of a side that is a number, since a witness is written out
+_SIZED = (sp.MatrixSymbol, sp.Identity, sp.ZeroMatrix)
 
 
 class Condition(NamedTuple):
@@ -42,11 +43,6 @@ def has_matrices(*written: object) -> bool:
     found = [x for each in written if isinstance(each, sp.Basic) for x in each.atoms(sp.MatrixExpr)]
     is_explicit = any(isinstance(x, sp.MatrixBase) for x in found)
     return any(isinstance(x, sp.MatrixSymbol) for x in found) if is_explicit else bool(found)
-
-
-def conjuncts(*written: Term) -> Iterator[Term]:
-    for each in written:
-        yield from conjuncts(*each.args) if isinstance(each, sp.And | tm.Conj) else [each]
 
 
 def minus(left: Term, right: Term) -> Term:
@@ -69,7 +65,7 @@ class MatrixReading(Reading):
     """A matrix that has been read is made of letters by sums, products and transposes, and nothing else."""
 
     def __init__(self, statements: Sequence[Term], given: Sequence[Term]) -> None:
-        named = {x for each in (*statements, *given) for x in each.atoms(sp.MatrixSymbol, sp.Identity)}
+        named = {x for each in (*statements, *given) for x in each.atoms(*_SIZED)}
         self.sizes = {side for x in named for side in x.shape if side.is_Symbol}
         super().__init__(self.sizes)
         self.entries = _Entries()

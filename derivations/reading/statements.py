@@ -1,16 +1,16 @@
 """A statement and what is given, as a reader wrote them, in the kernel's terms."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 import sympy as sp
-from sympy.logic.boolalg import BooleanAtom
 
 from sgdlaws.derivations.kernel import formula
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.terms import KernelError, Term
+from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.assumptions import conditions
+from sgdlaws.derivations.reading.decided import refuse_decided, to_assume
 from sgdlaws.derivations.reading.indices import (
     arguments,
     for_every_index,
@@ -31,33 +31,9 @@ class Statement:
     cancelled: dict[Term, list[Term]]  # for the goal and the others, what keeps their cancelled parts defined
 
 
-def refuse_decided(statement: object, name: str = "the statement", other_way: str = "") -> None:
-    if isinstance(statement, bool):
-        raise KernelError(
-            f"{name} is a bare {statement}: Python decided it before the checker saw it. "
-            "Write Eq and Ne for == and !=, or pass it as text"
-        )
-    if isinstance(statement, BooleanAtom):
-        raise KernelError(
-            f"{name} is a bare {statement}: sympy decided it before the checker saw it. "
-            f'Pass it {other_way}as text, such as "x^2 >= 0", or unevaluated, '
-            "as in Ge(x**2, 0, evaluate=False)"
-        )
-
-
-def _conjuncts(given: Iterable[Term]) -> Iterator[Term]:
-    for each in given:
-        yield from _conjuncts(each.args) if isinstance(each, sp.And | tm.Conj) else [each]
-
-
-def to_assume(given: Sequence[Term]) -> Iterator[Term]:
-    """To leave out one that sympy knows to be true can prove nothing new."""
-    for number, each in enumerate(given, 1):
-        if each is sp.false:
-            raise KernelError(f"hypothesis {number} is a bare False: sympy found that it can never hold")
-        if each is not sp.true:
-            refuse_decided(each, f"hypothesis {number}")
-            yield each
+def conjuncts(*written: Term) -> Iterator[Term]:
+    for each in written:
+        yield from conjuncts(*each.args) if isinstance(each, sp.And | tm.Conj) else [each]
 
 
 def _generalised(given: list[Term], statements: Sequence[Term], reading: Reading) -> list[Term]:
@@ -74,7 +50,7 @@ def _generalised(given: list[Term], statements: Sequence[Term], reading: Reading
             )
     if not indices:
         return given
-    whole = [[x] if indices.isdisjoint(free_symbols(x)) else _conjuncts([x]) for x in given]
+    whole = [[x] if indices.isdisjoint(free_symbols(x)) else conjuncts(x) for x in given]
     return for_every_index([x for parts in whole for x in parts], indices)
 
 
@@ -118,7 +94,7 @@ def read(
     """
     tm.require_evaluation()
     refuse_decided(statement)
-    given = list(to_assume(given))
+    given = to_assume(given)
     reading = Reading(implied_indices([statement, *others], given))
     formulas, cancelled = [], dict[Term, list[Term]]()
     for each in (statement, *others):

@@ -116,16 +116,21 @@ class Context:
         self._assume(assumptions)
 
     def _assume(self, assumptions: tuple[Term, ...]) -> None:
-        for theorem in map(kernel.assume, assumptions):
+        for theorem in (kernel.assume(x) for x in assumptions if x is not sp.true):
             self.assumed |= theorem.hypotheses
-            self.proofs[theorem.conclusion] = theorem
-            body, opened = (
-                unquantified(theorem) if isinstance(theorem.conclusion, tm.ForAll) else (theorem, None)
-            )
-            if opened:
-                self.lemmas.append((body, opened))
-            else:
-                self.facts.append(theorem)
+            self._learn(theorem)
+
+    def _learn(self, theorem: Theorem) -> None:
+        claim = theorem.conclusion
+        self.proofs[claim] = theorem
+        body, opened = unquantified(theorem) if isinstance(claim, tm.ForAll) else (theorem, None)
+        if opened:
+            self.lemmas.append((body, opened))
+        else:
+            self.facts.append(theorem)
+        for part in claim.args if isinstance(claim, tm.Conj) else ():
+            if part.has(tm.ForAll):  # arithmetic takes a conjunction apart, but does not look into a ∀
+                self._learn(kernel.arith(part, theorem))
 
     def given(self, *assumptions: Term) -> Self:
         """This context with more assumptions."""
@@ -195,7 +200,7 @@ class Context:
 
     def by(self, goal: Term, *facts: Term, theory: Theory = "linear") -> Theorem:
         """Prove `goal` by arithmetic from the `facts` and what is known about its atoms."""
-        goal, used = formula(goal), [self.at(fact) for fact in facts]
+        goal, used = formula(goal), [self.at(fact) for fact in facts if fact is not sp.true]
         if used:
             with suppress(KernelError):
                 return self.settle(kernel.arith(goal, *used, theory=theory, seconds=2))

@@ -25,10 +25,11 @@ from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, SymmetricMatrix
 from sgdlaws.derivations.reading.assumptions import conditions
+from sgdlaws.derivations.reading.decided import refuse_decided, to_assume
 from sgdlaws.derivations.reading.indices import free_symbols
-from sgdlaws.derivations.reading.matrices import Assumptions, Condition, MatrixReading, Part, conjuncts
+from sgdlaws.derivations.reading.matrices import Assumptions, Condition, MatrixReading, Part
 from sgdlaws.derivations.reading.quadratic_forms import in_traces
-from sgdlaws.derivations.reading.statements import refuse_decided, to_assume
+from sgdlaws.derivations.reading.statements import conjuncts
 from sgdlaws.derivations.reading.text import parse
 
 _QUICK, _THOROUGH = range(300), range(300, 4000)

@@ -11,7 +11,7 @@ import sympy as sp
 
 from sgdlaws.claims.chains import Chain, Step
 from sgdlaws.claims.links import Link, links_in, overall
-from sgdlaws.claims.posing import cited_claims, flattened, partial_point, pose, witness_from
+from sgdlaws.claims.posing import cited_claims, partial_point, pose, witness_from
 from sgdlaws.claims.proving import theorems_of
 from sgdlaws.derivations.checker.automatic import Automatic
 from sgdlaws.derivations.checker.matrices.questions import MatrixQuestion
@@ -25,13 +25,10 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, arith, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.decided import is_group, to_assume
 from sgdlaws.derivations.reading.matrices import has_matrices
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
-
-
-def _listed(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def _following(question: Question, goal: Term, theorems: Sequence[Theorem], seconds: float) -> Theorem | None:
@@ -78,9 +75,9 @@ def _of_matrices(chain: list[Link], gaps: dict[int, Term], question: MatrixQuest
     return _concluded(draft, joints, partial(question.theorem, whole.parts))
 
 
-def _checked(links: list[Any], given: list[Any], using: Any, witness: Point, seconds: float) -> Chain:
+def _checked(links: list[Any], given: Any, using: Any, witness: Point, seconds: float) -> Chain:
     with refusing("calc"):
-        chain, parsed = links_in(links, given)
+        chain, parsed = links_in(links, to_assume(given))
         relations, statement = [link.relation for link in chain], overall(chain)
         gaps = {
             number: tm.relation(sp.Eq, before.rhs, after.lhs)
@@ -133,4 +130,4 @@ def calc(
     with refusing("calc"):
         refuse_python_logic()
     with SOLVER:
-        return _checked(_listed(links), flattened(_listed(given)), using, witness or {}, seconds)
+        return _checked([*links] if is_group(links) else [links], given, using, witness or {}, seconds)

@@ -1,6 +1,7 @@
 """The links of a chain, from the forms in which a reader may write them."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -8,7 +9,7 @@ import sympy as sp
 from sgdlaws.derivations.checker.printing import plain
 from sgdlaws.derivations.kernel import KernelError
 from sgdlaws.derivations.kernel.terms import Conj, Term, relation
-from sgdlaws.derivations.reading.statements import refuse_decided
+from sgdlaws.derivations.reading.decided import refuse_decided
 from sgdlaws.derivations.reading.text import PREVIOUS, Parsed, parse
 
 SIGNS = {"=": sp.Eq, "==": sp.Eq, "<=": sp.Le, "≤": sp.Le, "<": sp.Lt, ">=": sp.Ge, "≥": sp.Ge, ">": sp.Gt}
@@ -35,22 +36,47 @@ def _parts(item: Any, number: int) -> tuple[Term, Any, str]:
     return sign, parts[0], "".join(parts[1:])
 
 
+def _refuse_decided(written: Any, number: int) -> None:
+    refuse_decided(written, f"link {number}", 'as ("<=", right side) after the term before it, ')
+
+
+def _restored(end: Term, start: Term, reasons: Sequence[str], number: int) -> list[Link]:
+    """Links that sympy made True, from the terms on either side, for the kernel to prove as any other.
+
+    One at an end of the chain is refused, since half of the conclusion is lost with it.
+    """
+    signs = () if end is None or start == PREVIOUS else (sp.Eq, sp.Lt, sp.Gt, sp.Le, sp.Ge)
+    sign = None
+    with suppress(TypeError):  # sympy does not order matrices
+        sign = next((x for x in signs if x(end, start) is sp.true), None)
+    if sign is None:
+        _refuse_decided(sp.true, number)
+    rest = (Link(relation(sp.Eq, start, start), because) for because in reasons[1:])
+    return [Link(relation(sign, end, start), reasons[0]), *rest]
+
+
 def _as_written(items: Iterable[tuple[Term, Any, str]]) -> list[Link]:
-    links, end = list[Link](), None
+    links, end, lost = list[Link](), None, list[str]()
     for sign, written, because in items:
-        name = f"link {len(links) + 1}"
-        refuse_decided(written, name, 'as ("<=", right side) after the term before it, ')
+        if written is sp.true and not sign:
+            lost.append(because)
+            continue
+        _refuse_decided(written, number := len(links) + len(lost) + 1)
         written = relation(sign, PREVIOUS, _term(written)) if sign else _term(written)
-        if end is None and isinstance(written, sp.Expr):
+        if end is None and not lost and isinstance(written, sp.Expr):
             end = written
             continue
         for each in written.args if isinstance(written, Conj) and written.args else [written]:  # a <= b <= c
             if type(each) not in _REVERSE:
-                raise KernelError(f"{name} is not one relation by =, <=, <, >= or >: {plain(each)}")
+                raise KernelError(f"link {number} is not one relation by =, <=, <, >= or >: {plain(each)}")
+            if lost:
+                links, lost = links + _restored(end, each.lhs, lost, len(links) + 1), []
             if each.lhs == PREVIOUS and end is None:
                 raise KernelError("link 1 has no left side: put the first term before it")
             left, end = end if each.lhs == PREVIOUS else each.lhs, each.rhs
             links.append(Link(relation(type(each), left, end), because))
+    if lost:
+        _refuse_decided(sp.true, len(links) + 1)
     return links
 
 

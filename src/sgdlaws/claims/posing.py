@@ -14,14 +14,10 @@ from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.quantity import QUANTITIES
+from sgdlaws.derivations.reading.decided import flattened
 from sgdlaws.derivations.tactics.writing import limits
 from sgdlaws.evidence.gathering import find_claim
 from sgdlaws.sim.experiments import InputError
-
-
-def flattened(items: Any) -> list[Any]:
-    """One item, or groups of them within groups, as one list."""
-    return [x for item in items for x in flattened(item)] if isinstance(items, list | tuple) else [items]
 
 
 def cited_claims(field: str, using: Any) -> list[Claim]:

@@ -11,6 +11,7 @@ from sgdlaws.derivations.display.hypotheses import summary
 from sgdlaws.derivations.display.styles import Text
 from sgdlaws.derivations.kernel import KernelError, Theorem
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.statements import conjuncts
 
 
 def theorems_of(cited: Sequence[Claim]) -> list[Theorem]:
@@ -47,7 +48,9 @@ class Prover:
         for claim in self._cited:
             if claim.proof is None:
                 return f"{claim.id} has no proof to use"
-            phrases, others = summary(claim.proof().hypotheses - set(question.given), standing=True)
+            given = set(conjuncts(*question.given))
+            unmet = (x for x in claim.proof().hypotheses if not given.issuperset(conjuncts(x)))
+            phrases, others = summary(unmet, standing=True)
             if missing := [*phrases, *(inline(x, Text()) for x in others)]:
                 return f"{claim.id} also assumes {missing[0]}"
         return "`steps` and `using` can lead the way"

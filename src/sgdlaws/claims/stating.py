@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from sgdlaws.claims.posing import cited_claims, flattened, partial_point, pose, witness_from
+from sgdlaws.claims.posing import cited_claims, partial_point, pose, witness_from
 from sgdlaws.claims.problems import problems_for
 from sgdlaws.claims.proving import Prover
 from sgdlaws.derivations.checker import Evaluator, Status, Verdict, check
@@ -28,6 +28,7 @@ from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel import terms as tm
 from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
+from sgdlaws.derivations.reading.decided import flattened, refuse_decided, still_open, to_assume
 from sgdlaws.derivations.tactics import eq, lt
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
@@ -107,10 +108,10 @@ def _completed(draft: StatedClaim, question: Question, prover: Prover) -> Stated
 
 def _labelled(field: str, steps: Any) -> dict[str, Term]:
     if not isinstance(steps, Mapping):
-        steps = {f"step {number}": step for number, step in enumerate(flattened(steps), 1)}
+        return dict(still_open((f"step {number}", step) for number, step in enumerate(flattened(steps), 1)))
     if "result" in steps:
         raise InputError(field, "no step may be called 'result', which is the statement itself")
-    return {str(label): step for label, step in steps.items() if step is not sp.true}
+    return {str(x): step for x in steps for _, step in still_open([(f"the step {x!r}", steps[x])])}
 
 
 def claim(
@@ -142,11 +143,12 @@ def claim(
         raise InputError(field, f"`seconds` must be a positive number, got {seconds!r}")
     if proof is not None and (not callable(proof) or steps or using):
         raise InputError(field, "`proof` must be a generator function, and stands in for `steps` and `using`")
-    labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
     with SOLVER, refusing(field):
         refuse_python_logic()
+        refuse_decided(false_variant, "`false_variant`")
+        labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
         cited, others = cited_claims(field, using), [*labelled.values(), *variants]
-        question = pose(statement, flattened(given), others, cited, by_hand=proof is not None)
+        question = pose(statement, to_assume(given), others, cited, by_hand=proof is not None)
         partial = partial_point(field, question, {} if witness is None else witness)
     variant, words = (question.others[-1], "as given") if variants else _opposite(question.opened)
     draft = StatedClaim(
