@@ -27,7 +27,8 @@ def save(
     figure = Figure(figsize=size)
     draw(*results, axes=figure.subplots())
     if isinstance(file, str | os.PathLike):  # matplotlib would leave half a picture on a full disk
-        figure.savefig(picture := io.BytesIO(), **{"format": Path(file).suffix[1:] or None} | options)
+        options.setdefault("format", Path(file).suffix[1:] or None)
+        figure.savefig(picture := io.BytesIO(), **options)
         write_whole(file, picture.getvalue())
     else:
         figure.savefig(file, **options)
