@@ -1,6 +1,7 @@
 """Run a grader on submissions, and make a table in which no mark that needs a person looks final."""
 
 import csv
+import io
 import multiprocessing
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from otter.api import grade_submission
 
+from sgdlaws.sim.storage import write_whole
 from sgdlaws.sim.sweeps.table import guarded
 from sgdlaws.teaching.grading import undecided_in
 
@@ -49,10 +51,9 @@ def mark(submission: Path, grader: Path, seconds: float) -> Marks:
 
 def write_table(marks: Sequence[Marks], path: Path) -> None:
     problems = sorted({name for each in marks for name in each.points})
-    with path.open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["submission", *problems, "total", "note"])
-        for each in marks:  # a student chooses the file's name
-            table.writerow(
-                [guarded(str(each.submission)), *map(each.points.get, problems), each.total, each.note]
-            )
+    table = csv.writer(text := io.StringIO())
+    table.writerow(["submission", *problems, "total", "note"])
+    for each in marks:  # a student chooses the file's name
+        name = guarded(str(each.submission))
+        table.writerow([name, *map(each.points.get, problems), each.total, each.note])
+    write_whole(path, text.getvalue().encode())

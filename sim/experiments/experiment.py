@@ -46,3 +46,8 @@ class Experiment(Description):
             return part.with_(**own) if own else part
 
         return type(self)(**{name: checked(name, changed, name) for name in keys})
+
+
+def require_experiment(value: object) -> None:
+    if not isinstance(value, Experiment):
+        raise InputError("experiment", f"must be an Experiment, not {type(value).__name__}; see load")

@@ -6,14 +6,9 @@ import numpy as np
 
 from sgdlaws.bounding.results import Condition
 from sgdlaws.derivations.model.assumptions import BETA_LIMIT, JOINT_LIMIT
-from sgdlaws.sim.experiments import Experiment, InputError, PowerLaw, Training
+from sgdlaws.sim.experiments import Experiment, PowerLaw, Training
 from sgdlaws.sim.moments import alpha, beta, square_mean
 from sgdlaws.sim.numerics.arithmetic import Array
-
-
-def require_experiment(value: object) -> None:
-    if not isinstance(value, Experiment):
-        raise InputError("experiment", f"must be an Experiment, not {type(value).__name__}; see load")
 
 
 def pass_levels(training: Training) -> set[int]:

@@ -1,10 +1,10 @@
 """The published bounds, evaluated for an experiment that meets their conditions."""
 
-from sgdlaws.bounding.conditions import require_experiment
 from sgdlaws.bounding.inputs import tables
 from sgdlaws.derivations.model.closed_forms import W
 from sgdlaws.derivations.model.literature import PUBLISHED, Published
 from sgdlaws.sim.experiments import Experiment, InputError, Training
+from sgdlaws.sim.experiments.experiment import require_experiment
 
 
 def published_bound(name: str, experiment: Experiment) -> float:

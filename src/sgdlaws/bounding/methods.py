@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 from sgdlaws.bounding.compared import compared_bounds
-from sgdlaws.bounding.conditions import matrix_notes, pass_levels, require_experiment, sawtooth_ranges
+from sgdlaws.bounding.conditions import matrix_notes, pass_levels, sawtooth_ranges
 from sgdlaws.bounding.inputs import feature_variances, layer, tables
 from sgdlaws.bounding.results import ROUNDED_TERMS, TERMS, Bounds, Condition, Interval, all_hold
 from sgdlaws.bounding.tables import TABLE_CELLS, Tables
@@ -17,6 +17,7 @@ from sgdlaws.derivations.model.closed_forms import plain_gamma
 from sgdlaws.derivations.model.feedback import gamma
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, NOISELESS, RUN, UNROUNDED, Run, switched
 from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.experiments.experiment import require_experiment
 from sgdlaws.sim.experiments.problems import has_closed_spectrum, require_drawn
 from sgdlaws.sim.validation.limits import (
     MAX_FEATURES,

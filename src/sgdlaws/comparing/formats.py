@@ -11,6 +11,7 @@ from sgdlaws.comparing.departures import explain, lifted
 from sgdlaws.comparing.pairing import Panel, estimates_of, ratio_of
 from sgdlaws.comparing.results import Comparison, Outcome
 from sgdlaws.sim.experiments import Experiment, InputError, StabilityWarning, describe_bits
+from sgdlaws.sim.experiments.experiment import require_experiment
 from sgdlaws.sim.experiments.precisions import Precision, bits_of, read_rounding
 from sgdlaws.sim.experiments.problems import require_drawn
 from sgdlaws.sim.experiments.sites import SITES
@@ -48,8 +49,7 @@ def compare(
     `theory=False` leaves out the exact rounding variance, which is slow for a large, dense covariance.
     A format that does far worse than its ideal is run again to find its `causes`, unless that is False.
     """
-    if not isinstance(experiment, Experiment):
-        raise InputError("experiment", f"must be an Experiment, not {type(experiment).__name__}; see load")
+    require_experiment(experiment)
     require_drawn(experiment.problem)
     precisions = checked("formats", _read_formats, formats)
     where = checked("where", one_of(*FIELDS_OF), where)

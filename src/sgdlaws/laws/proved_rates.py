@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import mpmath
 import numpy as np
 
-from sgdlaws.bounding.conditions import matrix_notes, pass_levels, require_experiment, sawtooth_ranges
+from sgdlaws.bounding.conditions import matrix_notes, pass_levels, sawtooth_ranges
 from sgdlaws.bounding.results import Condition, Interval, all_hold
 from sgdlaws.derivations.evaluation import Evaluation, UndefinedError
 from sgdlaws.derivations.evaluation.floats import floats
@@ -27,6 +27,7 @@ from sgdlaws.derivations.tactics.writing import B, M, T
 from sgdlaws.laws.band_constants import Variances, least_omega, path_spread, rounded_variances
 from sgdlaws.laws.predictions import leading_terms, power_law_of
 from sgdlaws.sim.experiments import Experiment, InputError
+from sgdlaws.sim.experiments.experiment import require_experiment
 from sgdlaws.sim.experiments.problems import is_typical
 from sgdlaws.sim.moments import alpha, learning_curve
 from sgdlaws.sim.moments.scale.modes import modes_of
