@@ -99,6 +99,6 @@ def interruptibly(work: Callable[[], T], stop: Callable[[], None]) -> T:
 class cached_in_turn(cached_property[T]):  # noqa: N801
     """A `cached_property` whose work takes a turn. The turn comes first, as it has a lock of its own."""
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
+    def __get__(self, instance: Any, owner: Any = None) -> T:  # type: ignore[override]
         with TURN:
-            return super().__get__(instance, owner)
+            return super().__get__(instance, owner)  # type: ignore[no-any-return]
