@@ -144,7 +144,7 @@ class Reader:
     def __init__(self, point: Point) -> None:
         _require_well_founded(point)
         self.point = point
-        self.shapes = {f: x for f, x in point.items() if _is_shape(f, x)}
+        self.shapes: dict[Term, Term] = {f: x for f, x in point.items() if _is_shape(f, x)}
         self.by_formula: dict[tuple[Term, tuple[Term, ...]], None] = {}  # where those were read, in order
         self.symbols: dict[Term, fmpq] = {}
         self.tables: dict[Term, dict[tuple[fmpq, ...], fmpq]] = {}
