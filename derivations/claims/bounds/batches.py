@@ -12,7 +12,7 @@ from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.scenes import TURN, last_weights, scene
 from sgdlaws.derivations.quantity import define
 from sgdlaws.derivations.tactics import Proof, every, le, lt
-from sgdlaws.derivations.tactics.writing import B, m, n
+from sgdlaws.derivations.tactics.writing import B, m
 
 mu_max = Parameter("mu_max", real=True)
 LARGEST = (lt(0, mu_max), every(m, le(mu(m), mu_max)))
@@ -72,10 +72,8 @@ def necessary(proof: Proof, goal: Goal) -> Steps:
     """No margin exceeds 2B, so a kernel norm below 1 forces η tr K ≤ 2B. A positive margin in mode m says
     that (B + 1) ημ < 2B. Add the two.
     """
-    small = proof.by(
-        le(margin(n), 2 * B), proof.at(margin.definition, {m: n}), proof.nonnegative((B + 1) * eta * mu(n))
-    )
-    share = proof.total(proof.times(small, eta * mu(n) / margin(n)), n)
+    small = proof.by(le(margin(m), 2 * B), margin.definition, proof.nonnegative((B + 1) * eta * mu(m)))
+    share = proof.total(proof.times(small, eta * mu(m) / margin(m)), m)
     facts = (
         share,
         proof.times(kernel_norm.definition, B),

@@ -1,7 +1,7 @@
 """The bias and the rounding variance of the uniform average in closed form, by summing over time first."""
 
 from sgdlaws.derivations.claim import Point, claim, claims_on, witness
-from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.matched import at_time, before, one_more
 from sgdlaws.derivations.claims.bounds.noise import (
     around_the_mean_path,
     fluctuation_step,
@@ -41,14 +41,7 @@ from sgdlaws.derivations.model.assumptions import (
     HADAMARD,
     SAWTOOTH_RANGES,
 )
-from sgdlaws.derivations.model.closed_forms import (
-    STEADY_ROUNDING,
-    averaging,
-    dimension,
-    lam,
-    plain_gamma,
-    saturation,
-)
+from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, lam, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import (
     BACKWARD_COST,
     FORWARD_COST,
@@ -79,31 +72,26 @@ SUMMABLE = (*CONSTANT, *SAWTOOTH_RANGES, *STEADY_ROUNDING, plainly_small_steps()
 def summed(proof: Proof, step: Theorem, noise: Term, start: Theorem) -> Theorem:
     """From y(t + 1) ≤ (1 − ημ)² y(t) + η²/B · noise, both ≥ 0, conclude Σ y ≤ h Σ noise."""
     y = at_time(lhs(step), t - 1)
-    moments, noises = (over((s, 0, u - 1), at_time(x, s)) for x in (y, noise))
+    moments, noises = before(y, u), before(noise, u)
     step = proof.rewrite(step, CONSTANT_RATE)
-
-    def grown(here: Proof, factor: Term, term: Term) -> Theorem:
-        return here.times(here.split(over((s, 0, t), at_time(term, s)), t - 1), factor)
 
     walk = proof.induction(le(at_time(y, u) + X * moments, eta**2 / B * noises), u)
     here = walk.here
-    known = step, here.nonnegative(X * (1 - X) * y), grown(here, X, y), grown(here, eta**2 / B, noise)
-    balance = walk.by(base=[start], step=known)
+    grown = one_more(here, y, t, X), one_more(here, noise, t, eta**2 / B)
+    balance = walk.by(base=[start], step=[step, here.nonnegative(X * (1 - X) * y), *grown])
 
     unit = eta / (B * mu(m))
     walk = proof.induction(le(moments, unit * lam(u, m) * noises), u)
-    here, so_far = walk.here, over((s, 0, t - 1), at_time(noise, s))
+    here = walk.here
     facts = (
         here.times(walk.hypothesis, 1 - X),
         here.at(balance, {u: t}),
-        here.times(learning["step"], unit * so_far),
-    )
-    later = (
-        grown(here, 1, y),
-        grown(here, unit * lam(t + 1, m), noise),
+        here.times(learning["step"], unit * before(noise, t)),
+        one_more(here, y, t),
+        one_more(here, noise, t, unit * lam(t + 1, m)),
         here.nonnegative(unit * lam(t + 1, m) * noise),
     )
-    whole = proof.at(walk.conclude(proof.by(walk.first), here.by(walk.following, *facts, *later)), {u: T})
+    whole = proof.at(walk.by(step=facts), {u: T})
     return proof.equal(whole, saturation(m) * over(s, at_time(noise, s)), saturation)
 
 
@@ -142,17 +130,11 @@ def time_averages(proof: Proof, goal: Goals) -> Steps:
     proof.note(fluctuation_step["sign"])
     each = proof.times(proof.links(squares_left(proof, 0)).upper, theta(m) ** 2 / eta)
     unfolded = proof.simplify(over(s, mean_r(s)), mean_r, constant_rate_path["left"])
-    risk = proof.by(
-        le(over(s, mean_r(s)), T * cf.path_risk()),
-        unfolded,
-        proof.total(each, m),
-        proof.times(cf.path_risk.definition, T),
-    )
+    named = proof.times(cf.path_risk.definition, T)
+    risk = proof.by(le(over(s, mean_r(s)), T * cf.path_risk()), unfolded, proof.total(each, m), named)
     yield "mean r", risk
-    norm = proof.upper(
-        proof.rewrite(mean_path_shrinks["f"], constant_rate_path["learned"], *STEADY_ROUNDING),
-        by_the_end(proof),
-    )
+    norm = proof.rewrite(mean_path_shrinks["f"], constant_rate_path["learned"], *STEADY_ROUNDING)
+    norm = proof.upper(norm, by_the_end(proof))
     yield "mean f", (norm := proof.equal(norm, A(0) * cf.learned_norm(), cf.learned_norm))
 
     step = proof.rewrite(proof.upper(fluctuation_step(), sandwich["upper"]), *constants(proof))
@@ -177,7 +159,7 @@ def time_averages(proof: Proof, goal: Goals) -> Steps:
 
 def fed_bias(window: Term) -> Term:
     """What the sampling noise of the mean path adds to the bias of an average, at most."""
-    return 2 * T * cf.path_risk() * dimension(window) / (B * window**2 * (1 - plain_gamma(run=UNROUNDED)))
+    return 2 * T * cf.path_risk() * cf.dimension(window) / (B * window**2 * (1 - plain_gamma(run=UNROUNDED)))
 
 
 def _window_bias(name: str, output: str, window: Term, point: Point) -> Lemma:
@@ -187,7 +169,7 @@ def _window_bias(name: str, output: str, window: Term, point: Point) -> Lemma:
     @lemma(
         le(mean, bias(), mean + fed_bias(window)),
         CONSTANT,
-        averaging(window),
+        cf.averaging(window),
         plainly_small_steps(UNROUNDED),
         context=steady,
     )
@@ -197,7 +179,7 @@ def _window_bias(name: str, output: str, window: Term, point: Point) -> Lemma:
         negative. For the upper bound, replace each weight by the largest, so that only the time average of
         the effective noise matters. Then switch off rounding and label noise.
         """
-        noisy = steady(*SUMMABLE, *averaging(window)).noting(sandwich["sign"])
+        noisy = steady(*SUMMABLE, *cf.averaging(window)).noting(sandwich["sign"])
         yield "mean", facts["mean"]
         noise = rhs(weighted_average()) - lhs(facts["mean"])
         lower = noisy.by(le(mean, excess()), weighted_average(), facts["mean"], noisy.nonnegative(noise))
@@ -207,7 +189,7 @@ def _window_bias(name: str, output: str, window: Term, point: Point) -> Lemma:
         yield "effective noise", time_averages["effective noise"]
         yield "excess", (upper := noisy.upper(upper, time_averages["effective noise"]))
         lower, upper = (proof.at(side, switched(NOISELESS)) for side in (lower, upper))
-        upper = proof.equal(upper, mean + fed_bias(window), cf.L_average, nu, A, d, dimension)
+        upper = proof.equal(upper, mean + fed_bias(window), cf.L_average, nu, A, d, cf.dimension)
         yield "both", proof.by(goal, lower, upper, bias.definition)
 
     return of_an_average
@@ -246,7 +228,7 @@ def rotated_noise(proof: Proof, goal: Goals) -> Steps:
 ROUNDING_UPPER = over(m, lam(T, m) ** 2 * (cf.average_forward() + cf.average_backward(m) / mu(m))) / (B * T)
 
 
-@lemma(le(rounding(), ROUNDING_UPPER), SUMMABLE, averaging(T), context=steady)
+@lemma(le(rounding(), ROUNDING_UPPER), SUMMABLE, cf.averaging(T), context=steady)
 def rounding_upper(proof: Proof) -> Steps:
     """What rounding adds obeys the recursion of plain SGD, driven by the rounding noise. Sum it over time,
     solve for the part that is fed back, and give every step the largest weight that the average gives any.
@@ -265,13 +247,8 @@ def rounding_upper(proof: Proof) -> Steps:
     sources = FORWARD_COST * cf.average_F() + over(m, 2 * mu(m) * saturation(m) * cf.average_backward(m))
     fed = proof.total(proof.times(moments, 2 * mu(m)), m)
     named = proof.simplify(T * sources, cf.average_backward)
-    loop = proof.by(
-        le(commons, T * sources + plain_gamma() * commons),
-        fed,
-        named,
-        time_averages["f"],
-        proof.times(plain_part(), commons),
-    )
+    known = fed, named, time_averages["f"], proof.times(plain_part(), commons)
+    loop = proof.by(le(commons, T * sources + plain_gamma() * commons), *known)
     yield "common part", (average := solved(proof, loop, T * sources, cf.average_forward))
 
     upper = proof.upper(facts["upper"], source, window_average(T)["peak"])
@@ -293,7 +270,7 @@ ROUNDING_LOWER = over(
 @lemma(
     le(ROUNDING_LOWER, rounding(), ROUNDING_UPPER),
     CONSTANT,
-    averaging(T),
+    cf.averaging(T),
     HADAMARD,
     SAWTOOTH_RANGES,
     CONSTANT_BITS,
@@ -307,15 +284,8 @@ def rounding_bounds(proof: Proof, goal: Goal) -> Steps:
     in t that sum in closed form. The upper bound uses the time averages of the noise.
     """
     same = hadamard_symmetry["alpha"]
-    path = proof.equal(
-        mean_F(t),
-        A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2),
-        mean_F,
-        rotated_noise["forward"],
-        alpha_f,
-        same,
-        around_the_mean_path["mean norm"],
-    )
+    rules = mean_F, rotated_noise["forward"], alpha_f, same, around_the_mean_path["mean norm"]
+    path = proof.equal(mean_F(t), A(t) * over(m, theta(m) ** 2 * learned(t, m) ** 2), *rules)
     slow = proof.by(
         le(t * lam(T, m) / T, lam(t, m)), proof.times(proof.at(learning["concave"], {u2: t, u: T}), 1 / T)
     )
@@ -329,11 +299,8 @@ def rounding_bounds(proof: Proof, goal: Goal) -> Steps:
     steady_d = proof.times(eq(d(t, m), d(0, m)), sigma**2)
     yield "source", (source := proof.by(le(lowest, low_R(t, m)), low_R.definition, steady_d, *facts))
     output = window_average(T)
-    weight = proof.by(
-        le(peak_weight(T) * (T - 1 - s) ** 2 / T**2, q(s, m)),
-        output["weight"],
-        proof.at(output["rise"], {s: T - 1 - s}),
-    )
+    rise = proof.at(output["rise"], {s: T - 1 - s})
+    weight = proof.by(le(peak_weight(T) * (T - 1 - s) ** 2 / T**2, q(s, m)), output["weight"], rise)
     yield "weight", weight
     lower = proof.lower(ROUNDING_NOISE.facts["lower"], least_rounding_noise(), source, weight)
     power_sums = [proof.closed_sum(s**power, s, T) for power in (1, 2, 3, 4)]

@@ -42,14 +42,13 @@ from sgdlaws.derivations.model.comparison import (
     squared_weight,
 )
 from sgdlaws.derivations.model.feedback import d, fluctuation
-from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, U, c, decay, mode, mu, theta
+from sgdlaws.derivations.model.modes import N, R, U, c, decay, mode, mu, theta
 from sgdlaws.derivations.model.moments import (
     KCK,
     C,
     F,
     Gamma,
     V,
-    alpha_b,
     alpha_f,
     bias,
     excess,
@@ -81,9 +80,7 @@ def _pair(time: Term, first: Term, second: Term, run: Run) -> Term:
 
 def _split_moment(proof: Proof) -> Theorem:
     """⊢ a mode's second moment is its squared mean plus its fluctuation."""
-    return proof.by(
-        eq(c(t, m), theta(m) ** 2 * decay(t, 0, m) ** 2 + fluctuation(t, m)), fluctuation.definition
-    )
+    return proof.equal(c(t, m), theta(m) ** 2 * decay(t, 0, m) ** 2 + fluctuation(t, m), fluctuation)
 
 
 _LABELS = over(m, U(j, m) ** 2 * label_fluctuation(t, m))
@@ -170,9 +167,7 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
         proof.times(proof.total(proof.times(link, V(t, j) - _LABELS), j), phi**2)
         for link in proof.links(proof.at(AROUND_ALPHA, t, j))
     )
-    pairs = proof.total(proof.times(proof.at(JOINT_LOWER, t, j, k), U(j, m) ** 2 * V(t, k)), j, k)
-    product = proof.equal(pairs.conclusion.lhs, d(t, m) * F(t), d, alpha_b, F)
-    joint = proof.by(le(d(t, m) * F(t), BOTH_PASSES), pairs, product)
+    joint = rounding_noise["both lower"]
     signs = [proof.nonnegative(rounding_noise[part].conclusion.lhs) for part in ("forward", "backward")]
     limits = [rounding_noise[part] for part in ("forward", "backward", "both")]
     moments = proof.rewrite(risk_in_modes(), _split_moment(proof))
@@ -181,22 +176,14 @@ def noise_between(proof: Proof, goal: Goals) -> Steps:
         ("upper", UPPER, most, limits),
     ):
         share = (1 + side.slope) * mu(m) + side.joint * d(t, m)
-        yield (
-            name,
-            proof.by(
-                goal[name],
-                noise_in_modes(),
-                rounding_noise["parts"],
-                *known,
-                *(
-                    proof.times(fact, share)
-                    for fact in (forward, read, proof.times(in_modes(side)(), phi**2))
-                ),
-                proof.times(loss.definition, mu(m) + d(t, m)),
-                proof.times(moments, mu(m) + (1 + side.slope) * d(t, m)),
-                proof.times(fluctuation.definition, mu(m) ** 2),
-            ),
+        reads = forward, read, proof.times(in_modes(side)(), phi**2)
+        scaled = (
+            *(proof.times(fact, share) for fact in reads),
+            proof.times(loss.definition, mu(m) + d(t, m)),
+            proof.times(moments, mu(m) + (1 + side.slope) * d(t, m)),
+            proof.times(fluctuation.definition, mu(m) ** 2),
         )
+        yield name, proof.by(goal[name], noise_in_modes(), rounding_noise["parts"], *known, *scaled)
 
 
 @claim("compared-excess", "The excess risk lies between those of two recursions on the modes")
@@ -221,9 +208,8 @@ def excess_between(proof: Proof, goal: Goals) -> Steps:
         pair = side.fluctuation(u, m), fluctuation(u, m)
         walk = proof.induction(le(*pair) if side is LOWER else le(*reversed(pair)), u, m)
         step = bound(walk.here, bound(walk.here, fluctuation_step(), noise_between[name]), walk.hypothesis)
-        following = walk.here.by(walk.following, step, side.fluctuation.definition)
-        start = proof.by(walk.first, fluctuation_step["start"], side.fluctuation.initial_value)
-        yield f"{name} fluctuation", (ordered := walk.conclude(start, following))
+        starts = fluctuation_step["start"], side.fluctuation.initial_value
+        yield f"{name} fluctuation", (ordered := walk.by(starts, [step, side.fluctuation.definition]))
         risk = bound(proof, bound(proof, weighted_average(), noise_between[name]), ordered)
         halves[name] = proof.by(goal[name], risk, proof.rewrite(side.excess.definition, side.noise))
         yield name, halves[name]
@@ -273,10 +259,8 @@ def unrounded_terms(proof: Proof, goal: Goal) -> Steps:
     the two agree by induction. Apply this with and without label noise, and subtract.
     """
     noisy = without_rounding(LOWER)()
-    yield (
-        "both",
-        proof.by(goal, noisy, proof.at(noisy, switched(NOISELESS)), bias.definition, variance.definition),
-    )
+    noiseless = proof.at(noisy, switched(NOISELESS))
+    yield "both", proof.by(goal, noisy, noiseless, bias.definition, variance.definition)
 
 
 @claim("compared-rounding", "What rounding adds lies between what it adds to those recursions")

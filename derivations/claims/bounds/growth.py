@@ -66,11 +66,8 @@ def growing_L(proof: Proof, goal: Goal) -> Steps:
     """
     response = growing_saturation(folds, m)
     whole = proof.times(proof.inverse(folds + T * X), eta**2 / B)
-    balance = proof.by(
-        eq((folds / T + X) * response, eta**2 / B),
-        whole,
-        proof.times(growing_saturation.definition, folds / T + X),
-    )
+    named = proof.times(growing_saturation.definition, folds / T + X)
+    balance = proof.by(eq((folds / T + X) * response, eta**2 / B), whole, named)
     yield "response", balance
     closed = proof.times(proof.inverse(1 - growing_gamma(folds)), L_path() * _grown(t))
     begun = proof.by(

@@ -7,6 +7,7 @@ from sgdlaws.derivations.claims.bounds.noise import (
     around_the_mean_path,
     bounding,
     cauchy_schwarz,
+    rounding_noise,
 )
 from sgdlaws.derivations.claims.bounds.steady import STEADY_RUN, plain_gain, plainly_small_steps, steady
 from sgdlaws.derivations.claims.bounds.steady_rounding import steady_rounding
@@ -25,13 +26,10 @@ from sgdlaws.derivations.model.assumptions import (
     BACKWARD_RANGE,
     BETA_LIMIT,
     EIGENBASIS,
-    FORWARD_RANGE,
     JOINT_LIMIT,
     JOINT_LOWER,
-    JOINT_RANGE,
     QUIETER,
     SAWTOOTH_RANGES,
-    SPECTRAL,
 )
 from sgdlaws.derivations.model.closed_forms import STEADY_ROUNDING, noise_gain, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import FORWARD_COST, A, d, gain, nu, unit_response
@@ -126,13 +124,9 @@ def cross_sources(proof: Proof, goal: Goals) -> Steps:
     yield "parts", parts
     yield "sign", proof.by(goal["sign"], parts, proof.nonnegative(READ + BOTH_PASSES + rest))
 
-    least = proof.given(JOINT_LOWER).lower(BOTH_PASSES, JOINT_LOWER)
-    joint = proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
-    yield "lower", proof.given(JOINT_LOWER).by(goal["lower"], parts, least, joint, proof.nonnegative(rest))
+    joint = rounding_noise["both lower"]
+    yield "lower", proof.given(JOINT_LOWER).by(goal["lower"], parts, joint, proof.nonnegative(rest))
 
-    variance = proof.at(SPECTRAL, j, j)
-    share = proof.by(le(mu(m) * U(j, m) ** 2, K(j, j)), variance, proof.one_term(rhs(variance), m))
-    slope = proof.upper(proof.times(share, beta_f(t, j)), FORWARD_RANGE)
     largest = proof.times(around_the_mean_path["largest"], mu(m) * MORE_V)
     explained_risk = proof.by(
         le(MORE_KCK, K(j, j) * _RISK),
@@ -141,9 +135,9 @@ def cross_sources(proof: Proof, goal: Goals) -> Steps:
     )
     backward = proof.upper(proof.times(explained_risk, U(j, m) ** 2 * beta_b(t, j)), BACKWARD_RANGE)
     known = (
-        proof.total(proof.times(slope, mu(m) * MORE_V), j),
+        proof.total(proof.times(rounding_noise["slope"], mu(m) * MORE_V), j),
         proof.equal(proof.total(backward, j), BETA_LIMIT * d(t, m) * _RISK, d, alpha_b),
-        proof.equal(proof.upper(BOTH_PASSES, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F),
+        rounding_noise["both"],
         proof.times(proof.one_term(_FED, m), mu(m)),
     )
     yield "by feature", (most := proof.by(goal["by feature"], parts, *known))
@@ -227,20 +221,15 @@ def cross_upper(proof: Proof, goal: Goal) -> Steps:
 def fed_back(proof: Proof, noise: Theorem, L: Term) -> Theorem:
     """⊢ the effective noise that the cross moments feed back never passes their feedback."""
     direct, total = over(m, gain(0, m) * saturation(m) * SOURCE), Y_cross()
-    plain = proof.at(plain_gain["response"], switched(UNROUNDED))
-    response = proof.rewrite(plain, nu, d)
+    response = proof.rewrite(proof.at(plain_gain["response"], switched(UNROUNDED)), nu, d)
     closed = proof.times(Y_cross.definition, 1 - plain_gamma())
-    solved = proof.by(
-        eq(direct + plain_gamma() * total, total),
-        closed,
-        proof.times(proof.inverse(1 - plain_gamma()), direct),
-    )
+    cancel = proof.times(proof.inverse(1 - plain_gamma()), direct)
 
     def fed_back_noise(here: Proof, below: Theorem) -> Theorem:
         fed = here.equal(
             here.upper(L, below, response), direct + plain_gamma() * total, plain_gamma, saturation
         )
-        return here.by(le(L, total), fed, solved)
+        return here.by(le(L, total), fed, closed, cancel)
 
     unit = unit_response(t, m, run=UNROUNDED)
     highest = (shaped_source() + (d(0, m) * flat_source() + nu(0, m) * total) / mu(m)) * unit

@@ -2,6 +2,7 @@
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.bounds.closed_form import constant_rate_path, time_averages
+from sgdlaws.derivations.claims.bounds.matched import before, one_more
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, sandwich
 from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, LAST_MEAN
 from sgdlaws.derivations.claims.bounds.steady import X, by_the_end, learning, plainly_small_steps, steady
@@ -14,7 +15,7 @@ from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
 from sgdlaws.derivations.model.closed_forms import LAST, L_average, lam, path_risk, plain_gamma, saturation
 from sgdlaws.derivations.model.feedback import A, L, d, fluctuation, gain, nu
 from sgdlaws.derivations.model.modes import c, mu
-from sgdlaws.derivations.model.moments import F, alpha_f, bias, r
+from sgdlaws.derivations.model.moments import F, alpha_f, bias, excess, r
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.scenes import CALM
 from sgdlaws.derivations.quantity import NOISELESS, UNROUNDED, switched
@@ -22,6 +23,7 @@ from sgdlaws.derivations.tactics import Proof, eq, le, over
 from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
 
 GAIN = plain_gamma(run=UNROUNDED)
+_RISK = r(t, run=NOISELESS)
 _SUMMED = over(s, r(s, run=NOISELESS))
 _PEAK = _SUMMED / (1 - GAIN)  # no (t + 1) r(t) is larger
 
@@ -34,8 +36,14 @@ def _over_modes(proof: Proof, weighted: Theorem, time: Term) -> Theorem:
     """Sum a bound on time · c over the modes."""
     total = proof.total(proof.times(weighted, mu(m)), m)
     total = total if time == T else proof.upper(total, by_the_end(proof))
-    before = over((s, 0, time - 1), r(s, run=NOISELESS))
-    return proof.equal(total, before + GAIN * _PEAK, risk_in_modes(), plain_gamma, gain, nu, A, d, saturation)
+    rules = risk_in_modes(), plain_gamma, gain, nu, A, d, saturation
+    return proof.equal(total, before(_RISK, time) + GAIN * _PEAK, *rules)
+
+
+@lemma(eq(excess(), over(m, mu(m) * c(T, m))), CONSTANT, LAST)
+def final_excess(proof: Proof, goal: Goal) -> Steps:
+    """Only the last iterate has any weight in the output."""
+    yield "last", proof.equal(proof.simplify(excess_in_modes(), proof.peel(T), *LAST), goal.rhs, c)
 
 
 @claim("last-bias", "The bias of the last iterate")
@@ -53,8 +61,7 @@ def last_bias(proof: Proof, goal: Goal) -> Steps:
     iterate is about as good as the average step, whose risk is known in closed form.
     """
     quiet = switched(NOISELESS)
-    final = proof.simplify(proof.rewrite(bias.definition, excess_in_modes()), proof.peel(T), *LAST)
-    yield "last", (final := proof.equal(final, over(m, mu(m) * _moment(T)), c))
+    yield "last", (final := proof.rewrite(bias.definition, final_excess()))
     spread = over(m, mu(m) * fluctuation(T, m, run=NOISELESS))
     proof.note(fluctuation_step["sign"])
     apart = proof.equal(final, LAST_MEAN + spread, fluctuation, constant_rate_path["left"])
@@ -64,20 +71,16 @@ def last_bias(proof: Proof, goal: Goal) -> Steps:
     step = proof.upper(proof.rewrite(proof.at(mode_step(), quiet), CONSTANT_RATE), sandwich["upper"])
     step = proof.simplify(step, *plain)
     closed = proof.by(eq(_SUMMED + GAIN * _PEAK, _PEAK), proof.times(proof.inverse(1 - GAIN), _SUMMED))
-    before = over((s, 0, u - 1), _moment(s))
-    walk = proof.induction(le(u * _moment(u), before + 2 * _PEAK * eta * lam(u, m) / B), u, m)
-    here, so_far = walk.here, over((s, 0, t), r(s, run=NOISELESS))
-    rest = (
-        here.split(so_far, t - 1),
-        here.split(_SUMMED, t),
-        here.nonnegative(over((s, t + 1, T - 1), r(s, run=NOISELESS))),
-    )
+    walk = proof.induction(le(u * _moment(u), before(_moment(t), u) + 2 * _PEAK * eta * lam(u, m) / B), u, m)
+    here = walk.here
     peak = here.by(
-        le((t + 1) * r(t, run=NOISELESS), _PEAK),
+        le((t + 1) * _RISK, _PEAK),
         _over_modes(here, walk.hypothesis, t),
         here.times(here.at(risk_in_modes(), quiet), t),
         closed,
-        *rest,
+        one_more(here, _RISK, t),
+        here.split(_SUMMED, t),
+        here.nonnegative(over((s, t + 1, T - 1), r(s, run=NOISELESS))),
     )
     unit, kept = 2 * _PEAK * eta / B, (1 - X) ** 2
     known = (
@@ -86,13 +89,10 @@ def last_bias(proof: Proof, goal: Goal) -> Steps:
         here.times(walk.hypothesis, kept),
         here.times(learning["step"], unit),
         here.nonnegative(unit * X * (1 - X) * lam(t, m)),
-        here.times(
-            here.by(le(kept, 1), le(0, X, 1), theory="real"), over((s, 0, t - 1), _moment(s)) + _moment(t)
-        ),
-        here.split(over((s, 0, t), _moment(s)), t - 1),
+        here.times(here.by(le(kept, 1), le(0, X, 1), theory="real"), before(_moment(t), t) + _moment(t)),
+        one_more(here, _moment(t), t),
     )
-    base = proof.by(walk.first, proof.nonnegative(unit * lam(0, m)))
-    yield "weighted", (weighted := walk.conclude(base, here.by(walk.following, *known)))
+    yield "weighted", (weighted := walk.by([proof.nonnegative(unit * lam(0, m))], known))
     ended = _over_modes(proof, proof.at(weighted, {u: T}), T)
     yield "average", (ended := proof.by(le(T * bias(), _PEAK), ended, closed, proof.times(final, T)))
     average = proof.simplify(proof.at(time_averages["effective noise"], quiet), L_average, A)

@@ -21,7 +21,7 @@ from sgdlaws.derivations.model import feedback as fb
 from sgdlaws.derivations.model.assumptions import AVERAGED, EIGENBASIS, QUIETER_ROUNDING, SAWTOOTH_RANGES
 from sgdlaws.derivations.model.feedback import A, L, Lambda, d, gain, gamma, kappa_one, nu, unit_response
 from sgdlaws.derivations.model.modes import N, mean_part, mu
-from sgdlaws.derivations.model.moments import F, backward, bias, excess, forward, loss, r, rounding, variance
+from sgdlaws.derivations.model.moments import backward, bias, excess, forward, loss, rounding, variance
 from sgdlaws.derivations.model.scenes import GENTLE
 from sgdlaws.derivations.quantity import (
     BACKWARD_ONLY,
@@ -35,8 +35,8 @@ from sgdlaws.derivations.quantity import (
     sigma,
     switched,
 )
-from sgdlaws.derivations.tactics import Proof, le, lhs, lt, rhs, square
-from sgdlaws.derivations.tactics.writing import B, m, t, u
+from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, rhs, square
+from sgdlaws.derivations.tactics.writing import B, m, s, t, u
 
 
 def small_steps(run: Run = RUN) -> Term:
@@ -46,6 +46,15 @@ def small_steps(run: Run = RUN) -> Term:
 
 def at_time(term: Term, time: Term) -> Term:
     return substitute(term, {t: formal(time)})
+
+
+def before(term: Term, time: Term) -> Term:
+    return over((s, 0, time - 1), at_time(term, s))
+
+
+def one_more(proof: Proof, term: Term, time: Term, factor: Term = 1) -> Theorem:
+    """⊢ the sum before time + 1 is that before `time`, and one term."""
+    return proof.times(proof.split(before(term, time + 1), time - 1), factor)
 
 
 def stays_below(
@@ -101,12 +110,8 @@ def quieter_feedback(proof: Proof) -> Steps:
     less = stays_below(proof, step, unit_response(t, m), unit_response, unit_response.initial_value)
     yield "response", less
     proof.note(unit_response_sign())
-    unit = proof.equal(
-        proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[gain], less),
-        kappa_one(t),
-        kappa_one,
-    )
-    yield "each step", (unit := proof.upper(unit, gamma.bounds_each))
+    unit = proof.upper(proof.at(kappa_one.definition, switched(OTHER)), smaller[gain], less)
+    yield "each step", (unit := proof.upper(proof.equal(unit, kappa_one(t), kappa_one), gamma.bounds_each))
     proof.note(gamma.sign)
     yield "gain", gamma.at_most(proof, unit, run=OTHER)
 
@@ -115,10 +120,8 @@ def quieter_feedback(proof: Proof) -> Steps:
 def unit_response_sign(proof: Proof, goal: Goal) -> Steps:
     """Each step multiplies the response by a square and adds a noise that is not negative."""
     walk = proof.induction(goal, u, m)
-    step = walk.here.by(
-        walk.following, unit_response.definition, walk.here.nonnegative(rhs(unit_response.definition))
-    )
-    yield "sign", walk.conclude(proof.by(walk.first, unit_response.initial_value), step)
+    step = unit_response.definition, walk.here.nonnegative(rhs(unit_response.definition))
+    yield "sign", walk.by([unit_response.initial_value], step)
 
 
 def _recursions(*responses: Quantity) -> list[Theorem]:
@@ -171,25 +174,12 @@ def excess_bounds(proof: Proof, goal: Goals) -> Steps:
     inequality for the effective noise by a geometric series in the gain γ.
     """
     yield "formula", weighted_average()
-    upper = proof.equal(
-        proof.upper(weighted_average(), sandwich["upper"], L_bound["effective noise"]),
-        fb.excess_upper(),
-        fb.excess_upper,
-    )
-    yield "upper", upper
-    lowest = mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m)
-    path = proof.lower(
-        (mu(m) + d(t, m)) * (sigma**2 + r(t)) + mu(m) * F(t),
-        around_the_mean_path["r lower"],
-        around_the_mean_path["f lower"],
-    )
-    lowest = proof.by(
-        le(lowest, N(t, m)),
-        path,
-        sandwich["lower"],
-        fb.low_R.definition,
-        proof.times(loss.definition, mu(m) + d(t, m)),
-    )
+    upper = proof.upper(weighted_average(), sandwich["upper"], L_bound["effective noise"])
+    yield "upper", (upper := proof.equal(upper, fb.excess_upper(), fb.excess_upper))
+    path = around_the_mean_path["r lower"], around_the_mean_path["f lower"]
+    least = proof.lower(proof.rewrite(lhs(sandwich["lower"]), loss), *path)
+    lowest = le(mu(m) * (sigma**2 + fb.mean_r(t)) + fb.low_R(t, m), N(t, m))
+    lowest = proof.by(lowest, least, sandwich["lower"], fb.low_R.definition)
     lower = proof.by(goal["lower"], proof.lower(weighted_average(), lowest), fb.excess_lower.definition)
     yield "lower", lower
     yield "both", proof.by(goal["both"], lower, upper)
@@ -246,10 +236,8 @@ def variance_bounds(proof: Proof, goal: Goals) -> Steps:
     yield "lower", lower
     fed = label_noise_L(proof, gamma(run=UNROUNDED), proof.at(gamma.bounds_each, switched(UNROUNDED)))
     yield "effective noise", fed
-    upper = proof.equal(
-        proof.upper(facts["upper"], fed), fb.variance_upper(), fb.variance_upper, fb.variance_lower
-    )
-    yield "upper", upper
+    upper = proof.upper(facts["upper"], fed)
+    yield "upper", (upper := proof.equal(upper, fb.variance_upper(), fb.variance_upper, fb.variance_lower))
     yield "both", proof.by(goal["both"], lower, upper)
 
 
@@ -289,18 +277,12 @@ def rounding_bounds(proof: Proof, goal: Goals) -> Steps:
         fed = here.equal(here.upper(ROUNDING_NOISE.L, below), rounds, fb.Y_0, fb.Y_1, kappa_one, *plain)
         return here.by(le(ROUNDING_NOISE.L, fb.Y_top(t)), fed, tail, fb.Y_top.definition)
 
-    rules = (
-        *_recursions(fb.rounding_response, fb.Y_response, unit_response),
-        fb.Y_top,
-        *plain,
-        facts["start"],
-    )
+    responses = _recursions(fb.rounding_response, fb.Y_response, unit_response)
+    rules = (*responses, fb.Y_top, *plain, facts["start"])
     below = stays_below(proof, proof.upper(facts["step"], source), highest, *rules, feedback=L_from)
     yield "feedback", (fed_back_noise := L_from(proof, below))
-    upper = proof.equal(
-        proof.upper(facts["upper"], source, fed_back_noise), fb.rounding_upper(), fb.rounding_upper
-    )
-    yield "upper", upper
+    upper = proof.upper(facts["upper"], source, fed_back_noise)
+    yield "upper", (upper := proof.equal(upper, fb.rounding_upper(), fb.rounding_upper))
     yield "both", proof.by(goal["both"], lower, upper)
 
 

@@ -5,7 +5,7 @@ from sgdlaws.derivations.claims.foundations.sawtooth_signs import knowing_signs
 from sgdlaws.derivations.claims.moments.averaging import mean_path, squared_norm, start
 from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment, noise_in_modes, risk_in_modes
 from sgdlaws.derivations.kernel import Mean as E
-from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, sides
+from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided, sides
 from sgdlaws.derivations.model.assumptions import (
     BACKWARD_RANGE,
     BETA_LIMIT,
@@ -13,6 +13,7 @@ from sgdlaws.derivations.model.assumptions import (
     EIGENBASIS,
     FORWARD_RANGE,
     JOINT_LIMIT,
+    JOINT_LOWER,
     JOINT_RANGE,
     ORTHONORMAL,
     SAWTOOTH_RANGES,
@@ -41,7 +42,7 @@ from sgdlaws.derivations.model.moments import KCK, C, F, V, alpha_b, alpha_f, be
 from sgdlaws.derivations.model.process import K, error, forward_bits, v
 from sgdlaws.derivations.model.scenes import TILTED
 from sgdlaws.derivations.quantity import phi, sigma
-from sgdlaws.derivations.tactics import Proof, eq, flip, le, over
+from sgdlaws.derivations.tactics import Proof, eq, flip, le, lhs, over
 from sgdlaws.derivations.tactics.writing import j, k, m, n, t, u
 
 RANGED = (*EIGENBASIS, *SAWTOOTH_RANGES)
@@ -89,9 +90,11 @@ _BACKWARD = over(j, U(j, m) ** 2 * beta_b(t, j) * KCK(t, j, j))
     {
         "parts": eq(R(t, m), _MAIN + FORWARD_SLOPE + _BACKWARD + BOTH_PASSES),
         "lower": le(_MAIN, R(t, m)),
+        "slope": le(mu(m) * U(j, m) ** 2 * beta_f(t, j), BETA_LIMIT * alpha_f(t, j)),
         "forward": le(FORWARD_SLOPE, BETA_LIMIT * mu(m) * F(t)),
         "backward": le(_BACKWARD, BETA_LIMIT * d(t, m) * r(t)),
         "both": le(BOTH_PASSES, JOINT_LIMIT * d(t, m) * F(t)),
+        "both lower": provided(le(d(t, m) * F(t), BOTH_PASSES), JOINT_LOWER),
         "upper": le(R(t, m), FORWARD_COST * mu(m) * F(t) + BACKWARD_COST * d(t, m) * L(t)),
     },
     RANGED,
@@ -106,12 +109,17 @@ def rounding_noise(proof: Proof, goal: Goals) -> Steps:
 
     variance = proof.at(SPECTRAL, j, j)
     share = proof.by(le(mu(m) * U(j, m) ** 2, K(j, j)), variance, proof.one_term(variance.conclusion.rhs, m))
-    inside = proof.upper(mu(m) * over(j, mu(m) * U(j, m) ** 2 * beta_f(t, j) * V(t, j)), share, FORWARD_RANGE)
+    yield "slope", (slope := proof.upper(proof.times(share, beta_f(t, j)), FORWARD_RANGE))
+    inside = proof.total(proof.times(slope, mu(m) * V(t, j)), j)
     yield "forward", (first := proof.by(goal["forward"], proof.equal(inside, goal["forward"].rhs, F)))
     second = proof.upper(_BACKWARD, cauchy_schwarz(), BACKWARD_RANGE)
     yield "backward", (second := proof.equal(second, BETA_LIMIT * d(t, m) * r(t), d, alpha_b))
     third = proof.equal(proof.upper(BOTH_PASSES, JOINT_RANGE), JOINT_LIMIT * d(t, m) * F(t), d, alpha_b, F)
     yield "both", third
+    here = proof.given(JOINT_LOWER)
+    least = here.lower(BOTH_PASSES, JOINT_LOWER)
+    product = here.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
+    yield "both lower", here.by(goal["both lower"], least, product)
     definitions = [proof.times(x.definition, d(t, m)) for x in (L, loss)]
     spare = [proof.nonnegative(d(t, m) * x) for x in (sigma**2, F(t))]
     yield "upper", proof.by(goal["upper"], parts, first, second, third, *definitions, *spare)
@@ -195,15 +203,8 @@ def around_the_mean_path(proof: Proof, goal: Goals) -> Steps:
     yield "spread", proof.note(proof.by(goal["spread"], a_square, proof.nonnegative(centred)))
     mean_norm = proof.by_rewriting(goal["mean norm"], mean_weight, ORTHONORMAL)
     yield "mean norm", mean_norm
-    total = proof.equal(
-        over(j, spread),
-        over(m, fluctuation(t, m)),
-        flip(norm.definition),
-        squared_norm(),
-        mean_norm,
-        fluctuation,
-        share,
-    )
+    rules = flip(norm.definition), squared_norm(), mean_norm, fluctuation, share
+    total = proof.equal(over(j, spread), over(m, fluctuation(t, m)), *rules)
     extra_F = over(j, alpha_f(t, j) * spread)
     split = proof.equal(F(t), mean_F(t) + extra_F, F, mean_F)
     yield "f lower", proof.by(goal["f lower"], split, proof.nonnegative(extra_F))
@@ -218,13 +219,9 @@ def around_the_mean_path(proof: Proof, goal: Goals) -> Steps:
 @lemma(le(low_R(t, m), R(t, m)), RANGED, context=bounding)
 def least_rounding_noise(proof: Proof, goal: Goal) -> Steps:
     """Keep only the α terms of R, and lower r and f to their values on the mean path."""
-    lower = proof.lower(
-        mu(m) * F(t) + d(t, m) * (sigma**2 + r(t)),
-        around_the_mean_path["f lower"],
-        around_the_mean_path["r lower"],
-    )
-    known = low_R.definition, rounding_noise["lower"], proof.times(loss.definition, d(t, m))
-    yield "lower", proof.by(goal, lower, *known)
+    path = around_the_mean_path["f lower"], around_the_mean_path["r lower"]
+    lower = proof.lower(proof.rewrite(_MAIN, loss), *path)
+    yield "lower", proof.by(goal, lower, low_R.definition, rounding_noise["lower"])
 
 
 CLAIMS = claims_on("noise", sandwich)

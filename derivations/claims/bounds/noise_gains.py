@@ -6,25 +6,15 @@ from sgdlaws.derivations.claims.bounds.steady import X, learning, steady
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma, provided
+from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import AVERAGED, CONSTANT_RATE
-from sgdlaws.derivations.model.closed_forms import (
-    EARLIER_WEIGHTS_ZERO,
-    LAST,
-    LAST_WEIGHT_ONE,
-    LAST_WEIGHT_ZERO,
-    NO_OVERSHOOT,
-    averaging,
-    even_inside,
-    lam,
-    noise_gain,
-    zero_before,
-)
+from sgdlaws.derivations.model.closed_forms import lam, noise_gain
 from sgdlaws.derivations.model.modes import G, G_back, mean_part, mu, q, theta
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.tactics import Proof, eq, flip, le, over
 from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u, u2
 
-CONSTANT = (*AVERAGED, *NO_OVERSHOOT, CONSTANT_RATE)
+CONSTANT = (*AVERAGED, *cf.NO_OVERSHOOT, CONSTANT_RATE)
 
 
 def squares_left(proof: Proof, start: Term) -> Theorem:
@@ -55,14 +45,8 @@ def _fading(proof: Proof, window: Term, *weights: Term) -> Theorem:
 
 
 def _counted_back(proof: Proof) -> Theorem:
-    forwards = proof.equal(
-        noise_gain(m),
-        eta**2 * mu(m) / B * over(s, G_back(T - 1 - s, m) ** 2),
-        noise_gain,
-        q,
-        G,
-        CONSTANT_RATE,
-    )
+    squares = eta**2 * mu(m) / B * over(s, G_back(T - 1 - s, m) ** 2)
+    forwards = proof.equal(noise_gain(m), squares, noise_gain, q, G, CONSTANT_RATE)
     return proof.once(forwards, flip(proof.reversed_sum(G_back(s, m) ** 2, s, T)))
 
 
@@ -73,7 +57,7 @@ LAST_MEAN = over(m, mu(m) * theta(m) ** 2 * (1 - lam(T, m)) ** 2)
 @lemma(
     {"G": eq(G_back(u, m), 1 - lam(u, m)), "mean": eq(mean_part(), LAST_MEAN), "noise gain": LAST_GAIN},
     CONSTANT,
-    LAST,
+    cf.LAST,
     context=steady,
 )
 def last_iterate(proof: Proof, goal: Goals) -> Steps:
@@ -81,7 +65,7 @@ def last_iterate(proof: Proof, goal: Goals) -> Steps:
     of its squares.
     """
     fading = proof.equal(
-        _fading(proof, 0, EARLIER_WEIGHTS_ZERO), 1 - lam(u, m), G_back.initial_value, LAST_WEIGHT_ONE
+        _fading(proof, 0, cf.EARLIER_WEIGHTS_ZERO), 1 - lam(u, m), G_back.initial_value, cf.LAST_WEIGHT_ONE
     )
     yield "G", fading
     yield "mean", proof.by_rewriting(goal["mean"], mean_part, G, fading)
@@ -125,7 +109,7 @@ def window_average(window: Term) -> Lemma:
             "noise gain": window_noise_gain(window),
         },
         CONSTANT,
-        averaging(window),
+        cf.averaging(window),
         context=steady,
     )
     def average(proof: Proof, goal: Goals) -> Steps:
@@ -134,8 +118,8 @@ def window_average(window: Term) -> Lemma:
         both are easy to square and sum.
         """
         rising = proof.induction(goal["inside"], u, stop=window).by_rewriting(
-            base=[G_back.initial_value, LAST_WEIGHT_ZERO, learning["start"]],
-            step=[G_back, CONSTANT_RATE, even_inside(window), learning["step"]],
+            base=[G_back.initial_value, cf.LAST_WEIGHT_ZERO, learning["start"]],
+            step=[G_back, CONSTANT_RATE, cf.even_inside(window), learning["step"]],
         )
         yield "inside", rising
         inside, outside = proof.inside(s, 0, window - 1), proof.inside(s, window, T)
@@ -143,7 +127,7 @@ def window_average(window: Term) -> Lemma:
             fading = outside.equal(G_back(T, m), top, rising)
         else:
             early = proof.inside(u, window, T)
-            fading = early.once(_fading(proof, window, zero_before(window)), proof.at(rising, {u: window}))
+            fading = early.once(_fading(proof, window, cf.zero_before(window)), proof.at(rising, {u: window}))
         yield "before", fading
         yield "mean", proof.by_rewriting(goal["mean"], mean_part, G, fading)
 

@@ -39,7 +39,7 @@ from sgdlaws.derivations.model.published import (
 )
 from sgdlaws.derivations.model.scenes import TURN, calm, scene, tail_weights
 from sgdlaws.derivations.quantity import UNROUNDED, sigma
-from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over, rhs
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, lt, over
 from sgdlaws.derivations.tactics.writing import B, T, m, n, u
 
 _SOME_SLACK = lt(0, SLACK)
@@ -68,13 +68,7 @@ def _in_our_terms(proof: Proof) -> Theorem:
     )
     gain_at_most = proof.equal(gain_at_most, 1 - SLACK, trace)
     proof.note(proof.by(plainly_small_steps(UNROUNDED), gain_at_most, _SOME_SLACK))
-    return _smaller_inverse(proof, _PLAIN_SLACK, SLACK, gain_at_most)
-
-
-def _smaller_inverse(proof: Proof, large: Term, small: Term, *facts: Term) -> Theorem:
-    ordered = proof.by(le(small, large), *facts)
-    cancelled = proof.times(proof.inverse(small), 1 / large), proof.times(proof.inverse(large), 1 / small)
-    return proof.by(le(1 / large, 1 / small), proof.times(ordered, 1 / (small * large)), *cancelled)
+    return proof.by(le(1 / _PLAIN_SLACK, 1 / SLACK), gain_at_most, _SOME_SLACK, theory="real")
 
 
 def simple_bias(window: Term) -> Term:
@@ -115,12 +109,8 @@ def bias_the_simple_way(window: Term) -> Lemma:
         same = proof.equal(window_mean(window), lhs(most), learning["start"])
         mean = [least, most, proof.at(zou_bias.definition, {u: window}), same]
         yield "dimension", (modes := _scalar(proof, window, le(inside**2, Min(1, pace**2))))
-        fed = proof.upper(
-            proof.rewrite(fed_bias(window), path_risk, dimension),
-            modes,
-            proof.at(head_and_tail(), {u: T}),
-            inverse,
-        )
+        fed = proof.rewrite(fed_bias(window), path_risk, dimension)
+        fed = proof.upper(fed, modes, proof.at(head_and_tail(), {u: T}), inverse)
         fed = proof.equal(fed, simple_bias(window) - zou_bias(window), zou_norm, zou_dimension)
         yield "sampling", fed
         yield "both", proof.by(goal, ours, fed, *mean)
@@ -213,16 +203,10 @@ def _as_published(name: str, theorem: str, window: Term, point: Point) -> Lemma:
         single = proof.by(eq(1 / B, 1), one_sample, theory="real")
         wider = proof.by(le(PUBLISHED_SLACK, SLACK), proof.times(single, eta * trace()), total)
         proof.note(proof.by(_SOME_SLACK, wider, slack))
-        inverse = _smaller_inverse(proof, SLACK, PUBLISHED_SLACK, wider)
+        inverse = proof.by(le(1 / SLACK, 1 / PUBLISHED_SLACK), wider, slack, theory="real")
         yield "bias", (first := proof.links(proof.at(bias_the_simple_way(window)())).upper)
         yield "variance", (second := proof.at(variance_the_simple_way(window)()))
-        ours = proof.by(
-            le(excess(run=UNROUNDED), rhs(first) + rhs(second)),
-            first,
-            second,
-            bias.definition,
-            variance.definition,
-        )
+        ours = proof.upper(proof.equal(goal.lhs, bias() + variance(), bias, variance), first, second)
         ours = proof.rewrite(proof.upper(ours, inverse), single)
         if window == T:
             term = substitute(VARIANCE_TERM, {u: T})

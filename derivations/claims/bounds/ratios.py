@@ -62,24 +62,13 @@ def excess_ratio(proof: Proof, goal: Goal) -> Steps:
     yield "effective noise", L
     lowest = mu(m) * _LOSS + fb.low_R(t, m)
     spare = proof.nonnegative(mu(m) * _LOSS), proof.nonnegative(mu(m) * fb.mean_F(t))
-    noise = proof.by(
-        le(nu(t, m) * _LOSS, BACKWARD_COST * lowest),
-        proof.times(nu.definition, _LOSS),
-        fb.low_R.definition,
-        *spare,
-    )
+    defined = proof.times(nu.definition, _LOSS), fb.low_R.definition
+    noise = proof.by(le(nu(t, m) * _LOSS, BACKWARD_COST * lowest), *defined, *spare)
     yield "noise", noise
-    source = proof.by(
-        le(nu(t, m) * Lambda(t), BACKWARD_COST * overshoot() * lowest),
-        proof.times(L, nu(t, m)),
-        proof.times(noise, overshoot()),
-    )
-    ratio = proof.by(
-        goal,
-        proof.upper(fb.excess_upper.definition, source),
-        proof.times(fb.excess_lower.definition, overshoot()),
-    )
-    yield "ratio", ratio
+    scaled = proof.times(L, nu(t, m)), proof.times(noise, overshoot())
+    source = proof.by(le(nu(t, m) * Lambda(t), BACKWARD_COST * overshoot() * lowest), *scaled)
+    upper = proof.upper(fb.excess_upper.definition, source)
+    yield "ratio", proof.by(goal, upper, proof.times(fb.excess_lower.definition, overshoot()))
 
 
 @claim("ratio-rounding", "The ratio of the bounds on the rounding variance")
@@ -102,8 +91,7 @@ def rounding_gap(proof: Proof, goal: Goal) -> Steps:
     largest = proof.upper(step_ratio.bounds_each, rounding_ratio.bounds_each)
     source = proof.by(le(_SOURCE, rounding_ratio() * fb.low_R(t, m)), proof.times(largest, fb.low_R(t, m)))
     yield "noise", source
-    ratio = proof.equal(proof.upper(fb.rounding_upper.definition, source), goal.rhs, fb.rounding_lower)
-    yield "ratio", ratio
+    yield "ratio", proof.equal(proof.upper(fb.rounding_upper.definition, source), goal.rhs, fb.rounding_lower)
 
 
 CLAIMS = claims_on("ratios", excess_ratio, rounding_gap)

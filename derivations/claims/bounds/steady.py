@@ -97,18 +97,20 @@ def learning(proof: Proof, goal: Goals) -> Steps:
 def steady(*assumptions: Term) -> Proof:
     """A proof that knows the range of λ, and that constant precisions make A and d constant."""
     proof = bounding(*assumptions).noting(learning["range"])
-    return with_constant_bits(proof) if CONSTANT_FORWARD_BITS in assumptions else proof
-
-
-def with_constant_bits(proof: Proof) -> Proof:
-    proof.note(proof.equal(A(t), A(0), A, CONSTANT_FORWARD_BITS))
-    proof.note(proof.equal(d(t, m), d(0, m), d, CONSTANT_BACKWARD_BITS))
+    if CONSTANT_FORWARD_BITS in assumptions:
+        proof.note(proof.equal(A(t), A(0), A, CONSTANT_FORWARD_BITS))
+        proof.note(proof.equal(d(t, m), d(0, m), d, CONSTANT_BACKWARD_BITS))
     return proof
 
 
 def by_the_end(proof: Proof, end: Term = T) -> Theorem:
     """⊢ λ(t) ≤ λ(end)."""
     return proof.given(le(t, end)).at(learning["rises"], {u2: t, u: end})
+
+
+def _capped(proof: Proof) -> tuple[Term, ...]:
+    """What shows that a step removes between 0 and ημ of a mode, which is at most all of it."""
+    return proof.times(le(rate(t), eta), mu(m)), proof.nonnegative(rate(t) * mu(m)), le(X, 1)
 
 
 def constants(proof: Proof) -> list[Theorem]:
@@ -132,21 +134,13 @@ def plain_gain(proof: Proof) -> Steps:
     """
     proof.note(unit_response_sign())
     now, share = rate(t) * mu(m), lam(t, m)
-    known = (
-        proof.times(le(rate(t), eta), mu(m)),
-        proof.nonnegative(now),
-        le(X, 1),
-        le(0, share, 1),
-        learning["step"],
-    )
+    known = *_capped(proof), le(0, share, 1), learning["step"]
     scalar = proof.by(le((1 - now) ** 2 * share * X + now**2, X * lam(t + 1, m)), *known, theory="real")
     walk = proof.induction(le(unit_response(u, m), nu(0, m) * eta * lam(u, m) / (B * mu(m))), u)
     step = walk.here.upper(walk.here.rewrite(unit_response.definition, *constants(proof)), walk.hypothesis)
-    step = walk.here.by(walk.following, step, proof.times(scalar, nu(0, m) / (B * mu(m) ** 2)))
-    base = proof.by(
-        walk.first, proof.by_rewriting(walk.first, unit_response.initial_value, learning["start"])
-    )
-    response = proof.upper(proof.at(walk.conclude(base, step), {u: t}), by_the_end(proof))
+    base = proof.by_rewriting(walk.first, unit_response.initial_value, learning["start"])
+    response = walk.by([base], [step, proof.times(scalar, nu(0, m) / (B * mu(m) ** 2))])
+    response = proof.upper(proof.at(response, {u: t}), by_the_end(proof))
     yield "response", response
     unit = proof.upper(proof.rewrite(kappa_one.definition, *constants(proof)), response)
     yield "each step", (unit := proof.equal(unit, plain_gamma(), plain_gamma, saturation))
@@ -178,13 +172,7 @@ def gain_in_closed_form(proof: Proof) -> Steps:
 def mean_path_shrinks(proof: Proof, goal: Goals) -> Steps:
     """With no overshoot, every step multiplies the mean error by a number between 0 and 1."""
     walk = proof.induction(goal["left"], u)
-    now = rate(t) * mu(m)
-    known = (
-        proof.times(le(rate(t), eta), mu(m)),
-        proof.nonnegative(now),
-        le(X, 1),
-        proof.at(decay.definition, {s: 0}),
-    )
+    known = *_capped(proof), proof.at(decay.definition, {s: 0})
     left = walk.by(base=[proof.at(decay.initial_value, {s: 0})], step=known, theory="real")
     yield "left", left
     yield "learned", proof.by(goal["learned"], left, around_the_mean_path["learned"])
@@ -197,13 +185,9 @@ def slower_than_constant(proof: Proof, goal: Goal) -> Steps:
     """By induction: a smaller rate removes a smaller share of what is left, so it never catches up with η."""
     walk = proof.induction(goal, u)
     left = proof.at(around_the_mean_path["learned"], {u: t})
-    known = left, proof.at(mean_path_shrinks["left"], {u: t}), proof.times(le(rate(t), eta), mu(m)), le(X, 1)
-    slower = walk.by(
-        base=[learned.initial_value, learning["start"]],
-        step=[learned.definition, learning["step"], *known],
-        theory="real",
-    )
-    yield "slower", slower
+    known = left, proof.at(mean_path_shrinks["left"], {u: t}), *_capped(proof)
+    base, step = [learned.initial_value, learning["start"]], [learned.definition, learning["step"], *known]
+    yield "slower", walk.by(base, step, theory="real")
 
 
 @lemma(le(L_mean(t), L_path()), CAPPED, STEADY_ROUNDING, context=steady)
@@ -229,11 +213,8 @@ def worst_case_L(proof: Proof, goal: Goal) -> Steps:
     total = peak / (1 - plain_gamma())
 
     def L_from(here: Proof, below: Theorem) -> Theorem:
-        fed = here.equal(
-            here.upper(around_the_mean_path["effective noise"], below),
-            L_mean(t) + kappa_one(t) * total,
-            kappa_one,
-        )
+        fed = here.upper(around_the_mean_path["effective noise"], below)
+        fed = here.equal(fed, L_mean(t) + kappa_one(t) * total, kappa_one)
         return here.by(le(L(t), total), fed, tail)
 
     step = proof.upper(fluctuation_step(), sandwich["upper"])
@@ -296,12 +277,8 @@ def steady_excess(proof: Proof, goal: Goals) -> Steps:
     gain.
     """
     spare = proof.nonnegative((mu(m) + d(t, m)) * r(t) + mu(m) * F(t))
-    lowest = proof.by(
-        le(sigma**2 * (mu(m) + d(t, m)), N(t, m)),
-        sandwich["lower"],
-        spare,
-        proof.times(loss.definition, mu(m) + d(t, m)),
-    )
+    known = sandwich["lower"], spare, proof.times(loss.definition, mu(m) + d(t, m))
+    lowest = proof.by(le(sigma**2 * (mu(m) + d(t, m)), N(t, m)), *known)
     lowest = proof.lower(weighted_average(), lowest)
     same = proof.equal(lowest.conclusion.lhs, goal["lower"].lhs, noise_gain, *STEADY_ROUNDING)
     yield "lower", (lower := proof.by(goal["lower"], lowest, same))

@@ -99,12 +99,8 @@ def steady_rounding(proof: Proof, goal: Goals) -> Steps:
     facts = ROUNDING_NOISE.facts
     proof.note(mean_path_shrinks["learned"])
     spare = proof.nonnegative(mu(m) * mean_F(t) + d(t, m) * mean_r(t))
-    lowest = proof.by(
-        le(sigma**2 * d(0, m), low_R(t, m)),
-        low_R.definition,
-        spare,
-        proof.times(eq(d(t, m), d(0, m)), sigma**2),
-    )
+    steady_d = proof.times(eq(d(t, m), d(0, m)), sigma**2)
+    lowest = proof.by(le(sigma**2 * d(0, m), low_R(t, m)), low_R.definition, spare, steady_d)
     lowest = proof.lower(facts["lower"], least_rounding_noise(), lowest)
     yield "lower", (lower := proof.by(goal["lower"], lowest, proof.simplify(goal["lower"].lhs, noise_gain)))
 
@@ -139,10 +135,8 @@ def steady_rounding(proof: Proof, goal: Goals) -> Steps:
     yield "feedback", (fed := fed_back_noise(proof, below))
     moments = proof.upper(proof.at(below, {u: t}), response)
     yield "moments", proof.equal(moments, goal["moments"].rhs, saturation, worst_forward)
-    upper = proof.equal(
-        proof.upper(facts["upper"], source, fed), goal["upper"].rhs, noise_gain, worst_forward
-    )
-    yield "upper", upper
+    upper = proof.upper(facts["upper"], source, fed)
+    yield "upper", (upper := proof.equal(upper, goal["upper"].rhs, noise_gain, worst_forward))
     yield "both", proof.by(goal["both"], lower, upper)
 
 

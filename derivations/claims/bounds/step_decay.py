@@ -8,20 +8,9 @@ from sgdlaws.derivations.claims.moments.averaging import G_step
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Floor, Min, Power, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, provided
+from sgdlaws.derivations.model import closed_forms as cf
 from sgdlaws.derivations.model.assumptions import AVERAGED
-from sgdlaws.derivations.model.closed_forms import (
-    EARLIER_WEIGHTS_ZERO,
-    LAST,
-    LAST_WEIGHT_ONE,
-    NO_OVERSHOOT,
-    RATE_HALVES,
-    STEP_DECAY,
-    WHOLE_PHASES,
-    H,
-    P,
-    lam,
-    noise_gain,
-)
+from sgdlaws.derivations.model.closed_forms import H, P, lam
 from sgdlaws.derivations.model.feedback import learned, response
 from sgdlaws.derivations.model.modes import G, G_back, decay, mu, q
 from sgdlaws.derivations.model.process import eta, rate
@@ -29,7 +18,7 @@ from sgdlaws.derivations.tactics import Proof, eq, le, over, powers
 from sgdlaws.derivations.tactics.context import cut
 from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
 
-HALVING = (*AVERAGED, *NO_OVERSHOOT, *STEP_DECAY, *LAST)
+HALVING = (*AVERAGED, *cf.NO_OVERSHOOT, *cf.STEP_DECAY, *cf.LAST)
 phase, phases, offset, done = sp.symbols("l phases o done", integer=True)
 scaled = response("unit_noise", B * mu(m) ** 2, r"B\mu^2")  # obeys y ← (1 − ημ)² y + (ημ)²
 
@@ -55,17 +44,15 @@ def _halved(count: Term) -> Term:
 def rates(proof: Proof, goal: Goals) -> Steps:
     """Write the step as its phase times P plus a remainder, and evaluate the floor in the schedule."""
     here = proof.given(*_IN_A_PHASE)
-    known = here.times(le(phase, H - 1), P), here.nonnegative(phase * P), WHOLE_PHASES
+    known = here.times(le(phase, H - 1), P), here.nonnegative(phase * P), cf.WHOLE_PHASES
     yield "in range", here.note(here.by(goal["in range"], *known))
     fraction = here.nonnegative(offset / P), here.times(le(offset, P - 1), 1 / P), here.positive(1 / P)
     whole = here.by(eq(Floor(_TIME / P), phase), *fraction)
-    yield "phase", here.rewrite(here.given(goal["in range"]).at(RATE_HALVES, _TIME), whole)
+    yield "phase", here.rewrite(here.given(goal["in range"]).at(cf.RATE_HALVES, _TIME), whole)
     count = Floor(t / P)
-    begun = proof.by(le(0, count), proof.nonnegative(t / P))
-    share = proof.given(le(0, count)).at(powers.in_unit_interval(count, sp.S.Half))
-    sides = proof.given(le(0, count)).scaled(share, eta)
-    capped = proof.given(le(0, count)).by(goal["at most"], *sides, proof.at(RATE_HALVES, t))
-    yield "at most", cut(capped, begun)
+    proof.having(proof.by(le(0, count), proof.nonnegative(t / P)))
+    sides = proof.scaled(proof.at(powers.in_unit_interval(count, sp.S.Half)), eta)
+    yield "at most", proof.by(goal["at most"], *sides, proof.at(cf.RATE_HALVES, t))
 
 
 def halving(*assumptions: Term) -> Proof:
@@ -108,11 +95,8 @@ def upper(proof: Proof, goal: Goal) -> Steps:
         )
         step = there.upper(step, inner.hypothesis)
         if highest.has(left):
-            after = there.equal(
-                inner.following.rhs - step.conclusion.rhs,
-                pace**2 * (1 - pace),
-                there.at(powers.successor(1 - pace, done)),
-            )
+            power = there.at(powers.successor(1 - pace, done))
+            after = there.equal(inner.following.rhs - step.conclusion.rhs, pace**2 * (1 - pace), power)
             spare = [after, there.nonnegative(pace**2 * (1 - pace))]
         else:
             used = there.by(
@@ -121,9 +105,7 @@ def upper(proof: Proof, goal: Goal) -> Steps:
                 there.nonnegative(budget * X**2 * (1 - _halved(phase)) * (1 + _halved(phase))),
             )
             spare = [there.times(used, pace * (2 - pace))]
-        ending = inner.conclude(
-            here.by(inner.first, outer.hypothesis), there.by(inner.following, step, *spare)
-        )
+        ending = inner.by([outer.hypothesis], [step, *spare])
         yield ("decay" if highest.has(left) else "sum"), here.note(here.at(ending, {offset: P}))
 
     left = powers.left(P, pace)
@@ -136,10 +118,9 @@ def upper(proof: Proof, goal: Goal) -> Steps:
     )
     half = here.at(powers.successor(sp.S.Half, phase))
     halves = here.times(half, X), here.times(here.once(_halved(phase + 1) ** 2, half), budget * X**2)
-    step = here.by(outer.following, here.times(shrunk, slack), *halves)
-    base = proof.by(outer.first, scaled.initial_value, proof.nonnegative(slack + 2 * X))
-    end = proof.at(outer.conclude(base, step), {phases: H})
-    whole = proof.rewrite(scaled(H * P, m), WHOLE_PHASES)
+    base = scaled.initial_value, proof.nonnegative(slack + 2 * X)
+    end = proof.at(outer.by(base, [here.times(shrunk, slack), *halves]), {phases: H})
+    whole = proof.rewrite(scaled(H * P, m), cf.WHOLE_PHASES)
     yield "end", proof.by(goal, end, whole, proof.nonnegative(budget * X**2 * _halved(H) ** 2))
 
 
@@ -149,57 +130,38 @@ def lower(proof: Proof, goal: Goal) -> Steps:
     which is at least what the first phase learns.
     """
     walk = proof.induction(Conj(le(0, scaled(u, m)), le(learned(u, m) ** 2, u * scaled(u, m))), u)
-    advance = proof.equal(
-        learned(t + 1, m),
-        (1 - rate(t) * mu(m)) * learned(t, m) + rate(t) * mu(m),
-        around_the_mean_path["learned"],
-        decay,
-    )
+    pull = rate(t) * mu(m)
+    following = (1 - pull) * learned(t, m) + pull
+    advance = proof.equal(learned(t + 1, m), following, around_the_mean_path["learned"], decay)
     step = walk.here.by(walk.following, walk.hypothesis, advance, scaled.definition, le(0, t), theory="real")
-    spread = walk.conclude(
-        proof.by(walk.first, scaled.initial_value, learned.initial_value, theory="real"), step
-    )
+    base = proof.by(walk.first, scaled.initial_value, learned.initial_value, theory="real")
+    spread = walk.conclude(base, step)
     yield "Cauchy-Schwarz", spread
 
-    proof.note(proof.by(le(P, T), proof.times(le(1, H), P), WHOLE_PHASES))
+    proof.note(proof.by(le(P, T), proof.times(le(1, H), P), cf.WHOLE_PHASES))
     proof.note(mean_path_shrinks["left"])
     walk = proof.induction(eq(learned(u, m), lam(u, m)), u, stop=P)
-    first = proof.at(
-        walk.by_rewriting(
-            base=[learned.initial_value, learning["start"]],
-            step=[advance, learning["step"], _in_phase(walk.here, 0, t)],
-        ),
-        {u: P},
-    )
+    rules = advance, learning["step"], _in_phase(walk.here, 0, t)
+    first = proof.at(walk.by_rewriting([learned.initial_value, learning["start"]], rules), {u: P})
     walk = proof.induction(le(lam(P, m), learned(u, m)), u, start=P)
-    kept = proof.at(
-        walk.by(
-            base=[first], step=[learned.definition, walk.here.nonnegative(rate(t) * mu(m) * decay(t, 0, m))]
-        ),
-        {u: T},
-    )
-    yield "first phase", kept
-    yield "end", (proof.by(goal, kept, proof.at(spread, {u: T}), le(0, lam(P, m)), theory="real"))
+    kept = walk.by([first], [learned.definition, walk.here.nonnegative(pull * decay(t, 0, m))])
+    yield "first phase", (kept := proof.at(kept, {u: T}))
+    yield "end", proof.by(goal, kept, proof.at(spread, {u: T}), le(0, lam(P, m)), theory="real")
 
 
-@lemma(le(_LEAST, noise_gain(m), _MOST / (mu(m) * B)), HALVING, context=halving)
+@lemma(le(_LEAST, cf.noise_gain(m), _MOST / (mu(m) * B)), HALVING, context=halving)
 def step_decay(proof: Proof, goal: Goal) -> Steps:
     """For the last iterate, the noise gain is the final fluctuation under a constant noise. Induction over
     the phases bounds that from above, and Cauchy–Schwarz from below.
     """
     walk = proof.induction(eq(over((s, 0, u - 1), q(s, m)), G(u - 1, m) ** 2 * scaled(u, m) / (mu(m) * B)), u)
-    rules = (
-        walk.hypothesis,
-        walk.here.at(q.definition, {s: t}),
-        scaled,
-        walk.here.at(G_step()),
-        EARLIER_WEIGHTS_ZERO,
-    )
-    step = walk.here.equal(walk.here.split(walk.following.lhs, t - 1), walk.following.rhs, *rules)
+    here = walk.here
+    rules = walk.hypothesis, here.at(q.definition, {s: t}), scaled, here.at(G_step()), cf.EARLIER_WEIGHTS_ZERO
+    step = here.equal(walk.last_term(walk.following.lhs), walk.following.rhs, *rules)
     whole = proof.at(walk.conclude(proof.by_rewriting(walk.first, scaled.initial_value), step), {u: T})
-    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, LAST_WEIGHT_ONE)
+    whole = proof.equal(whole, scaled(T, m) / (mu(m) * B), G, G_back.initial_value, cf.LAST_WEIGHT_ONE)
     yield "recursion", whole
     yield "upper", upper()
     yield "lower", lower()
     sides = proof.times(upper(), 1 / (mu(m) * B)), proof.times(lower(), 1 / (mu(m) * B * T))
-    yield "noise gain", proof.by(goal, noise_gain.definition, whole, *sides)
+    yield "noise gain", proof.by(goal, cf.noise_gain.definition, whole, *sides)

@@ -123,9 +123,8 @@ def G_as_a_sum(proof: Proof, goal: Goal) -> Steps:
 
     walk = proof.induction(eq(G_back(u, m), tail(T - u)), u)
     now = T - 1 - t
-    later = walk.here.inside(u2, now + 1, T).times(
-        walk.here.inside(u2, now + 1, T).at(front, {u: u2, s: now}), weight(u2)
-    )
+    there = walk.here.inside(u2, now + 1, T)
+    later = there.times(there.at(front, {u: u2, s: now}), weight(u2))
     step = walk.here.by(
         walk.following,
         G_back.definition,
@@ -173,10 +172,8 @@ def weighted_average(proof: Proof, goal: Goal) -> Steps:
     gained = over((s, 0, u - 1), rate(s) ** 2 / B * G(s, m) ** 2 * N(s, m))
     walk = proof.induction(eq(E(forecast**2), theta(m) ** 2 * G(-1, m) ** 2 + gained), u)
     here, (after, promised), before = walk.here, walk.following.args, walk.hypothesis.conclusion.lhs
-    squared = here.rewrite(
-        here.by(eq(E(mode(t + 1, m) ** 2), c(t + 1, m)), here.once(c(t + 1, m), c)), mode_step()
-    )
-    squared = here.once(squared, c)
+    squared = here.equal(E(mode(t + 1, m) ** 2), c(t + 1, m), c)
+    squared = here.once(here.rewrite(squared, mode_step()), c)
     gain = before + rate(t) ** 2 / B * G(t, m) ** 2 * N(t, m)
     gain = here.equal(after, gain, here.peel(t), squared, memory["step"], G_step())
     yield "one step", gain

@@ -35,10 +35,8 @@ def same_mean(proof: Proof, goal: Goal) -> Steps:
     start.
     """
     walk = proof.induction(goal, u, j)
-    mean = walk.by_rewriting(
-        base=[error, v.initial_value], step=[error_step(), gradient_in_errors(), *expectations(t)]
-    )
-    yield "mean", mean
+    step = error_step(), gradient_in_errors(), *expectations(t)
+    yield "mean", walk.by_rewriting(base=[error, v.initial_value], step=step)
 
 
 @lemma(
@@ -133,8 +131,7 @@ def rounding_is_a_distance(proof: Proof, goal: Goal) -> Steps:
     """Rounding is an extra noise of mean zero on top of the unrounded run, so apply the coupling to these
     two runs.
     """
-    identity = proof.by(goal, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER)))
-    yield "identity", identity
+    yield "identity", proof.by(goal, rounding.definition, proof.at(pythagoras(), switched(UNROUNDED, OTHER)))
 
 
 CLAIMS = claims_on("coupling", pythagoras, rounding_is_a_distance)

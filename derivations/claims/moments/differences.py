@@ -61,6 +61,7 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
         {
             "start": eq(moment(0, m), 0),
             "noise": eq(noise, own + mu(m) * L / 2 + source),
+            "recursion": eq(moment(t + 1, m), next_moment(moment(t, m), noise)),
             "sign": le(0, moment(u, m)),
             "step": le(moment(t + 1, m), next_moment(moment(t, m), most)),
             "formula": eq(term(), felt(noise)),
@@ -77,7 +78,7 @@ def _difference(term: Quantity, noisy: Run, quiet: Run, source: Term) -> Differe
         silent = [proof.equal(R(t, m, run=run), 0, R, *PASSES) for run in (noisy, quiet) if run != RUN]
         parts = proof.by_rewriting(goal["noise"], noise_in_modes(), *silent, loss, risk_in_modes(), moment)
         yield "noise", parts
-        step = proof.equal(moment(t + 1, m), next_moment(moment(t, m), noise), moment, mode_step())
+        yield "recursion", (step := proof.by_rewriting(goal["recursion"], moment, mode_step()))
         if noisy == UNROUNDED:  # the diagonal recursion alone keeps the sign
             walk = proof.induction(goal["sign"], u, m)
             following = walk.here.nonnegative(next_moment(moment(t, m), rhs(parts)))

@@ -93,13 +93,10 @@ def cross_sign(proof: Proof, goal: Goals) -> Steps:
     knowing_signs(proof).noting(*each_pass_adds.steps.values())
     noise = proof.by_rewriting(goal["noise"], noise_in_modes(), R, loss, risk_in_modes(), *PASSES)
     yield "noise", noise
-    proof.nonnegative(_SOURCE)
 
     walk = proof.induction(goal["moments"], u, m)
     following = next_moment(interaction(c, t, m), noise.conclusion.rhs)
-    step = walk.here.equal(
-        walk.following.rhs, next_moment(interaction(c, t, m), interaction(N, t, m)), mode_step()
-    )
+    step = walk.here.rewrite(walk.following.rhs, mode_step())
     known = step, walk.here.times(noise, rate(t) ** 2 / B), walk.here.nonnegative(following)
     yield "moments", proof.note(walk.by(base=[proof.equal(walk.first.rhs, 0, c, start())], step=known))
     proof.note(proof.by(le(0, interaction(N, t, m)), noise, proof.nonnegative(noise.conclusion.rhs)))

@@ -71,13 +71,8 @@ def bounded(proof: Proof, goal: Goal) -> Steps:
     fed = here.equal(fed, eta * sigma**2 + kernel_norm() * moment_bound(), kernel_norm)
     slack = proof.nonnegative((1 - kernel_norm()) * 2 * B * over(m, theta(m) ** 2))
     cancel = proof.times(proof.inverse(1 - kernel_norm()), eta * sigma**2)
-    fed = here.by(
-        le(eta * _LOSS, moment_bound()),
-        fed,
-        here.times(moment_bound.definition, 1 - kernel_norm()),
-        cancel,
-        slack,
-    )
+    solved = here.times(moment_bound.definition, 1 - kernel_norm())
+    fed = here.by(le(eta * _LOSS, moment_bound()), fed, solved, cancel, slack)
     yield "loss", fed
     share = eta * mu(m) * margin(m) / B
     squares = (1 - eta * mu(m)) ** 2 + (eta * mu(m)) ** 2 / B
@@ -88,12 +83,8 @@ def bounded(proof: Proof, goal: Goal) -> Steps:
 
     small = proof.by(le(margin(m), 2 * B), margin.definition, proof.nonnegative((B + 1) * eta * mu(m)))
     first = proof.upper(theta(m) ** 2 * margin(m), small, proof.one_term(over(n, theta(n) ** 2), m))
-    first = proof.by(
-        le(theta(m) ** 2 * margin(m), moment_bound()),
-        first,
-        moment_bound.definition,
-        proof.nonnegative(eta * sigma**2 / (1 - kernel_norm())),
-    )
+    noisy = proof.nonnegative(eta * sigma**2 / (1 - kernel_norm()))
+    first = proof.by(le(theta(m) ** 2 * margin(m), moment_bound()), first, moment_bound.definition, noisy)
     base = proof.by(walk.first, proof.divided(first, margin(m)), proof.simplify(_c(0), c, start()))
     yield "bounded", walk.conclude(base, step)
 

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from sgdlaws.derivations import kernel
-from sgdlaws.derivations.claims.moments.diagonal import eigenvector
+from sgdlaws.derivations.claims.moments.diagonal import PASSES, eigenvector
 from sgdlaws.derivations.claims.optimizers.linear import covariance, mean
 from sgdlaws.derivations.kernel import Mean as E
 from sgdlaws.derivations.kernel import Theorem
@@ -11,7 +11,6 @@ from sgdlaws.derivations.kernel.terms import Term, Total, substitute
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import EIGENBASIS, ORTHONORMAL, SPECTRAL
 from sgdlaws.derivations.model.modes import U, mu, theta
-from sgdlaws.derivations.model.moments import X, alpha_b, alpha_f, beta_b, beta_f
 from sgdlaws.derivations.model.optimizers import (
     AT_Y,
     WELL_FORMED,
@@ -98,7 +97,7 @@ def second_moment_in_modes(proof: Proof, goal: Goal) -> Steps:
     feel one another only through the loss.
     """
     projected = over(j, k, U(j, m) * AT_Y.Gamma(t, j, k, run=UNROUNDED) * U(k, m))
-    parts = AT_Y.Gamma, AT_Y.KCK, AT_Y.C, AT_Y.F, AT_Y.loss, X, alpha_f, beta_f, alpha_b, beta_b
+    parts = AT_Y.Gamma, AT_Y.KCK, AT_Y.C, AT_Y.F, AT_Y.loss, *PASSES
     noise = proof.equal(projected, _NOISE, *parts, risk_at_y(), c_y, mode_y, eigenvector(), ORTHONORMAL)
     yield "noise", noise
     # The second moment is the covariance plus the product of the means.

@@ -26,15 +26,7 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.modes import mu
-from sgdlaws.derivations.model.optimizers import (
-    AT_Y,
-    BY_SAMPLE,
-    NONE_SEEN,
-    PLAIN,
-    batch,
-    sample_rate,
-    seen,
-)
+from sgdlaws.derivations.model.optimizers import AT_Y, BY_SAMPLE, NONE_SEEN, PLAIN, batch, sample_rate, seen
 from sgdlaws.derivations.model.process import rate
 from sgdlaws.derivations.model.scenes import TURN, Q, last_weights, scene
 from sgdlaws.derivations.quantity import UNROUNDED, Quantity, sigma
@@ -58,6 +50,13 @@ _POINT = PLAIN.at(
 
 def _risk_of(moment: Quantity, samples: Term) -> Term:
     return over(m, mu(m) * moment(samples, m))
+
+
+_BY_STEPS = witness(
+    _POINT,
+    false_variant=le(_risk_of(fast, u), _RISK),
+    mistake="the runs agree after equal steps, not equal samples",
+)
 
 
 def _at_first(proof: Proof, goal: Goal, moment: Quantity) -> Theorem:
@@ -103,11 +102,7 @@ def below_the_slow(proof: Proof, goal: Goal) -> Steps:
 
 @claim("rate-or-batch", "Where noise dominates, halving the rate and doubling the batch stay in one band")
 @lemma(le(_risk_of(fast, seen(u)), _RISK, 3 * _risk_of(slow, seen(u))), NOISY)
-@witness(
-    _POINT,
-    false_variant=le(_risk_of(fast, u), _RISK),
-    mistake="the runs agree after equal steps, not equal samples",
-)
+@_BY_STEPS
 def one_band(proof: Proof, goal: Goal) -> Steps:
     """Compare SGD with two recursions that take one sample at a time, and see only the rate divided by the
     batch. One contracts a little faster than SGD and one a little slower, and since the loss stays within a
@@ -163,11 +158,7 @@ def near_the_fast(proof: Proof, goal: Goal) -> Steps:
 
 @claim("rate-or-batch-ratio", "If the rates have a small sum, rate and batch trade within a factor of 7")
 @lemma(le(_risk_of(fast, seen(u)), _RISK, 7 * _risk_of(fast, seen(u))), NOISY, SHORT)
-@witness(
-    _POINT,
-    false_variant=le(_risk_of(fast, u), _RISK),
-    mistake="the runs agree after equal steps, not equal samples",
-)
+@_BY_STEPS
 def bounded_ratio(proof: Proof, goal: Goal) -> Steps:
     """The fast recursion, which sees only the rate per sample, lies below the true moment. Each step
     contracts it only a little more, so their ratio drifts by a multiple of the sum of the rates. If that

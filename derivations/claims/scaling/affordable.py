@@ -4,6 +4,7 @@ from functools import cache
 
 import sympy as sp
 
+from sgdlaws.derivations.claims.bounds.growth import folds
 from sgdlaws.derivations.claims.scaling.feedback import read, written
 from sgdlaws.derivations.claims.scaling.mode_sums import with_signs
 from sgdlaws.derivations.claims.scaling.power_law_facts import (
@@ -25,7 +26,6 @@ from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
 from sgdlaws.derivations.model.modes import trace
 from sgdlaws.derivations.model.plans import APPROXIMATION, PROBLEM, RESIDUAL, safe_share, trace_bound, z
 from sgdlaws.derivations.model.power_law import (
-    ALPHA_LIMITS,
     GENTLE_RATE,
     NEARLY,
     a,
@@ -38,6 +38,7 @@ from sgdlaws.derivations.model.power_law import (
 )
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rates import BIAS_RATE, LAST_OUTPUT, UNIFORM_OUTPUT, Output
+from sgdlaws.derivations.model.schedules import MOST_ALPHA
 from sgdlaws.derivations.quantity import RUN, phi, psi, sigma
 from sgdlaws.derivations.tactics import Proof, le, lhs, lt, power_sums, rhs
 from sgdlaws.derivations.tactics.products import Products
@@ -45,8 +46,7 @@ from sgdlaws.derivations.tactics.writing import B, M, T
 
 SWITCHES = (le(phi**2, 1), le(psi**2, 1))
 STEP, HALF = eta / B, sp.S.Half
-error, folds = sp.Symbol("error", real=True), sp.Symbol("Theta", real=True)
-_, _MOST_ALPHA = ALPHA_LIMITS
+error = sp.Symbol("error", real=True)
 
 
 def if_rounded(switch: Term, condition: Term) -> Term:
@@ -81,22 +81,21 @@ def switched_on(conditions: dict[Term, Term]) -> tuple[Term, ...]:
     return tuple(if_rounded(*pair) for pair in conditions.items())
 
 
-def _learned_constant(power: Term) -> Term:
-    return plans.learned_constant(power) * Power(k, power)
+_CONVERGES = lt(0, q), lt(q, 2 * a)
 
 
 @lemma(
     {
         "head": provided(le(env.head_most(q), (1 + 1 / q) * Power(k, q)), lt(0, q)),
         "tail": provided(le(env.tail_most(q), (1 + 1 / q) * Power(k, -q)), lt(0, q)),
-        "learned": provided(le(env.learned_most(q), _learned_constant(q)), lt(0, q), lt(q, 2 * a)),
-        "averaged": provided(le(env.averaged_most(q), env.learned_most(q)), lt(0, q), lt(q, 2 * a)),
+        "learned": provided(le(env.learned_most(q), plans.learned_constant(q) * Power(k, q)), _CONVERGES),
+        "averaged": provided(le(env.averaged_most(q), env.learned_most(q)), _CONVERGES),
         "path": le(env.lasting_risk() + env.fading_risk(), plans.path_constant() * BIAS_RATE),
         "settled": le(env.settled(), STEP),
         "spread": le(env.spread_most(), omega * (2 + 1 / (a - 1)) * STEP * k),
         "trace": le(omega * trace(), trace_bound()),
-        "forward": provided(le(rb.A_most(), _MOST_ALPHA * trace_bound() * phi**2 * rho_f() / M), NARROW),
-        "backward": provided(le(rb.d_most(), _MOST_ALPHA * trace_bound() * psi**2 * rho_b() / M), NARROW),
+        "forward": provided(le(rb.A_most(), MOST_ALPHA * trace_bound() * phi**2 * rho_f() / M), NARROW),
+        "backward": provided(le(rb.d_most(), MOST_ALPHA * trace_bound() * psi**2 * rho_b() / M), NARROW),
     },
     LAWFUL_RUN,
     context=with_signs,
@@ -123,10 +122,8 @@ def simply(proof: Proof, goal: Goals) -> Steps:
     )
     yield "learned", here.by(goal["learned"], env.learned_most.definition, *facts)
     spare = here.nonnegative(slack * Power(k, a) ** 2 * env.tail_most(2 * a - q))
-    yield (
-        "averaged",
-        here.by(goal["averaged"], env.averaged_most.definition, env.learned_most.definition, spare),
-    )
+    defined = env.averaged_most.definition, env.learned_most.definition
+    yield "averaged", here.by(goal["averaged"], *defined, spare)
 
     known = known.knowing(NEARLY, proof.by(le(1, 2 - eta * omega), GENTLE_RATE))
     facts = (
@@ -145,14 +142,12 @@ def simply(proof: Proof, goal: Goals) -> Steps:
         *scaled(proof, tail, a - 1, omega * STEP * Power(k, a), omega * STEP * k),
     )
     yield "spread", proof.by(goal["spread"], env.spread_most.definition, *facts)
-    yield (
-        "trace",
-        (size := proof.by(goal["trace"], proof.scaled(trace_size(), omega).upper, trace_bound.definition)),
-    )
+    size = proof.by(goal["trace"], proof.scaled(trace_size(), omega).upper, trace_bound.definition)
+    yield "trace", size
     here = proof.given(*NARROW)
     passes = ("forward", rb.A_most, phi, rho_f()), ("backward", rb.d_most, psi, rho_b())
     for (label, quantity, switch, rho), even in zip(passes, NARROW, strict=True):
-        facts = here.times(even, _MOST_ALPHA * rho), here.times(size, _MOST_ALPHA * switch**2 * rho / M)
+        facts = here.times(even, MOST_ALPHA * rho), here.times(size, MOST_ALPHA * switch**2 * rho / M)
         yield label, here.by(goal[label], quantity.definition, *facts)
 
 
@@ -179,8 +174,8 @@ def half_gain(proof: Proof, goal: Goal) -> Steps:
     size, delta = trace_bound(), safe_share()
     most = proof.upper(goal.lhs, simply["forward"], simply["backward"])
     both = proof.by(le(phi**2 * psi**2, 1), *SWITCHES, theory="real")
-    passes = FORWARD_COST * _MOST_ALPHA * size * STEP / 4
-    looped = FORWARD_COST * BACKWARD_COST * _MOST_ALPHA**2 * size**2 / 16
+    passes = FORWARD_COST * MOST_ALPHA * size * STEP / 4
+    looped = FORWARD_COST * BACKWARD_COST * MOST_ALPHA**2 * size**2 / 16
     facts = (
         *(proof.times(fact, passes) for fact in (forward, backward, *SWITCHES)),
         proof.times(proof.by(le(trace(), size), simply["trace"], proof.times(NEARLY, trace())), STEP),
@@ -189,7 +184,7 @@ def half_gain(proof: Proof, goal: Goal) -> Steps:
         proof.times(both, looped * delta),
         proof.times(safe_share.definition, size * (size + 42)),
         proof.times(proof.inverse(size + 42), 8),
-        *(proof.nonnegative(term) for term in (delta * size, delta * size**2)),
+        proof.nonnegative(delta * size**2),
     )
     yield "gain", proof.by(goal, most, *facts)
 
@@ -232,27 +227,19 @@ def noise_cost(output: Output) -> Lemma:
         )
         yield "noise", noise
         if output == LAST_OUTPUT:
-            sums = [
-                simply["spread"],
-                simply["settled"],
-                proof.by(le(trace(), size), simply["trace"], proof.times(NEARLY, trace())),
-            ]
+            whole = proof.by(le(trace(), size), simply["trace"], proof.times(NEARLY, trace()))
+            sums = [simply["spread"], simply["settled"], whole]
         else:
             sums = [proof.at(simply["learned"], {q: power}) for power in (1, 1 + a)]
         backward, writes = sp.Rational(7, 50) * size * flat, 4 * psi**2 * rho_b() * output.flat / M
         gains = proof.upper(all_gains(output), simply["backward"], *sums)
-        gains = proof.by(
-            le(all_gains(output), shaped * output.shaped + backward * writes),
-            gains,
-            proof.nonnegative(backward * writes),
-        )
+        spare = proof.nonnegative(backward * writes)
+        gains = proof.by(le(all_gains(output), shaped * output.shaped + backward * writes), gains, spare)
         yield "gains", gains
         sizes = labels * shaped, forward * shaped, labels * backward, forward * backward
         each = (proof.times(*pair) for pair in zip(switched_on(cheap(output, error)), sizes, strict=True))
-        yield (
-            "product",
-            proof.by(goal, proof.times(noise, all_gains(output)), proof.times(gains, rhs(noise)), *each),
-        )
+        scaled = proof.times(noise, all_gains(output)), proof.times(gains, rhs(noise))
+        yield "product", proof.by(goal, *scaled, *each)
 
     return at_most
 
@@ -318,14 +305,8 @@ def affordable(output: Output) -> Lemma:
         cost of each noise below a multiple of the bias, so the whole error is a constant times the bias.
         """
         settles = proof.times(simply["settled"], 2 * trace() + FORWARD_COST * M * (rb.A_most() + rb.d_most()))
-        yield (
-            "gain",
-            (
-                gain := proof.by(
-                    goal["gain"], rb.feedback.definition, settles, proof.at(half_gain(), {folds: 1})
-                )
-            ),
-        )
+        gain = proof.by(goal["gain"], rb.feedback.definition, settles, proof.at(half_gain(), {folds: 1}))
+        yield "gain", gain
         proof.having(gain, proof.by(le(0, z), path, proof.nonnegative(path.lhs)))
         excess, twice = proof.at(excess_upper(output, RUN)()), doubled(proof, gain)
         sources, room = rb.mean_path_sources(RUN), 1 / (1 - rb.feedback())
@@ -339,10 +320,9 @@ def affordable(output: Output) -> Lemma:
             shaped, lesser = shaped + sources.fading, []
             facts.append(proof.times(twice, sources.fading_shaped))
         else:
-            gains = ((1, 1), (1 + a, written(RUN)))
             lesser = [
                 proof.times(proof.at(simply["averaged"], {q: power}), size * sources.shaped * room / (B * T))
-                for power, size in gains
+                for power, size in ((1, 1), (1 + a, written(RUN)))
             ]
         noise = proof.by(le(shaped, all_noise(z)), *facts)
         felt = (
@@ -351,18 +331,7 @@ def affordable(output: Output) -> Lemma:
         )
         cost = proof.at(noise_cost(output)(), {error: safe_share() * BIAS_RATE})
         constant = proof.times(plans.PLAN_CONSTANTS[output].definition, BIAS_RATE)
-        yield (
-            "error",
-            proof.by(
-                goal["error"],
-                shortfall.definition,
-                excess,
-                *lesser,
-                *felt,
-                cost,
-                mean_cost(output)(),
-                constant,
-            ),
-        )
+        known = shortfall.definition, excess, *lesser, *felt, cost, mean_cost(output)(), constant
+        yield "error", proof.by(goal["error"], *known)
 
     return within_the_law

@@ -10,6 +10,7 @@ from sgdlaws.derivations.claims.moments.differences import ROUNDING_NOISE
 from sgdlaws.derivations.claims.scaling.shares import left
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma, sides
+from sgdlaws.derivations.model import rate_bounds as rb
 from sgdlaws.derivations.model.assumptions import CONSTANT_FORWARD_BITS
 from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.feedback import fluctuation, mean_weight
@@ -17,16 +18,7 @@ from sgdlaws.derivations.model.modes import mu, norm, theta
 from sgdlaws.derivations.model.moments import F, V, alpha, alpha_f, r
 from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, FORWARD_ALPHA, rho_f
 from sgdlaws.derivations.model.process import K, forward_bits
-from sgdlaws.derivations.model.rate_bounds import (
-    EVEN_FORWARD,
-    MEAN_NORM,
-    ON_THE_PATH,
-    PATH_LEAST,
-    PATH_MOST,
-    SPREAD_PATH,
-    A_least,
-    A_most,
-)
+from sgdlaws.derivations.model.rate_bounds import A_least, A_most
 from sgdlaws.derivations.quantity import FORWARD_ONLY, UNROUNDED, Run, phi
 from sgdlaws.derivations.tactics import Proof, eq, le, over
 from sgdlaws.derivations.tactics.writing import j, m, t
@@ -73,12 +65,12 @@ def both_add(proof: Proof, goal: Goal) -> Steps:
     yield "norm", proof.by_rewriting(goal, squared_norm(), ROUNDING_NOISE.moment, cross_moment)
 
 
-@lemma(sides(le(A_least() * norm(t), F(t), A_most() * norm(t))), CONSTANT, EVEN_FORWARD)
+@lemma(sides(le(A_least() * norm(t), F(t), A_most() * norm(t))), CONSTANT, rb.EVEN_FORWARD)
 def forward_reads(proof: Proof, goal: Goals) -> Steps:
     """Bound each feature's α by the extremes. Forward rounding then sees the whole squared norm, the part
     that the data cannot see included.
     """
-    each = proof.scaled(proof.at(EVEN_FORWARD, t, j), V(t, j))
+    each = proof.scaled(proof.at(rb.EVEN_FORWARD, t, j), V(t, j))
     known = [proof.total(side, j) for side in each]
     known += [F.definition, *(proof.times(norm.definition, size()) for size in (A_least, A_most))]
     for label, claim in goal.items():
@@ -86,19 +78,19 @@ def forward_reads(proof: Proof, goal: Goals) -> Steps:
 
 
 _FLUCTUATION = over(m, fluctuation(t, m))
-READS_THE_PATH = (*SPREAD_PATH, CONSTANT_FORWARD_BITS, FORWARD_ALPHA.each_feature)
+READS_THE_PATH = (*rb.SPREAD_PATH, CONSTANT_FORWARD_BITS, FORWARD_ALPHA.each_feature)
 
 
 @lemma(
     sides(
         le(
-            PATH_LEAST * MEAN_NORM + A_least() * _FLUCTUATION,
+            rb.PATH_LEAST * rb.MEAN_NORM + A_least() * _FLUCTUATION,
             F(t),
-            PATH_MOST * MEAN_NORM + A_most() * _FLUCTUATION,
+            rb.PATH_MOST * rb.MEAN_NORM + A_most() * _FLUCTUATION,
         )
     ),
     CONSTANT,
-    EVEN_FORWARD,
+    rb.EVEN_FORWARD,
     READS_THE_PATH,
 )
 def reads_around_the_path(proof: Proof, goal: Goals) -> Steps:
@@ -112,17 +104,15 @@ def reads_around_the_path(proof: Proof, goal: Goals) -> Steps:
         eq(over(j, spread), _FLUCTUATION), proof.rewrite(around_the_mean_path["mean norm"], share), *norms
     )
     known = [F.definition, *(proof.times(total, size()) for size in (A_least, A_most))]
-    known += [proof.total(side, j) for side in proof.scaled(proof.at(EVEN_FORWARD, t, j), spread)]
+    known += [proof.total(side, j) for side in proof.scaled(proof.at(rb.EVEN_FORWARD, t, j), spread)]
 
     same = proof.equal(alpha_f(t, j), phi**2 * alpha(forward_bits(0), j), alpha_f, CONSTANT_FORWARD_BITS)
     squared = mean_weight(t, j) ** 2
     known.append(proof.total(proof.times(same, squared), j))
-    known += [
-        proof.total(side, j)
-        for side in proof.scaled(proof.at(FORWARD_ALPHA.each_feature, j), phi**2 * squared)
-    ]
-    felt = proof.equal(over(j, K(j, j) * squared), ON_THE_PATH, mean_weight, share)
-    _, between = SPREAD_PATH
+    each = proof.scaled(proof.at(FORWARD_ALPHA.each_feature, j), phi**2 * squared)
+    known += [proof.total(side, j) for side in each]
+    felt = proof.equal(over(j, K(j, j) * squared), rb.ON_THE_PATH, mean_weight, share)
+    _, between = rb.SPREAD_PATH
     for side, limit in zip(proof.links(proof.at(between, t)), ALPHA_LIMITS, strict=True):
         known += [proof.times(fact, limit * phi**2 * rho_f()) for fact in (side, felt)]
     for label, claim in goal.items():

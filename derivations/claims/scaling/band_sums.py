@@ -59,10 +59,8 @@ def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     here = proof.given(none)
     small = here.times(Products(here).knowing(none, powers=(q,)).shows(le(Power(cut, q), 1)), 1 / q)
     signs = here.nonnegative(whole), here.nonnegative(Power(cut, q) / (q + a))
-    yield (
-        "head",
-        proof.cases(long, here.by(goal["head"], env.head_least.definition, small, *signs), some, none),
-    )
+    empty = here.by(goal["head"], env.head_least.definition, small, *signs)
+    yield "head", proof.cases(long, empty, some, none)
 
     whole, cut = goal["tail"].rhs, Power(omega * y, 1 / a)
     (term, *_), some, none, end = whole.args, lt(cut, M), le(M, cut), Floor(cut)
@@ -78,11 +76,8 @@ def powers_at_least(proof: Proof, goal: Goals) -> Steps:
     rest = here.split(whole, end), here.nonnegative(over((m, 1, end), term)), here.nonnegative(whole)
     short = here.by(goal["tail"], env.tail_least.definition, *facts, *rest)
     here = proof.given(none)
-    past = (
-        Products(here)
-        .knowing(le(M + 1, cut + 1), powers=(q,))
-        .shows(le(Power(cut + 1, -q), Power(M + 1, -q)))
-    )
+    known = Products(here).knowing(le(M + 1, cut + 1), powers=(q,))
+    past = known.shows(le(Power(cut + 1, -q), Power(M + 1, -q)))
     signs = here.nonnegative(whole), here.nonnegative(Power(cut + 1, -q) / (q + a))
     empty = here.by(goal["tail"], env.tail_least.definition, here.times(past, 1 / q), *signs)
     yield "tail", proof.cases(short, empty, some, none)

@@ -2,12 +2,7 @@
 
 from sgdlaws.derivations.claim import claim, claims_on, witness
 from sgdlaws.derivations.claims.scaling import limits
-from sgdlaws.derivations.claims.scaling.plans import (
-    Plan,
-    one_mode_learned,
-    plan_claim,
-    undone,
-)
+from sgdlaws.derivations.claims.scaling.plans import Plan, one_mode_learned, plan_claim, undone
 from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
 from sgdlaws.derivations.kernel.terms import Conj, Max, Min, Power
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
@@ -92,8 +87,7 @@ def bits_needed(proof: Proof, goal: Goal) -> Steps:
         known.knowing(implied_modes.definition, powers=(b - 1,)), LIMIT_CONSTANT / shortfall(), b - 1
     )
     for (limit, (_, cost, _, modes)), need in zip(_NEEDS.items(), goal.args, strict=True):
-        base, root = modes.args
-        here = undone(known, base, cost).knowing(known.shows(le(1, base)), powers=(root,))
+        here = limits.with_root(known, modes)
         doubled = proof.by(le(1 + modes, 2 * modes), here.shows(le(1, modes)))
         here = here.knowing(doubled, powers=(b - 1,)).knowing(limit())
         fewer = here.root(le(implied_modes(), modes), b - 1)

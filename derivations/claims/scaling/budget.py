@@ -17,23 +17,8 @@ from sgdlaws.derivations.claims.scaling.unlearned import any_run, sizes
 from sgdlaws.derivations.kernel.terms import Conj, Log, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import plans
-from sgdlaws.derivations.model.plans import (
-    BACKWARD_COST,
-    EXACT_COST,
-    budget,
-    least_error,
-    limit_modes,
-    limit_scale,
-)
-from sgdlaws.derivations.model.power_law import (
-    FORWARD_ALPHA,
-    NEARLY,
-    a,
-    bit_cost,
-    compute,
-    rho_b,
-    shortfall,
-)
+from sgdlaws.derivations.model.plans import BACKWARD_COST, EXACT_COST, budget
+from sgdlaws.derivations.model.power_law import FORWARD_ALPHA, NEARLY, a, bit_cost, compute, rho_b, shortfall
 from sgdlaws.derivations.model.process import backward_bits, forward_bits
 from sgdlaws.derivations.model.rates import UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import BACKWARD_ONLY, RUN
@@ -47,7 +32,7 @@ WITHIN_BUDGET = le(bit_cost(), budget)
 _SPARE = (
     (BACKWARD_COST - EXACT_COST) / EXACT_COST / 4
 )  # below this many bits for each e-fold, noise dominates
-_MODES = limit_modes(2 * limit_scale() * WORTH / _SPARE, EXACT_COST)
+_MODES = plans.limit_modes(2 * plans.limit_scale() * WORTH / _SPARE, EXACT_COST)
 
 
 def with_logarithm(proof: Proof) -> Proof:
@@ -58,7 +43,7 @@ def with_logarithm(proof: Proof) -> Proof:
 
 @claim("budget-limit", "Charged by the bit, the average's error is at least of order (budget/ln budget)^−r")
 @lemma(
-    le(least_error(_MODES), shortfall()),
+    le(plans.least_error(_MODES), shortfall()),
     limits.assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
     FORWARD_ALPHA.one_bit,
     WITHIN_BUDGET,
@@ -91,11 +76,11 @@ def budget_limit(proof: Proof) -> Steps:
     many = limits.at_root(paid, limits.exact_limit, _MODES)
 
     rough = known.given(coarse)
-    here, nearly = rough.proof, known.shows(le(limit_scale() * Power(budget, 1 - _SPARE), base))
+    here, nearly = rough.proof, known.shows(le(plans.limit_scale() * Power(budget, 1 - _SPARE), base))
     short = here.times(here.by(le(Log(2), plans.Q(3, 4)), *three_quarters()), backward_bits(0))
     rough = rough.knowing(rho_b.definition).noting(short, here.at(coarse))
     yield "few bits", rough.shows(le(Power(budget, -3 * _SPARE / 2), rho_b()))
-    rough = rough.knowing(nearly, known.shows(le(1, limit_scale())), powers=(4 * _SPARE,))
+    rough = rough.knowing(nearly, known.shows(le(1, plans.limit_scale())), powers=(4 * _SPARE,))
     rough = rough.noting(here.times(le(4 * _SPARE, 1), _SPARE * size), here.nonnegative(_SPARE * size))
     rough = rough.noting(here.times(here.inverse(EXACT_COST), logarithm(base)))
     yield "limit", proof.cases(many, limits.at_root(rough, limits.backward_limit, _MODES), fine, coarse)

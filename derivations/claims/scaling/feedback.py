@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.matched import at_time, before, one_more
 from sgdlaws.derivations.claims.bounds.steady import X
 from sgdlaws.derivations.claims.scaling.mode_sums import (
     response,
@@ -23,23 +23,15 @@ from sgdlaws.derivations.claims.scaling.power_law_facts import BANDED
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Max, Term
 from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma
+from sgdlaws.derivations.model import rate_bounds as rb
 from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST
 from sgdlaws.derivations.model.modes import mu
 from sgdlaws.derivations.model.power_law import GENTLE_RATE
 from sgdlaws.derivations.model.process import eta
-from sgdlaws.derivations.model.rate_bounds import (
-    WALK,
-    A_most,
-    Sources,
-    d_most,
-    effective,
-    feedback,
-    flat_feedback,
-    stable,
-)
+from sgdlaws.derivations.model.rate_bounds import Sources
 from sgdlaws.derivations.quantity import Run, switched
 from sgdlaws.derivations.tactics import Proof, le, lhs, over, rhs
-from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
+from sgdlaws.derivations.tactics.writing import B, T, m, t, u
 
 KEPT, GAINED = (1 - X) ** 2, eta**2 / B
 RUNNING = (*BANDED, GENTLE_RATE)
@@ -48,12 +40,12 @@ _shaped, _flat = sp.symbols("shaped flat", real=True)
 
 def written(run: Run) -> Term:
     """The flat noise that the backward pass makes of a unit of effective noise."""
-    return BACKWARD_COST * d_most(run=run) if run.backward != 0 else sp.S.Zero
+    return BACKWARD_COST * rb.d_most(run=run) if run.backward != 0 else sp.S.Zero
 
 
 def read(run: Run) -> Term:
     """The effective noise that the forward pass makes of a unit of squared norm."""
-    return FORWARD_COST * A_most(run=run) if run.forward != 0 else sp.S.Zero
+    return FORWARD_COST * rb.A_most(run=run) if run.forward != 0 else sp.S.Zero
 
 
 def fed_back(moment: Term, run: Run) -> Term:
@@ -82,15 +74,15 @@ class Noise(NamedTuple):
 @cache
 def fixed_point(run: Run) -> Lemma:
     """The effective noise reproduces itself, at most."""
-    noise = Noise(effective(_shaped, _flat, run), _flat, run)
+    noise = Noise(rb.effective(_shaped, _flat, run), _flat, run)
 
     @lemma(
         {
-            "gain": le(fed_back(response(u, m) * (mu(m) + written(run)), run), feedback(run=run)),
+            "gain": le(fed_back(response(u, m) * (mu(m) + written(run)), run), rb.feedback(run=run)),
             "fixed": le(_shaped + fed_back(response(u, m) * noise.in_mode, run), noise.effective),
         },
         RUNNING,
-        stable(run),
+        rb.stable(run),
         signs=(le(0, _shaped), le(0, _flat)),
         context=with_signs,
     )
@@ -101,10 +93,10 @@ def fixed_point(run: Run) -> Lemma:
         once, twice = proof.total(proof.times(response_size["settled"], mu(m)), m), response_to_shaped()
         off = [
             proof.equal(x(run=run), 0, x)
-            for x, on in ((A_most, run.forward), (d_most, run.backward))
+            for x, on in ((rb.A_most, run.forward), (rb.d_most, run.backward))
             if on == 0
         ]
-        whole = proof.rewrite(proof.at(feedback.definition, switched(run)), *off)
+        whole = proof.rewrite(proof.at(rb.feedback.definition, switched(run)), *off)
         loop = proof.times(sums_upper["walk"], read(run) * written(run))
         gain = proof.by(goal["gain"], whole, twice, proof.times(once, read(run) + 2 * written(run)), loop)
         yield "gain", gain
@@ -112,7 +104,7 @@ def fixed_point(run: Run) -> Lemma:
             proof.times(sums_upper["fluctuation"], 2 * _flat),
             proof.times(sums_upper["walk"], read(run) * _flat),
         )
-        solved = proof.times(proof.inverse(1 - feedback(run=run)), _shaped + flat_feedback(run) * _flat)
+        solved = proof.times(proof.inverse(1 - rb.feedback(run=run)), _shaped + rb.flat_feedback(run) * _flat)
         yield "fixed", proof.by(goal["fixed"], proof.times(gain, noise.effective), *flat, solved)
 
     return closes
@@ -149,7 +141,7 @@ class Bound(NamedTuple):
 
 def _held(proof: Proof, moments: Moments, shaped: Term, flat: Term, run: Run) -> tuple[Theorem, Theorem]:
     """Under steady sources, ⊢ y(u) ≤ response · noise, and ⊢ the effective noise at u is within its bound."""
-    noise, y = Noise(effective(shaped, flat, run), flat, run), at_time(moments.y, u)
+    noise, y = Noise(rb.effective(shaped, flat, run), flat, run), at_time(moments.y, u)
     fixed = proof.at(fixed_point(run)(), {_shaped: shaped, _flat: flat})
 
     def fed(here: Proof, below: Theorem, time: Term) -> Theorem:
@@ -172,15 +164,6 @@ def under_steady(proof: Proof, moments: Moments, sources: Sources) -> Bound:
     below, fed = _held(proof, moments, sources.shaped, sources.flat, sources.run)
     noise = Noise(sources.steady, sources.flat, sources.run)
     return Bound(noise, proof.at(fed, {u: t}), proof.at(below, {u: t}), proof.at(below, {u: T}), noise)
-
-
-def before(term: Term, time: Term) -> Term:
-    return over((s, 0, time - 1), at_time(term, s))
-
-
-def one_more(proof: Proof, term: Term, time: Term, factor: Term = 1) -> Theorem:
-    """⊢ the sum before time + 1 is that before `time`, and one term."""
-    return proof.times(proof.split(before(term, time + 1), time - 1), factor)
 
 
 def _beyond_the_steady(
@@ -262,7 +245,7 @@ def under_fading(proof: Proof, moments: Moments, sources: Sources, fading: Fadin
     ended = (proof.at(below, {u: T}) for below in (mean_below, ahead_below))
     final = proof.by(le(at_time(moments.y, T), response(T, m) * last.in_mode), *ended)
     unrolled = summed, one_more(proof, rest, t), proof.times(proof.at(all_noise, {u: t}), GAINED)
-    moment = le(moments.y, response(t, m) * steady.in_mode + WALK * early.in_mode)
+    moment = le(moments.y, response(t, m) * steady.in_mode + rb.WALK * early.in_mode)
     moment = proof.by(moment, *unrolled, proof.nonnegative(X * (2 - X) * before(rest, t)))
     shaped = driving.effective - fed_back(rest, run)
     whole = proof.by(le(lhs(fed) + shaped, steady.effective + driving.effective), fed)

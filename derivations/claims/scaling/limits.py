@@ -8,13 +8,8 @@ from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.scaling.around_the_path import around_the_path
 from sgdlaws.derivations.claims.scaling.band_sums import sized
 from sgdlaws.derivations.claims.scaling.mode_sums import squared
-from sgdlaws.derivations.claims.scaling.output_gains import late_gain, step_weights
-from sgdlaws.derivations.claims.scaling.plans import (
-    GAPS,
-    really_rounds,
-    undone,
-    with_precisions,
-)
+from sgdlaws.derivations.claims.scaling.output_gains import last_gain_at_least, late_gain, step_weights
+from sgdlaws.derivations.claims.scaling.plans import GAPS, really_rounds, undone, with_precisions
 from sgdlaws.derivations.claims.scaling.runaway import (
     GROWTH,
     OUTRUNS,
@@ -23,7 +18,6 @@ from sgdlaws.derivations.claims.scaling.runaway import (
     least_written,
     runaway,
 )
-from sgdlaws.derivations.claims.scaling.shares import lefts, summed_lefts
 from sgdlaws.derivations.claims.scaling.unlearned import (
     ANY_RUN,
     AVERAGE_KEEPS,
@@ -197,13 +191,9 @@ def _learned_by(known: Products, steps: Term, mode: Term, least: Term) -> Theore
 def _first_mode_felt(known: Products, steps: Term, noise: Theorem, least: Term) -> Theorem:
     """⊢ what the last iterate's first mode keeps of a noise that lasts for its last `steps`."""
     proof, late, first = known.proof, (s, T - steps, T - 1), {m: 1}
-    gain = le(eta / (2 * B) * lam(u, m), late_gain(u))
-    kept = (
-        proof.times(summed_lefts["geometric"], eta / B),
-        proof.nonnegative(eta / B * X**2 * lefts(u)),
-        proof.nonnegative(eta / B * lam(u, m) * (1 - lam(u, m))),
-    )
-    gain = proof.at(proof.by(gain, step_weights(LAST_OUTPUT)(), *kept), {u: steps, **first})
+    spare = proof.nonnegative(eta / B * lam(u, m) * (1 - lam(u, m)))
+    gain = proof.by(le(eta / (2 * B) * lam(u, m), late_gain(u)), last_gain_at_least(proof), spare)
+    gain = proof.at(gain, {u: steps, **first})
     size, there, term = substitute(lhs(noise), first), proof.inside(*late), q(s, 1) * N(s, 1)
     facts = (
         proof.total(there.times(there.at(noise, {t: s, **first}), q(s, 1)), late),
@@ -263,11 +253,8 @@ def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
         le(lhs(share) * Power(m, NORM_POWER - 1) / omega**2, theta(m) ** 2 * lam(t, m) ** 2), *sized_share
     )
     later, unit, whole = here.given(late), lhs(share) / omega**2, over(m, rhs(each))
-    more = (
-        Products(here)
-        .knowing(le(x, count), powers=(NORM_POWER,))
-        .shows(le(Power(x, NORM_POWER), Power(count, NORM_POWER)))
-    )
+    enough = Products(here).knowing(le(x, count), powers=(NORM_POWER,))
+    more = enough.shows(le(Power(x, NORM_POWER), Power(count, NORM_POWER)))
     facts = (
         later.total(each, learned),
         later.times(power_sums.rising_head(count, NORM_POWER), unit),
@@ -275,21 +262,11 @@ def last_forward_limit(proof: Proof, too_dear: Term) -> Steps:
         later.split(whole, count),
         later.nonnegative(over((m, count + 1, M), rhs(each)) + over(m, fluctuation(t, m))),
     )
-    yield (
-        "norm",
-        (
-            size := later.by(
-                le(unit * Power(x, NORM_POWER) / NORM_POWER, norm(t)), around_the_path["norm"], *facts
-            )
-        ),
-    )
+    size = later.by(le(unit * Power(x, NORM_POWER) / NORM_POWER, norm(t)), around_the_path["norm"], *facts)
+    yield "norm", size
     reads = least_read(later, size)
-    noise = _first_mode_felt(
-        known.knowing(le(T / 3, steps)),
-        steps,
-        _noise_at_least(later, mu(m) * lhs(reads), later.times(reads, mu(m))),
-        least,
-    )
+    noise = _noise_at_least(later, mu(m) * lhs(reads), later.times(reads, mu(m)))
+    noise = _first_mode_felt(known.knowing(le(T / 3, steps)), steps, noise, least)
     yield "forward", noise
     yield "limit", if_learned(proof, LAST_OUTPUT, _spoiled(known, LAST_OUTPUT, noise, Q(65, 64)))
 
@@ -347,12 +324,15 @@ def at_modes(known: Products, limit: Lemma, modes: Term) -> Theorem:
     return known.proof.given().having(*map(known.shows, needs)).at(limit(), {x: modes})
 
 
+def with_root(known: Products, modes: Term) -> Products:
+    """Knowing what `modes` is a root of, and that this is at least 1."""
+    base, root = modes.args
+    return undone(known, base, 1 / root).knowing(known.shows(le(1, base)), powers=(root,))
+
+
 def at_root(known: Products, limit: Lemma, modes: Term) -> Theorem:
     """The limit at x = `modes`, a power of something that is at least 1."""
-    base, root = modes.args
-    cost = 1 / root
-    known = undone(known, base, cost).knowing(known.shows(le(1, base)), powers=(root,))
-    return at_modes(known, limit, modes)
+    return at_modes(with_root(known, modes), limit, modes)
 
 
 def well_trained(output: Output = UNIFORM_OUTPUT) -> Point:

@@ -24,7 +24,7 @@ from sgdlaws.derivations.claims.scaling.feedback import Noise, read, written
 from sgdlaws.derivations.claims.scaling.mode_sums import learned_sums, with_signs
 from sgdlaws.derivations.claims.scaling.output_gains import average_gains, mean_output
 from sgdlaws.derivations.claims.scaling.plans import TOO_GOOD, budgeted, meet, one_mode_learned, too_good
-from sgdlaws.derivations.claims.scaling.power_law_facts import LAWFUL_RUN, rounds
+from sgdlaws.derivations.claims.scaling.power_law_facts import LAWFUL_RUN, converges, rounds
 from sgdlaws.derivations.claims.scaling.rates import first_roundings
 from sgdlaws.derivations.kernel import Theorem, formal
 from sgdlaws.derivations.kernel.terms import Exp, Log, Min, Power, Term
@@ -41,10 +41,10 @@ from sgdlaws.derivations.model.plans import SHARE, allowed_folds, budget, safe_s
 from sgdlaws.derivations.model.power_law import TARGET, a, b, omega, shortfall
 from sgdlaws.derivations.model.rates import BIAS_RATE, UNIFORM_OUTPUT
 from sgdlaws.derivations.quantity import RUN
-from sgdlaws.derivations.tactics import Proof, le, lt, over, power_sums
+from sgdlaws.derivations.tactics import Proof, le, lt, over
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.products import Products, log_form
-from sgdlaws.derivations.tactics.writing import B, M, T, m
+from sgdlaws.derivations.tactics.writing import B, T, m
 
 Q = sp.Rational
 PLAN = budgeted(RUN, UNIFORM_OUTPUT, 2 * a, NORM_POWER, NORM_POWER, gained=allowed_folds())
@@ -80,23 +80,12 @@ def while_growing(proof: Proof, goal: Goals) -> Steps:
     totals = [here.total(fact, m) for fact in facts]
     yield "gain", here.by(goal["gain"], growing_gamma.definition, *totals, here.times(trace.definition, STEP))
 
-    powers = over(m, Power(m, -b))
-    first = (
-        logs.power_of_one(-b),
-        proof.times(logs.power_of_one(1 - b), 1 / (b - 1)),
-        proof.positive(Power(M, 1 - b) / (b - 1)),
-    )
-    summed = proof.by(
-        le(powers, 1 + 1 / (b - 1)), proof.split(powers, 1), power_sums.tail_between(1, M, b - 1), *first
-    )
-    risk = proof.total(proof.links(proof.at(TARGET, m)).upper, m), proof.times(summed, omega)
+    risk = proof.total(proof.links(proof.at(TARGET, m)).upper, m), proof.times(converges(proof, b), omega)
     norm = proof.by(
         le(learned_norm(), env.learned_most(NORM_POWER)), learned_norm.definition, learned_sums(NORM)["upper"]
     )
-    yield (
-        "noise",
-        proof.by(goal["noise"], L_path.definition, *risk, proof.upper(A(0) * learned_norm(), forward, norm)),
-    )
+    reads = proof.upper(A(0) * learned_norm(), forward, norm)
+    yield "noise", proof.by(goal["noise"], L_path.definition, *risk, reads)
 
     each = proof.simplify(proof.upper(proof.rewrite(nu(0, m) * noise_gain(m), nu), backward), noise_gain)
     gains = Noise(sp.S.One, 0, RUN).weighed(proof, average_gains["shaped"], average_gains["flat"])
@@ -123,10 +112,8 @@ def gains_a_logarithm(proof: Proof, goal: Goal, paid_for: Term) -> Steps:
     """
     allowed, modes, gap, size = allowed_folds(), PLAN.modes, Min(a - b, b - 1), SHARE * budget
     proof.having(proof.by(le(0, Log(size)), paid_for, logs.log_order(1, size), logs.log_one()))
-    yield (
-        "folds",
-        (one := proof.by(le(1, allowed), allowed_folds.definition, proof.nonnegative(gap * Log(size) / a))),
-    )
+    one = proof.by(le(1, allowed), allowed_folds.definition, proof.nonnegative(gap * Log(size) / a))
+    yield "folds", one
     known = PLAN.known(proof.having(one), a - b, a - b - gap, b - 1 - gap).knowing(one)
     longer = proof.by(le(Log(size), 2 * a * Log(modes)), *known.known, log_form(formal(size)).equation)
     spare = proof.by(
@@ -138,20 +125,10 @@ def gains_a_logarithm(proof: Proof, goal: Goal, paid_for: Term) -> Steps:
     meet(known, RUN, gentle(allowed), cheap(UNIFORM_OUTPUT, cost))
 
     values = {folds: allowed}
-    gain = proof.by(
-        le(growing_gamma(allowed), HALF),
-        proof.at(while_growing["gain"], values),
-        proof.at(half_gain(), values),
-    )
-    yield "gain", gain
-    excess = proof.having(gain).at(growing_L(), values)
-    excess = proof.upper(
-        excess,
-        mean_output(UNIFORM_OUTPUT)["upper"],
-        while_growing["gains"],
-        while_growing["noise"],
-        doubled(proof, gain),
-    )
+    bounds = proof.at(while_growing["gain"], values), proof.at(half_gain(), values)
+    yield "gain", (gain := proof.by(le(growing_gamma(allowed), HALF), *bounds))
+    parts = mean_output(UNIFORM_OUTPUT)["upper"], while_growing["gains"], while_growing["noise"]
+    excess = proof.upper(proof.having(gain).at(growing_L(), values), *parts, doubled(proof, gain))
     yield "excess", excess
     noise, error_rate = plans.noise_constant(UNIFORM_OUTPUT, FIRST_RISK), Power(modes, 1 - b)
     grown = proof.by(

@@ -12,11 +12,10 @@ from sgdlaws.derivations.claims.bounds.interaction import (
     cross_recursion,
     cross_sources,
 )
-from sgdlaws.derivations.claims.bounds.matched import at_time
+from sgdlaws.derivations.claims.bounds.matched import at_time, before, one_more
 from sgdlaws.derivations.claims.bounds.noise import fluctuation_step, rounding_noise, sandwich
 from sgdlaws.derivations.claims.bounds.steady import X, learning
 from sgdlaws.derivations.claims.moments.averaging import weighted_average
-from sgdlaws.derivations.claims.moments.diagonal import mode_step, next_moment
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
 from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
 from sgdlaws.derivations.claims.scaling.around_the_path import (
@@ -26,7 +25,7 @@ from sgdlaws.derivations.claims.scaling.around_the_path import (
     on_the_path,
     reads_around_the_path,
 )
-from sgdlaws.derivations.claims.scaling.feedback import GAINED, KEPT, before, one_more
+from sgdlaws.derivations.claims.scaling.feedback import GAINED, KEPT
 from sgdlaws.derivations.claims.scaling.mode_sums import (
     if_in_bands,
     in_bands,
@@ -36,7 +35,7 @@ from sgdlaws.derivations.claims.scaling.mode_sums import (
 )
 from sgdlaws.derivations.claims.scaling.output_gains import least_gains, mean_output
 from sgdlaws.derivations.claims.scaling.power_law_facts import BANDED, STEADY, TERMS, evenly, one_pass
-from sgdlaws.derivations.claims.scaling.shares import BY_THEN, left, summed_lefts
+from sgdlaws.derivations.claims.scaling.shares import BY_THEN, left, less_left, summed_lefts
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Floor, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Lemma, Steps, lemma
@@ -64,7 +63,7 @@ from sgdlaws.derivations.quantity import (
     switched,
 )
 from sgdlaws.derivations.tactics import Proof, le, lhs, lt, over, rhs
-from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u, u2
+from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u
 
 MEAN_RISK = over(m, RISK * left(t))
 _EARLY = MEAN_RISK - at_time(MEAN_RISK, T)  # what r̄ has above its final value
@@ -73,14 +72,6 @@ _BACKWARD_MOMENT = ROUNDING_NOISE.moment(t, m, run=BACKWARD_ONLY)
 
 def _knowing(*assumptions: Term) -> Proof:
     return with_signs(*assumptions).noting(fluctuation_step["sign"])
-
-
-def _less_left(proof: Proof, sooner: Term, later: Term) -> Theorem:
-    """⊢ a mode has no more left at the later time."""
-    rises = proof.times(
-        proof.at(learning["rises"], {u2: sooner, u: later}), 2 - lam(sooner, m) - lam(later, m)
-    )
-    return proof.by(le(left(later), left(sooner)), rises)
 
 
 @lemma(le(mean_part(), excess()), STEADY, SAWTOOTH_RANGES, context=_knowing)
@@ -101,15 +92,11 @@ def mean_part_below(proof: Proof, goal: Goal) -> Steps:
 )
 def least_loss(proof: Proof, goal: Goals) -> Steps:
     """Drop the fluctuation, and split the mean path's risk into its final value and a part that fades."""
-    yield "sign", proof.by(goal["sign"], proof.total(proof.times(_less_left(proof, t, T), RISK), m))
+    yield "sign", proof.by(goal["sign"], proof.total(proof.times(less_left(proof, t, T), RISK), m))
     spread = proof.nonnegative(over(m, mu(m) * fluctuation(t, m)))
-    yield (
-        "loss",
-        in_bands(proof, goal["loss"]).by(
-            goal["loss"], loss.definition, around_the_path["risk"], spread, sums_lower["final"]
-        ),
-    )
-    ended = proof.total(proof.times(_less_left(proof, u, T), u * RISK), m)
+    known = loss.definition, around_the_path["risk"], spread, sums_lower["final"]
+    yield "loss", in_bands(proof, goal["loss"]).by(goal["loss"], *known)
+    ended = proof.total(proof.times(less_left(proof, u, T), u * RISK), m)
     yield "early", in_bands(proof, goal["early"], *BY_THEN).by(goal["early"], sums_lower["early"], ended)
 
 
@@ -180,10 +167,8 @@ def _crossing(proof: Proof) -> tuple[Theorem, Theorem]:
     shaped = proof.times(reads, mu(m)), proof.times(cross_sources["norm"], mu(m) * A_least())
     flat, reads = proof.scaled(proof.at(EVEN_BACKWARD, t, m), F(t)).lower, proof.nonnegative(READ)
     whole = le(A_least() * mu(m) * rhs(cross_sources["norm"]) + d_least() * F(t), cross_noise(t, m))
-    both, norms = (
-        le(A_least() * d_least() * norm(t), cross_noise(t, m)),
-        proof.times(forward_reads["lower"], d_least()),
-    )
+    both = le(A_least() * d_least() * norm(t), cross_noise(t, m))
+    norms = proof.times(forward_reads["lower"], d_least())
     return (
         proof.by(whole, cross_sources["lower"], *shaped, flat),
         proof.by(both, cross_sources["lower"], reads, flat, norms),
@@ -203,30 +188,21 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
     """Backward noise is the same in every mode. A mode that is too slow to forget keeps all that it has
     had, as a random walk does, so count those modes.
     """
-    anytime = _knowing(*BANDED, *bands_at_least(env.final_risk()), *evenly(RUN), JOINT_LOWER).noting(
-        ROUNDING_NOISE.facts["sign"]
-    )
+    anytime = _knowing(*BANDED, *bands_at_least(env.final_risk()), *evenly(RUN), JOINT_LOWER)
+    anytime.note(ROUNDING_NOISE.facts["sign"])
     y, run, (_, flat) = cross_moment(t, m) + _BACKWARD_MOMENT, BACKWARD_ONLY, _crossing(anytime)
     added = N(t, m, run=run) - N(t, m, run=UNROUNDED)
-    step = anytime.equal(
-        at_time(_BACKWARD_MOMENT, t + 1),
-        next_moment(_BACKWARD_MOMENT, added),
-        ROUNDING_NOISE.moment,
-        mode_step(),
+    start, step, parts = (
+        anytime.at(ROUNDING_NOISE.facts[label], switched(run)) for label in ("start", "recursion", "noise")
     )
-    parts = anytime.at(ROUNDING_NOISE.facts["noise"], switched(run))
     lasting = sigma**2 + env.final_risk() + A_least() * MEAN_NORM
     source = d_least() * (lasting + _EARLY)
     spare = (
         anytime.nonnegative(rhs(parts) - R(t, m, run=run)),
         anytime.nonnegative(A_least() * d_least() * over(m, fluctuation(t, m))),
     )
-    known = (
-        parts,
-        _backward_noise(anytime),
-        flat,
-        anytime.times(around_the_path["norm"], A_least() * d_least()),
-    )
+    norms = anytime.times(around_the_path["norm"], A_least() * d_least())
+    known = parts, _backward_noise(anytime), flat, norms
     yield "noise", (noise := anytime.by(le(source, cross_noise(t, m) + added), *known, *spare))
 
     sign = anytime.by(
@@ -242,8 +218,7 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
         one_more(here, source, t, GAINED * left(t + 1)),
         anytime.times(sign, GAINED * kept),
     )
-    starts = cross_recursion["start"], anytime.at(ROUNDING_NOISE.facts["start"], switched(run))
-    yield "one mode", (each := proof.at(walk.by(starts, one_step), {u: t}))
+    yield "one mode", (each := proof.at(walk.by([cross_recursion["start"], start], one_step), {u: t}))
 
     least = d_least() * (
         w * (sigma**2 + env.final_risk())
@@ -257,37 +232,26 @@ def least_walk(proof: Proof, goal: Goal) -> Steps:
     )
     summed = proof.times(proof.by(le(least, before(source, t)), *sums), GAINED * left(t))
     each = proof.by(
-        le(GAINED * least * left(T), y), each, summed, proof.times(_less_left(proof, t, T), GAINED * least)
+        le(GAINED * least * left(T), y), each, summed, proof.times(less_left(proof, t, T), GAINED * least)
     )
-    yield (
-        "walk",
-        proof.by(
-            goal,
-            proof.total(each, m),
-            proof.times(sums_lower["walk"], GAINED * least),
-            rb.walk_least.definition,
-        ),
-    )
+    slow = proof.times(sums_lower["walk"], GAINED * least)
+    yield "walk", proof.by(goal, proof.total(each, m), slow, rb.walk_least.definition)
 
 
 def _felt_late(
-    proof: Proof, output: Output, start: Term, steps: Term, noise: Term, least: Theorem, sizes: rb.Gains
+    proof: Proof, output: Output, start: Term, steps: Term, least: Theorem, sizes: rb.Gains
 ) -> list[Theorem]:
     """From μ · shaped + flat ≤ noise at every step from `start` on, what bounds Σ q · noise from below."""
-    late, weighed = (s, start, T - 1), over(m, q(s, m) * at_time(noise, s))
+    late, weighed = (s, start, T - 1), over(m, q(s, m) * at_time(rhs(least), s))
     there = proof.inside(*late)
     each = there.total(there.times(there.at(least, {t: s}), q(s, m)), m)
     facts = [proof.total(each, late)]
     for label, size in sizes._asdict().items():
         if size != 0:
             facts.append(proof.times(proof.at(least_gains(output)[label], {u: T - start, w: steps}), size))
-    if start == 0:
-        return facts
-    return [
-        *facts,
-        proof.split(over(s, weighed), start - 1),
-        proof.nonnegative(over((s, 0, start - 1), weighed)),
-    ]
+    if start != 0:
+        facts += proof.split(over(s, weighed), start - 1), proof.nonnegative(over((s, 0, start - 1), weighed))
+    return facts
 
 
 def _felt_early(proof: Proof, output: Output) -> list[Theorem]:
@@ -295,9 +259,7 @@ def _felt_early(proof: Proof, output: Output) -> list[Theorem]:
     response, fading = rb.RESPONSES[output], at_time(_EARLY, s)
     count = T if output == LAST_OUTPUT else Floor(response.early) + 1
     there, sign = proof.inside(s, 0, count - 1), proof.at(least_loss["sign"], {t: s})
-    each = there.times(
-        there.at(least_gains(output)["early"]), there.having(sign).obvious(le(0, fading)).conclusion.rhs
-    )
+    each = there.having(sign).times(least_gains(output)["early"], fading)
     facts = [
         proof.total(each, (s, 0, count - 1)),
         proof.times(proof.at(least_loss["early"], {u: count, w: response.early}), response.early_gain),
@@ -334,16 +296,11 @@ def lower_rate(output: Output, term: str) -> Lemma:
         start, late = Floor(warm_up) + 1, proof.given(le(Floor(warm_up) + 1, t))
         window = proof, output, start, T - warm_up - 2
         if term == "bias":
-            facts = [
-                mean_output(output)["lower"],
-                proof.at(mean_part_below(), switched(NOISELESS)),
-                bias.definition,
-            ]
+            noiseless = proof.at(mean_part_below(), switched(NOISELESS))
+            facts = [mean_output(output)["lower"], noiseless, bias.definition]
         elif term == "variance":
             noise = mu(m) * sigma**2
-            felt = _felt_late(
-                proof, output, 0, T - 1, noise, proof.by(le(noise, noise)), rb.Gains(sigma**2, 0)
-            )
+            felt = _felt_late(proof, output, 0, T - 1, proof.by(le(noise, noise)), rb.Gains(sigma**2, 0))
             facts = [LABEL_NOISE.facts["lower"], *felt]
         elif term == "cross":
             proof.note(cross_sources["sign"])
@@ -353,16 +310,11 @@ def lower_rate(output: Output, term: str) -> Lemma:
             reads = le(rb.reads_least(warm_up) + A_least() * lhs(walk), F(t))
             yield "f", (size := late.by(reads, *_read_at_least(late, warm_up, RUN), *added))
             sizes = rb.Gains(A_least() * lhs(walk), d_least() * lhs(size))
-            known = (
-                next(iter(_crossing(late))),
-                late.times(walk, A_least() * mu(m)),
-                late.times(size, d_least()),
-            )
-            yield (
-                "noise",
-                (least := late.by(le(mu(m) * sizes.shaped + sizes.flat, cross_noise(t, m)), *known)),
-            )
-            facts = [cross_recursion["formula"], *_felt_late(*window, cross_noise(t, m), least, sizes)]
+            crossing, _ = _crossing(late)
+            known = crossing, late.times(walk, A_least() * mu(m)), late.times(size, d_least())
+            least = late.by(le(mu(m) * sizes.shaped + sizes.flat, cross_noise(t, m)), *known)
+            yield "noise", least
+            facts = [cross_recursion["formula"], *_felt_late(*window, least, sizes)]
         else:
             facts = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["lower"], switched(run))]
             own = _own_rounding(proof, run)
@@ -372,13 +324,13 @@ def lower_rate(output: Output, term: str) -> Lemma:
                 yield "f", (size := late.by(reads, *_read_at_least(late, warm_up, run)))
                 least = late.by(le(mu(m) * lhs(size), rhs(own)), own, late.times(size, mu(m)))
                 yield "noise", least
-                facts += _felt_late(*window, rhs(own), least, rb.Gains(lhs(size), 0))
+                facts += _felt_late(*window, least, rb.Gains(lhs(size), 0))
             else:
                 yield "noise", (least := _backward_noise(proof))
                 lasting = d_least() * (sigma**2 + env.final_risk())
                 facts.append(proof.total(proof.times(proof.at(least, {t: s}), q(s, m)), s, m))
                 facts += _felt_late(
-                    proof, output, 0, T - 1, lasting, proof.by(le(lasting, lasting)), rb.Gains(0, lasting)
+                    proof, output, 0, T - 1, proof.by(le(lasting, lasting)), rb.Gains(0, lasting)
                 )
                 facts += _felt_early(proof, output)
         yield "lower", proof.by(goal, *facts)

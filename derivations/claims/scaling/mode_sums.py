@@ -149,10 +149,7 @@ def learned_sums(weight: Weight) -> Lemma:
         is then a sum that the assumed power laws bound.
         """
         there, reach = _in_tail(proof), Power(k, a) ** 2
-        head, tail = (
-            band_sum(proof, weight, "head"),
-            proof.times(band_sum(proof, slow, "tail"), reach),
-        )
+        head, tail = band_sum(proof, weight, "head"), proof.times(band_sum(proof, slow, "tail"), reach)
         small = squared(there, _slowly(there))
         full = proof.times(squared(proof, proof.obvious(le(lam(T, m), 1))), size)
         begun = there.by(
@@ -165,10 +162,8 @@ def learned_sums(weight: Weight) -> Lemma:
         begun = there.by(le(squares(T), T * rhs(small) / 3), begun, there.times(small, T / 3))
         closed = proof.at(env.averaged_most.definition, {q: power})
         facts = proof.times(head, T), proof.times(tail, T / 3), proof.times(closed, T)
-        yield (
-            "summed upper",
-            in_two(proof, goal["summed upper"], proof.times(full, size), there.times(begun, size), *facts),
-        )
+        terms = proof.times(full, size), there.times(begun, size)
+        yield "summed upper", in_two(proof, goal["summed upper"], *terms, *facts)
 
         for label, steps, each, closed_form, times, cuts in (
             ("lower", BY_THEN, share_bounds["learned"], env.learned_least, 1, (sp.Rational(4, 3), 1, 1)),
@@ -223,19 +218,13 @@ def sums_upper(proof: Proof, goal: Goals) -> Steps:
     each = proof.by(le(X * lefts(u) * room, 1), summed_lefts["geometric"], gentle, proof.nonnegative(left(u)))
     each = proof.times(proof.divided(each, room), theta(m) ** 2 / eta)
     most = proof.times(band_sum(proof, NORM, "head"), 1 / (eta * room))
-    total = over(HEAD, RISK * lefts(u))
-    total = proof.by(
-        le(total, T * env.fading_risk()),
-        proof.total(each, HEAD),
-        most,
-        proof.times(env.fading_risk.definition, T),
-    )
+    named = proof.times(env.fading_risk.definition, T)
+    total = le(over(HEAD, RISK * lefts(u)), T * env.fading_risk())
+    total = proof.by(total, proof.total(each, HEAD), most, named)
     yield "fading", proof.by(goal["fading"], proof.simplify(goal["fading"].lhs, head_risk), total)
     falls = proof.total(proof.times(summed_lefts["falls"], RISK), HEAD)
-    yield (
-        "late",
-        proof.by(goal["late"], proof.times(head_risk.definition, t + 1), falls, proof.at(total, {u: t + 1})),
-    )
+    named = proof.times(head_risk.definition, t + 1)
+    yield "late", proof.by(goal["late"], named, falls, proof.at(total, {u: t + 1}))
 
     there = _in_tail(proof)
     full = proof.by(le(mu(m) * response(u, m), env.settled()), proof.times(response_size["settled"], mu(m)))

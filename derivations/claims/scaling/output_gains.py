@@ -21,22 +21,17 @@ from sgdlaws.derivations.claims.scaling.shares import (
     BEFORE_THEN,
     left,
     lefts,
+    less_left,
     share_bounds,
     squares,
     summed_lefts,
 )
+from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import Goals, Lemma, Steps, lemma
 from sgdlaws.derivations.model import envelopes as env
 from sgdlaws.derivations.model.assumptions import CONSTANT_RATE
-from sgdlaws.derivations.model.bands import (
-    AVERAGED_RISK,
-    EIGENVALUE,
-    INVERSE,
-    ONE,
-    RISK,
-    TARGET_RISK,
-)
+from sgdlaws.derivations.model.bands import AVERAGED_RISK, EIGENVALUE, INVERSE, ONE, RISK, TARGET_RISK
 from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.envelopes import w
 from sgdlaws.derivations.model.modes import G, mean_part, mu, q
@@ -44,8 +39,8 @@ from sgdlaws.derivations.model.power_law import LONG_ENOUGH
 from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.model.rate_bounds import EARLY_GAINS, RESPONSES
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
-from sgdlaws.derivations.tactics import Proof, eq, le, over
-from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u, u2
+from sgdlaws.derivations.tactics import Proof, eq, le, lhs, over
+from sgdlaws.derivations.tactics.writing import B, T, m, s, t, u
 
 AVERAGING = 1 / (mu(m) * B * T**2)  # q is this times λ² under the average
 PEAK = AVERAGING * lam(T, m) ** 2
@@ -83,6 +78,12 @@ def step_weights(output: Output) -> Lemma:
         yield "last steps", walk.by(step=[*grown, walk.here.at(each, {s: T - 1 - t})])
 
     return weights
+
+
+def last_gain_at_least(proof: Proof) -> Theorem:
+    """⊢ the last iterate keeps at least η/2B times what its last u steps remove of a mode's risk."""
+    geometric = proof.times(summed_lefts["geometric"], eta / B), proof.nonnegative(X**2 * lefts(u) * eta / B)
+    return proof.by(le(eta / (2 * B) * (1 - left(u)), late_gain(u)), step_weights(LAST_OUTPUT)(), *geometric)
 
 
 @cache
@@ -149,10 +150,8 @@ def average_gains(proof: Proof, goal: Goals) -> Steps:
         yield label, proof.by(goal[label], proof.total(proof.times(whole, noise), m), closed)
     yield "peak", proof.by(goal["peak"], window_average(T)["peak"])
     for label, weight, _ in shapes:
-        yield (
-            f"early {label}",
-            proof.by(goal[f"early {label}"], proof.times(learned_sums(weight)["upper"], 1 / (B * T))),
-        )
+        closed = proof.times(learned_sums(weight)["upper"], 1 / (B * T))
+        yield f"early {label}", proof.by(goal[f"early {label}"], closed)
 
 
 @cache
@@ -180,16 +179,10 @@ def least_gains(output: Output) -> Lemma:
         shaped, flat = (in_bands(proof, goal[label], *BEFORE_THEN) for label in ("shaped", "flat"))
         early = in_bands(proof, goal["early"], le(s, response.early), LONG_ENOUGH)
         if output == LAST_OUTPUT:
-            spare = proof.nonnegative(X**2 * lefts(u) * eta / B)
-            each = le(eta / (2 * B) * (1 - left(u)), late_gain(u))
-            each = proof.by(each, weights(), proof.times(summed_lefts["geometric"], eta / B), spare)
+            each = last_gain_at_least(proof)
             closed = [shaped.times(sums_lower["trace"], eta / (2 * B)), sums_lower["fluctuation"]]
-            fades = proof.times(proof.at(learning["rises"], {u2: age, u: T}), 2 - lam(age, m) - lam(T, m))
-            fades = proof.by(
-                le(proof.at(share_bounds["left"], {u: T}).conclusion.lhs, left(age)),
-                fades,
-                proof.at(share_bounds["left"], {u: T}),
-            )
+            remains = proof.at(share_bounds["left"], {u: T})
+            fades = proof.by(le(lhs(remains), left(age)), remains, less_left(proof, age, T))
             first = [
                 proof.total(proof.times(fades, eta**2 * mu(m) / B), m),
                 early.times(band_sum(early, EIGENVALUE, "tail", 2 * eta * T), eta**2 / B),

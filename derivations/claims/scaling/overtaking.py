@@ -16,21 +16,7 @@ from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.derivations.kernel.terms import Conj, Imp, Log, Max, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model import plans
-from sgdlaws.derivations.model.plans import (
-    BACKWARD_COST,
-    EXACT_COST,
-    LIMIT_CONSTANT,
-    MANY_MODES,
-    SHARE,
-    budget,
-    crossover,
-    least_error,
-    limit_modes,
-    limit_scale,
-    margin,
-    planned_modes,
-    z,
-)
+from sgdlaws.derivations.model.plans import BACKWARD_COST, EXACT_COST, MANY_MODES, budget, margin
 from sgdlaws.derivations.model.power_law import (
     BACKWARD_ALPHA,
     FORWARD_ALPHA,
@@ -52,29 +38,23 @@ def _beats(known: Products, run: Run, planned: Term, limit: Term) -> Theorem:
     """⊢ the plan's promise is below the limit, if both have many modes and the plan more by the margin."""
     proof, path = known.proof, plans.PATH_COUNTS[UNIFORM_OUTPUT] * plans.path_constant() / plans.NEARLY_ALL
     constant, error = _CONSTANT(1, run=run), Power(planned, 1 - b)
-    known = undone(undone(known, path, b - 1), constant / LIMIT_CONSTANT, b - 1)
+    known = undone(undone(known, path, b - 1), constant / plans.LIMIT_CONSTANT, b - 1)
     known = known.knowing(
         known.shows(le(MANY_MODES, planned)), known.shows(lt(margin(run) * limit, planned)), powers=(b - 1,)
     )
     nearly = proof.by(le(1 + limit, 11 * limit / 10), known.shows(le(10, limit)))
     known = known.knowing(nearly, powers=(b - 1,))
-    ends = [proof.at(_CONSTANT.definition, {z: size, **switched(run)}) for size in (path * error, 1)]
+    ends = [proof.at(_CONSTANT.definition, {plans.z: size, **switched(run)}) for size in (path * error, 1)]
     slope = proof.simplify(_CONSTANT(1, run=run) - _CONSTANT(0, run=run), _CONSTANT)
-    smaller = proof.by(
-        le(_CONSTANT(path * error, run=run), constant),
-        *ends,
-        proof.times(known.shows(le(path * error, 1)), rhs(slope)),
-    )
-    below = known.shows(lt(constant * error, least_error(limit)))
-    return proof.by(
-        lt(plans.promised(UNIFORM_OUTPUT, planned, run), least_error(limit)),
-        proof.times(smaller, error),
-        below,
-    )
+    small = proof.times(known.shows(le(path * error, 1)), rhs(slope))
+    smaller = proof.by(le(_CONSTANT(path * error, run=run), constant), *ends, small)
+    below = known.shows(lt(constant * error, plans.least_error(limit)))
+    promised = plans.promised(UNIFORM_OUTPUT, planned, run)
+    return proof.by(lt(promised, plans.least_error(limit)), proof.times(smaller, error), below)
 
 
-_EXACT_MODES = planned_modes(budget, EXACT_COST)
-_ROUNDED_MODES = limit_modes(limit_scale() * budget / rho_b(), BACKWARD_COST)
+_EXACT_MODES = plans.planned_modes(budget, EXACT_COST)
+_ROUNDED_MODES = plans.limit_modes(plans.limit_scale() * budget / rho_b(), BACKWARD_COST)
 
 
 @claim(
@@ -85,7 +65,7 @@ _ROUNDED_MODES = limit_modes(limit_scale() * budget / rho_b(), BACKWARD_COST)
     lt(plans.promised(UNIFORM_OUTPUT, _EXACT_MODES, UNROUNDED), shortfall()),
     limits.assumed(UNIFORM_OUTPUT, BACKWARD_ONLY),
     within_budget=le(compute(), budget),
-    large=lt(crossover(), budget),
+    large=lt(plans.crossover(), budget),
     context=any_run,
 )
 @witness(
@@ -104,7 +84,9 @@ def rounding_costs(proof: Proof, goal: Goal, within_budget: Term, large: Term) -
     known = with_precisions(limits.with_scales(sizes(proof)), BACKWARD_ONLY).knowing(within_budget)
     yield "limit", (limit := limits.at_root(known, limits.backward_limit, _ROUNDED_MODES))
     gap, both = BACKWARD_COST - EXACT_COST, BACKWARD_COST * EXACT_COST
-    passes, many, ten = (proof.by(lt(size, budget), large, crossover.definition) for size in plans.CROSSOVERS)
+    passes, many, ten = (
+        proof.by(lt(size, budget), large, plans.crossover.definition) for size in plans.CROSSOVERS
+    )
     passes = proof.by(lt(rhs(plans.passing.definition), budget), passes, plans.passing.definition)
     (afforded, _), (apart, _) = _ROUNDED_MODES.args, lhs(passes).args
     known = undone(known.knowing(many, ten), afforded, BACKWARD_COST, EXACT_COST)
@@ -122,12 +104,12 @@ def rounding_costs(proof: Proof, goal: Goal, within_budget: Term, large: Term) -
 bits_multiple = define(
     "bits_multiple",
     [],
-    2 * limit_scale() * Power(2 * margin(RUN), EXACT_COST) / SHARE,
+    2 * plans.limit_scale() * Power(2 * margin(RUN), EXACT_COST) / plans.SHARE,
     r"\bar p",
     "the multiple of ln(budget) past which the two precisions together are provably too many",
 )
 _PLANNED = charged.PLAN.modes
-_AT_THESE_BITS = limit_modes(2 * limit_scale() * budget / charged.BITS, EXACT_COST)
+_AT_THESE_BITS = plans.limit_modes(2 * plans.limit_scale() * budget / charged.BITS, EXACT_COST)
 _FEWER = _PLANNED / (2 * margin(RUN))
 TOO_MANY = Conj(
     le(Max(MANY_MODES, 20 * margin(RUN)), _PLANNED), le(bits_multiple() * Log(budget), charged.BITS)
@@ -139,7 +121,7 @@ TOO_MANY = Conj(
 )
 @lemma(
     Conj(
-        le(least_error(_AT_THESE_BITS), shortfall()),
+        le(plans.least_error(_AT_THESE_BITS), shortfall()),
         Imp(TOO_MANY, lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall())),
     ),
     limits.assumed(UNIFORM_OUTPUT, UNROUNDED),
@@ -167,16 +149,8 @@ def too_many_bits(proof: Proof, goal: Goal) -> Steps:
     large = (here.by(le(size, _PLANNED), TOO_MANY) for size in (MANY_MODES, 20 * margin(RUN)))
     known = known.knowing(*large, here.links(here.at(TOO_MANY)).upper)
     least = limits.at_modes(known, limits.exact_limit, _FEWER)
-    yield (
-        "beaten",
-        (
-            beaten := here.by(
-                lt(plans.promised(UNIFORM_OUTPUT, _PLANNED, RUN), shortfall()),
-                _beats(known, RUN, _PLANNED, _FEWER),
-                least,
-            )
-        ),
-    )
+    beats = _beats(known, RUN, _PLANNED, _FEWER)
+    yield "beaten", (beaten := here.by(lt(lhs(beats), shortfall()), beats, least))
     yield "both", proof.by(goal, limit, kernel.discharge(TOO_MANY, beaten))
 
 

@@ -13,18 +13,7 @@ from sgdlaws.derivations.lemma import Goal, Lemma, Steps, lemma
 from sgdlaws.derivations.model import plans
 from sgdlaws.derivations.model.envelopes import NORM_POWER, k
 from sgdlaws.derivations.model.exponents import optimum
-from sgdlaws.derivations.model.plans import (
-    NEARLY_ALL,
-    PROBLEM,
-    SHARE,
-    budget,
-    planned_modes,
-    safe_share,
-    trace_bound,
-    x,
-    y,
-    z,
-)
+from sgdlaws.derivations.model.plans import NEARLY_ALL, budget, safe_share, x, y, z
 from sgdlaws.derivations.model.power_law import (
     BACKWARD_ALPHA,
     FINITE_TRACE,
@@ -58,11 +47,8 @@ ONE_BIT = {phi: (eq(phi, 1), FORWARD_ALPHA.one_bit), psi: (eq(psi, 1), BACKWARD_
 def really_rounds(run: Run) -> tuple[Term, ...]:
     """The passes of `run` are switched on, and keep at least one bit. The layer mixes."""
     mixing = (MIXING,) if rounds(run) else ()
-    return (
-        *rounds(run),
-        *mixing,
-        *(x for switch, assumed in ONE_BIT.items() if switch in run for x in assumed),
-    )
+    one_bit = (x for switch, assumed in ONE_BIT.items() if switch in run for x in assumed)
+    return *rounds(run), *mixing, *one_bit
 
 
 def with_precisions(known: Products, run: Run) -> Products:
@@ -83,9 +69,9 @@ def undone(known: Products, base: Term, cost: Term, *factors: Term) -> Products:
 
 def with_modes(known: Products, spent: Term, cost: Term, *factors: Term) -> Products:
     """Knowing that x^cost is the share of what is `spent`, for the planned x."""
-    named = known.proof.at(planned_modes.definition, {y: spent, z: cost})
+    named = known.proof.at(plans.planned_modes.definition, {y: spent, z: cost})
     return undone(
-        known.knowing(named, powers=(cost, *(cost * x for x in factors))), SHARE * spent, cost, *factors
+        known.knowing(named, powers=(cost, *(cost * x for x in factors))), plans.SHARE * spent, cost, *factors
     )
 
 
@@ -111,7 +97,7 @@ class Plan(NamedTuple):
             *some_budget,
             *self.output.weights,
             *really_rounds(self.run),
-            *PROBLEM,
+            *plans.PROBLEM,
             *self.tuning,
             *self.conditions,
         )
@@ -137,7 +123,7 @@ def budgeted(
     run: Run, output: Output, cost: Term, fewest: Term, most: Term, spent: Term = budget, gained: Term = 1
 ) -> Plan:
     """The plan that spends a budget on a width from x^fewest to twice x^most."""
-    modes = planned_modes(spent * gained, cost)
+    modes = plans.planned_modes(spent * gained, cost)
     conditions = le(NEARLY_ALL * spent, compute(), spent), le(Power(modes, fewest), M, 2 * Power(modes, most))
     return Plan(run, output, modes, conditions, spent * gained, cost)
 
@@ -148,13 +134,9 @@ def meet(known: Products, run: Run, *conditions: dict[Term, Term]) -> None:
     for switch, condition in (pair for each in conditions for pair in each.items()):
         if substitute(switch, values) != 0:
             proof.having(proof.times(known.shows(condition), switch**2))
-    proof.having(
-        *(
-            proof.by(bounded, eq(switch, 1), theory="real")
-            for switch, bounded in zip(RUN, SWITCHES, strict=False)
-            if switch in run
-        )
-    )
+    for switch, bounded in zip(RUN, SWITCHES, strict=False):
+        if switch in run:
+            proof.having(proof.by(bounded, eq(switch, 1), theory="real"))
 
 
 def kept(plan: Plan, known: Products, goal: Goal) -> Steps:
@@ -167,10 +149,8 @@ def kept(plan: Plan, known: Products, goal: Goal) -> Steps:
     values[z] = share * Power(plan.modes, 1 - b)
     yield "gain", proof.at(affordable(output)["gain"], values)
     yield "error", (error := proof.at(affordable(output)["error"], values))
-    yield (
-        "promise",
-        proof.by(goal, error, proof.times(bias, plans.PLAN_CONSTANTS[output](values[z], run=plan.run))),
-    )
+    constant = plans.PLAN_CONSTANTS[output](values[z], run=plan.run)
+    yield "promise", proof.by(goal, error, proof.times(bias, constant))
 
 
 def too_good(plan: Plan) -> Term:
@@ -217,8 +197,8 @@ def _last(name: str, words: str, run: Run, width: Term) -> Lemma:
 @lemma(le(21 * omega * safe_share(), 4), FINITE_TRACE, NEARLY)
 def small_share(proof: Proof, goal: Goal) -> Steps:
     """Put in the definitions of the safe share and of the bound on the trace, which is at least ω²."""
-    size = trace_bound()
-    known = Products(proof).knowing(NEARLY, le(a - 1, a), trace_bound.definition, safe_share.definition)
+    size = plans.trace_bound()
+    known = Products(proof).knowing(NEARLY, le(a - 1, a), plans.trace_bound.definition, safe_share.definition)
     yield "share", known.shows(goal, proof.by(le(42, size + 42), proof.positive(size)))
 
 
@@ -231,7 +211,7 @@ _WIDTH, _STEPS = Floor(y) + 1, Floor(budget / M)
     FINITE_TRACE,
     NEARLY,
     two_modes=(le(2, x), le(1, y)),
-    paid_for=le(y * Power(x, a), SHARE * budget),
+    paid_for=le(y * Power(x, a), plans.SHARE * budget),
     width=le(y, M, 2 * y),
     run=(eq(B, 1), eq(T, _STEPS), eq(eta * T, Power(x, a))),
 )
@@ -246,11 +226,8 @@ def exists(proof: Proof, goal: Goal, paid_for: Term, width: Term, run: tuple[Ter
     learns x modes is gentle.
     """
     rates, (one_sample, steps, tuned) = Power(x, a), run
-    known = (
-        Products(proof.having(proof.by(lt(0, M), width, le(1, y))))
-        .knowing(le(1, x), powers=(a - 1,))
-        .knowing(NEARLY)
-    )
+    proof.having(proof.by(lt(0, M), width, le(1, y)))
+    known = Products(proof).knowing(le(1, x), powers=(a - 1,)).knowing(NEARLY)
     yield "share", (small := small_share())
     signs = proof.positive(y * rates), proof.positive(safe_share())
     proof.having(

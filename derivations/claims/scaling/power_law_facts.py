@@ -84,7 +84,7 @@ TRACE_BOUND = a / (a - 1)
 def rounds(run: Run) -> tuple[Term, ...]:
     """What a claim assumes of the passes that `run` rounds."""
     passes = (FORWARD_ROUNDS if run.forward != 0 else ()) + (BACKWARD_ROUNDS if run.backward != 0 else ())
-    return tuple(dict.fromkeys((*SAWTOOTH_RANGES, *passes))) if passes else ()
+    return (*SAWTOOTH_RANGES, *passes) if passes else ()
 
 
 def evenly(run: Run) -> tuple[Term, ...]:
@@ -100,28 +100,32 @@ def one_pass(proof: Proof, term: str) -> Theorem:
     return proof.by(eq(TERMS[term](), rounding(run=run)), TERMS[term].definition, alone)
 
 
+def converges(proof: Proof, power: Term) -> Theorem:
+    """⊢ Σ m^−power ≤ 1 + 1/(power − 1): the first term, and an integral for the others."""
+    powers = over(m, Power(m, -power))
+    return proof.by(
+        le(powers, 1 + 1 / (power - 1)),
+        proof.split(powers, 1),
+        power_sums.tail_between(1, M, power - 1),
+        logs.power_of_one(-power),
+        proof.times(logs.power_of_one(1 - power), 1 / (power - 1)),
+        proof.positive(Power(M, 1 - power) / (power - 1)),
+    )
+
+
 @lemma(le(1 / omega, trace(), omega * TRACE_BOUND), EIGENBASIS, FINITE_TRACE, NEARLY, SPECTRUM)
 def trace_size(proof: Proof, goal: Term) -> Steps:
     """The first eigenvalue gives the lower bound, and comparing the others with an integral gives the upper
     one.
     """
-    powers = over(m, Power(m, -a))
     below, above = proof.links(proof.at(SPECTRUM, m))
-    rest = proof.by(
-        le(powers, TRACE_BOUND),
-        proof.split(powers, 1),
-        power_sums.tail_between(1, M, a - 1),
-        logs.power_of_one(-a),
-        proof.times(logs.power_of_one(1 - a), 1 / (a - 1)),
-        proof.positive(Power(M, 1 - a) / (a - 1)),
-        proof.inverse(a - 1),
-    )
     first = (
         proof.at(below, {m: 1}),
         proof.times(logs.power_of_one(-a), 1 / omega),
         proof.one_term(over(m, mu(m)), 1),
     )
-    yield "trace", proof.by(goal, trace.definition, *first, proof.total(above, m), proof.times(rest, omega))
+    rest = proof.times(converges(proof, a), omega), proof.times(proof.inverse(a - 1), omega)
+    yield "trace", proof.by(goal, trace.definition, *first, proof.total(above, m), *rest)
 
 
 @cache

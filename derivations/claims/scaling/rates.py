@@ -27,7 +27,7 @@ from sgdlaws.derivations.model.power_scenes import two_modes
 from sgdlaws.derivations.model.process import K, eta, forward_bits
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, OUTPUTS, Output
 from sgdlaws.derivations.quantity import FORWARD_ONLY, RUN, phi, switched
-from sgdlaws.derivations.tactics import Proof, le, over
+from sgdlaws.derivations.tactics import Proof, le, lhs, over
 from sgdlaws.derivations.tactics.writing import B, M, T, j, m, t, u
 
 _NAMES = {"forward": "forward term", "backward": "backward term", "cross": "cross term"}
@@ -44,11 +44,8 @@ FINE = 24, 24  # bits, where 2⁻ᵖ is far from 4⁻ᵖ
 def _mistake(output: Output, term: str) -> tuple[Term, str, Point]:
     value, least = TERMS[term](), rb.least(output, term)
     if term == "bias":
-        return (
-            le(value, rb.most(output, term) / T),
-            "it falls faster by a factor T",
-            two_modes(output, steps=14, lr="1/2", batch=4),
-        )
+        wrong = le(value, rb.most(output, term) / T)
+        return wrong, "it falls faster by a factor T", two_modes(output, steps=14, lr="1/2", batch=4)
     if term == "variance":
         wrong = le(value, rb.most(output, term) / B)
         return wrong, "the batch divides it twice", two_modes(output, lr="1/2", batch=8)
@@ -141,41 +138,32 @@ def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
     forward, backward = map(proof.links, first_roundings.steps.values())
     share, step = lam(T, m), eta / B
     whole = proof.rewrite(gain(0, m) * nu(0, m) * saturation(m), gain, nu, saturation)
-    total = proof.total(whole, m), plain_gamma.definition
 
     slowly = proof.by(
         le(T * X * left(T), share),
         proof.at(learning["at least"], {u: T}),
         proof.nonnegative(T * X * share * (1 - share)),
     )
-    least = proof.lower(whole, forward.lower, backward.lower)
+    loop = _LOOP * rb.A_least() * rb.d_least()
     facts = (
-        proof.times(slowly, _LOOP * rb.A_least() * rb.d_least() / (T * X)),
+        proof.lower(whole, forward.lower, backward.lower),
+        proof.times(slowly, loop / (T * X)),
         proof.nonnegative(step * share * (mu(m) * share + FORWARD_COST * (rb.A_least() + rb.d_least()))),
     )
-    least = proof.by(
-        le(
-            step * mu(m) * (1 - left(T)) + _LOOP * rb.A_least() * rb.d_least() * left(T), whole.conclusion.lhs
-        ),
-        least,
-        *facts,
-    )
+    least = proof.by(le(step * mu(m) * (1 - left(T)) + loop * left(T), lhs(whole)), *facts)
     closed = (
         proof.times(proof.at(sums_lower["trace"], {u: T, env.w: T}), step),
-        proof.times(sums_lower["walk"], _LOOP * rb.A_least() * rb.d_least()),
+        proof.times(sums_lower["walk"], loop),
     )
-    yield "lower", (lower := proof.by(goal["lower"], proof.total(least, m), *total, *closed))
+    yield "lower", (lower := proof.by(goal["lower"], proof.total(least, m), plain_gamma.definition, *closed))
 
     shaped, loop = 2 * mu(m) + FORWARD_COST * (rb.A_most() + rb.d_most()), _LOOP * rb.A_most() * rb.d_most()
     facts = (
+        proof.upper(whole, forward.upper, backward.upper),
         proof.times(le(share, 1), step * shaped),
         proof.times(proof.at(learning["at most"], {u: T}), loop / (T * X)),
     )
-    most = proof.by(
-        le(whole.conclusion.lhs, step * shaped + loop),
-        proof.upper(whole, forward.upper, backward.upper),
-        *facts,
-    )
+    most = proof.by(le(lhs(whole), step * shaped + loop), *facts)
     halved = proof.by(
         le(step, 2 * env.settled()),
         proof.times(env.settled.definition, 2 - eta * omega),
@@ -187,10 +175,10 @@ def rate_of_gain(proof: Proof, goal: Goals) -> Steps:
         proof.nonnegative(M * loop),
         proof.times(trace.definition, env.settled()),
     )
-    yield (
-        "upper",
-        (upper := proof.by(goal["upper"], proof.total(most, m), *total, *summed, rb.feedback.definition)),
+    upper = proof.by(
+        goal["upper"], proof.total(most, m), plain_gamma.definition, *summed, rb.feedback.definition
     )
+    yield "upper", upper
     yield "both", proof.by(goal["both"], lower, upper)
 
 

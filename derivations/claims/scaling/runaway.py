@@ -15,7 +15,7 @@ from sgdlaws.derivations.model.assumptions import CONSTANT_RATE, JOINT_LOWER
 from sgdlaws.derivations.model.closed_forms import lam
 from sgdlaws.derivations.model.feedback import d, fluctuation
 from sgdlaws.derivations.model.modes import BOTH_PASSES, N, R, mu, norm, theta
-from sgdlaws.derivations.model.moments import F, alpha_b, loss
+from sgdlaws.derivations.model.moments import F, loss
 from sgdlaws.derivations.model.plans import label_noise
 from sgdlaws.derivations.model.power_law import ALPHA_LIMITS, SPECTRUM, a, omega, rho_b, rho_f
 from sgdlaws.derivations.model.process import eta
@@ -80,24 +80,17 @@ def runaway(proof: Proof, goal: Goal) -> Steps:
         proof.nonnegative(rest),
     )
     slow = proof.by(le(over(span, fluctuation(t, m)), norm(t)), *parts)
-    yield (
-        "forward",
-        (forward := proof.by(le(L(t), loss(t) + F(t)), least_read(proof, slow), least_noise["labels"])),
-    )
+    forward = proof.by(le(L(t), loss(t) + F(t)), least_read(proof, slow), least_noise["labels"])
+    yield "forward", forward
 
-    least = proof.lower(BOTH_PASSES, JOINT_LOWER)
     rest = rhs(noise_in_modes()) - R(t, m) + rhs(rounding_noise["parts"]) - BOTH_PASSES - d(t, m) * loss(t)
-    pieces = noise_in_modes(), rounding_noise["parts"], proof.nonnegative(rest)
+    pieces = noise_in_modes(), rounding_noise["parts"], rounding_noise["both lower"], proof.nonnegative(rest)
     scaled = proof.times(least_written(proof), L(t)), proof.times(forward, d(t, m))
-    joint = least, proof.equal(lhs(least), d(t, m) * F(t), d, alpha_b, F)
-    yield "backward", (noise := proof.by(le(WRITTEN * L(t), N(t, m)), *pieces, *joint, *scaled))
+    yield "backward", (noise := proof.by(le(WRITTEN * L(t), N(t, m)), *pieces, *scaled))
 
     there, share = proof.inside(*span), eta * mu(m)
-    contracts = (
-        sizes(there)
-        .knowing(le(M / 2, m), powers=(a,))
-        .shows(le(share, GROWTH), there.at(SPECTRUM, m), OUTRUNS)
-    )
+    slower_half = sizes(there).knowing(le(M / 2, m), powers=(a,))
+    contracts = slower_half.shows(le(share, GROWTH), there.at(SPECTRUM, m), OUTRUNS)
     steps = there.rewrite(fluctuation_step(), CONSTANT_RATE), there.times(noise, eta**2 / B)
     kept = there.times(contracts, 2 * fluctuation(t, m)), there.nonnegative(share**2 * fluctuation(t, m))
     each = le((1 - 2 * GROWTH) * fluctuation(t, m) + eta**2 / B * WRITTEN * L(t), fluctuation(t + 1, m))

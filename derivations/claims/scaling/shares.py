@@ -14,7 +14,7 @@ from sgdlaws.derivations.model.process import eta
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, over, specialise
 from sgdlaws.derivations.tactics.power_sums import rises_at_most, z
 from sgdlaws.derivations.tactics.products import Products
-from sgdlaws.derivations.tactics.writing import m, s, t, u
+from sgdlaws.derivations.tactics.writing import m, s, t, u, u2
 
 _y, _z, _share = sp.symbols("y_3 z_3 share", real=True)
 BY_THEN, BEFORE_THEN = (lt(0, w), le(w, u)), (lt(0, w), le(w, u - 1))
@@ -31,6 +31,12 @@ def squares(count: Term) -> Term:
 
 def lefts(count: Term) -> Term:
     return over((s, 0, count - 1), left(s))
+
+
+def less_left(proof: Proof, sooner: Term, later: Term) -> Theorem:
+    """⊢ a mode has no more left at the later time."""
+    rises = proof.at(learning["rises"], {u2: sooner, u: later})
+    return proof.by(le(left(later), left(sooner)), proof.times(rises, 2 - lam(sooner, m) - lam(later, m)))
 
 
 def _learns(share: Term, y: Term) -> Term:
@@ -117,13 +123,10 @@ def summed_shares(proof: Proof, goal: Goals) -> Steps:
     cubic in ημu while that is small and a straight line once it is large.
     """
     now = lam(t, m)
-    for label, most, spare in (
-        ("head", le(now, 1), 0),
-        ("tail", proof.at(learning["at most"], {u: t}), t + 1),
-    ):
+    for label, most in (("head", le(now, 1)), ("tail", proof.at(learning["at most"], {u: t}))):
         walk = proof.induction(goal[label], u)
-        each = proof.upper(now**2, most), proof.nonnegative(X**2 * t), proof.nonnegative(X**2 * spare)
-        yield label, walk.by(step=[walk.last_term(walk.following.lhs), *each, proof.nonnegative(X**2)])
+        spare = proof.nonnegative(X**2 * t), proof.nonnegative(X**2)
+        yield label, walk.by(step=[walk.last_term(walk.following.lhs), proof.upper(now**2, most), *spare])
 
     walk = proof.induction(le(u * X - lam(u, m) - lam(u, m) ** 2 / 2, X * squares(u)), u)
     grown = walk.here.times(walk.last_term(squares(t + 1)), X)
@@ -139,17 +142,12 @@ def summed_shares(proof: Proof, goal: Goals) -> Steps:
         between.having(between.by(le(0, z, t), le(before, z, upto), lt(0, w)))
         between.having(between.at(share_bounds["sooner"], {w: z, u: t}))
         known = le(0, _y), le(0, _share, 1), _learns(_share, _y)
-        return [
-            between.times(
-                _scalar(between, le(_y**2 * (1 - _y), _share**2), {_y: z * X, _share: now}, *known), X
-            )
-        ]
+        below = _scalar(between, le(_y**2 * (1 - _y), _share**2), {_y: z * X, _share: now}, *known)
+        return [between.times(below, X)]
 
     piece = rises_at_most(there, _cubic(X * z), (before, upto), X * now**2, slope)
-    grown, short = (
-        there.times(walk.last_term(squares(t + 1)), X),
-        there.times(le(upto - before, 1), X * now**2),
-    )
+    grown = there.times(walk.last_term(squares(t + 1)), X)
+    short = there.times(le(upto - before, 1), X * now**2)
 
     def at_value(context: Proof, clipped: Term, value: Term) -> Theorem:
         return context.once(_cubic(X * clipped), context.by(eq(clipped, value)))
@@ -159,23 +157,13 @@ def summed_shares(proof: Proof, goal: Goals) -> Steps:
     )
     here = proof.given(*BEFORE_THEN)
     total, whole = X * squares(u), at_value(here, Min(w, u - 1), w)
-    at_most_one = proof.upper(lam(u, m) ** 2, le(lam(u, m), 1))
-    here.having(
-        here.by(
-            le(w * X - sp.Rational(3, 2), total),
-            large,
-            at_most_one,
-            le(lam(u, m), 1),
-            here.times(le(w, u), X),
-        )
-    )
+    at_most_one = le(lam(u, m), 1), proof.upper(lam(u, m) ** 2, le(lam(u, m), 1))
+    here.having(here.by(le(w * X - sp.Rational(3, 2), total), large, *at_most_one, here.times(le(w, u), X)))
     here.having(here.by(le(_cubic(w * X), total), small, whole))
     scalar = le(_y * (Max(0, 1 - 3 / (2 * _y)) + _y**2 * Max(0, 1 - 3 * _y / 4) / 3), _z)
     known = lt(0, _y), le(0, _z), le(_y - sp.Rational(3, 2), _z), le(_cubic(_y), _z)
-    yield (
-        "lower",
-        here.by(goal["lower"], here.times(_scalar(here, scalar, {_y: w * X, _z: total}, *known), 1 / X)),
-    )
+    least = _scalar(here, scalar, {_y: w * X, _z: total}, *known)
+    yield "lower", here.by(goal["lower"], here.times(least, 1 / X))
 
 
 @lemma(

@@ -53,6 +53,10 @@ def mean_in_mode(output: Output) -> Term:
     return RISK * (left(T) if output == LAST_OUTPUT else lam(T, m) ** 2 / (T * X) ** 2)
 
 
+def cost_of_mode(output: Output) -> Term:
+    return mean_in_mode(output) + over(s, q(s, m) * N(s, m))
+
+
 def any_run(*assumptions: Term) -> Proof:
     proof = power_law(*assumptions).noting(sandwich["sign"])
     return proof.having(
@@ -81,10 +85,8 @@ def sizes(proof: Proof) -> Products:
 )
 def least_noise(proof: Proof, goal: Goals) -> Steps:
     """The loss is at least the label noise. Put that into the lower bound on a mode's noise."""
-    yield (
-        "labels",
-        (labels := proof.by(goal["labels"], loss.definition, RESIDUAL, lt(0, approximation), le(0, r(t)))),
-    )
+    labels = proof.by(goal["labels"], loss.definition, RESIDUAL, lt(0, approximation), le(0, r(t)))
+    yield "labels", labels
     yield "noise", proof.by(goal["noise"], sandwich["lower"], proof.times(labels, mu(m) + d(t, m)))
 
 
@@ -94,7 +96,7 @@ def mode_by_mode(output: Output) -> Lemma:
 
     @lemma(
         {
-            "cost": le(over(m, mean_in_mode(output) + over(s, q(s, m) * N(s, m))), excess()),
+            "cost": le(over(m, cost_of_mode(output)), excess()),
             "bias": provided(le(WORTH, mean_in_mode(output)), le(T * X, SLOW[output])),
         },
         ANY_RUN,
@@ -105,10 +107,8 @@ def mode_by_mode(output: Output) -> Lemma:
         """Read the risk of the output mode by mode. A mode with a small ημT has kept at least a third of
         its initial risk.
         """
-        yield (
-            "cost",
-            proof.by(goal["cost"], weighted_average(), (last_iterate if last else window_average(T))["mean"]),
-        )
+        mean = (last_iterate if last else window_average(T))["mean"]
+        yield "cost", proof.by(goal["cost"], weighted_average(), mean)
         here, third = proof.given(le(T * X, SLOW[output])), sp.Rational(1, 3)
         if last:
             kept = here.by(le(third, left(T)), here.at(share_bounds["left"], {u: T}), le(T * X, third))
@@ -134,13 +134,8 @@ def learned_mode_gain(proof: Proof, goal: Goal, learned: Term) -> Steps:
     constant over μBT.
     """
     steps = proof.by(le(2, T), learned, proof.times(le(X, 1), T))
-    share = proof.by(
-        le(sp.Rational(3, 5), lam(T, m)),
-        proof.at(share_bounds["exponential"], {u: T}),
-        learned,
-        le(lam(T, m), 1),
-        theory="real",
-    )
+    fast = proof.at(share_bounds["exponential"], {u: T}), learned, le(lam(T, m), 1)
+    share = proof.by(le(sp.Rational(3, 5), lam(T, m)), *fast, theory="real")
     ramp = proof.by(le(T / 8, (T - 1) * (2 * T - 1) / (6 * T)), steps, theory="real")
     unit = 1 / (mu(m) * B * T**2)
     facts = proof.times(ramp, unit * lam(T, m) ** 2), proof.times(squared(proof, share), unit * T / 8)
@@ -151,11 +146,8 @@ def none_worth_learning(proof: Proof, output: Output, each: Theorem) -> Theorem:
     """From WORTH ≤ a mode's cost for every mode past x, conclude that the error is at least `least_error`."""
     _, first, _ = BEYOND
     cost, scale = rhs(each), 1 / (3 * omega)
-    later = (
-        Products(proof)
-        .knowing(le(first, 1 + x), powers=(b - 1,))
-        .shows(le(Power(1 + x, 1 - b), Power(first, 1 - b)))
-    )
+    known = Products(proof).knowing(le(first, 1 + x), powers=(b - 1,))
+    later = known.shows(le(Power(1 + x, 1 - b), Power(first, 1 - b)))
     facts = (
         proof.split(over(m, cost), first - 1),
         proof.nonnegative(over((m, 1, first - 1), cost)),
@@ -175,10 +167,6 @@ def beyond(proof: Proof) -> Products:
     return sizes(there).knowing(there.at(SPECTRUM, m), le(m, M)).knowing(le(x, m), powers=(a, b))
 
 
-def cost_of_mode(output: Output) -> Term:
-    return mean_in_mode(output) + over(s, q(s, m) * N(s, m))
-
-
 def left_alone(there: Proof, output: Output, slow: Theorem) -> Theorem:
     """From ημT ≤ SLOW, conclude that the mode costs its WORTH."""
     there, noise = there.given().having(slow), cost_of_mode(output) - mean_in_mode(output)
@@ -192,14 +180,12 @@ def if_learned(proof: Proof, output: Output, learned: Theorem) -> Theorem:
     for case in (slow, le(M, x)):
         here = proof.given(case)
         known = beyond(here)
-        small = (
-            known.shows(le(T * X, SLOW[output]), case)
-            if case == slow
-            else known.proof.by(le(T * X, SLOW[output]), case, le(_FIRST_BEYOND, m, M))
-        )
-        cases.append(
-            kernel.discharge(case, none_worth_learning(here, output, left_alone(known.proof, output, small)))
-        )
+        if case == slow:
+            small = known.shows(le(T * X, SLOW[output]), case)
+        else:
+            small = known.proof.by(le(T * X, SLOW[output]), case, le(_FIRST_BEYOND, m, M))
+        limit = none_worth_learning(here, output, left_alone(known.proof, output, small))
+        cases.append(kernel.discharge(case, limit))
     for case in learning_x(output):
         learned = kernel.discharge(case, learned)
     return proof.by(le(plans.least_error(x), shortfall()), *cases, learned)

@@ -10,10 +10,11 @@ from sgdlaws.derivations.claims.bounds.interaction import (
     cross_recursion,
     cross_sources,
 )
+from sgdlaws.derivations.claims.bounds.last_bias import final_excess
 from sgdlaws.derivations.claims.bounds.matched import at_time
 from sgdlaws.derivations.claims.bounds.noise import FORWARD_SLOPE, fluctuation_step, rounding_noise, sandwich
-from sgdlaws.derivations.claims.bounds.noise_gains import CONSTANT, last_iterate
-from sgdlaws.derivations.claims.moments.averaging import excess_in_modes, weighted_average
+from sgdlaws.derivations.claims.bounds.noise_gains import last_iterate
+from sgdlaws.derivations.claims.moments.averaging import weighted_average
 from sgdlaws.derivations.claims.moments.diagonal import PASSES
 from sgdlaws.derivations.claims.moments.differences import LABEL_NOISE, ROUNDING_NOISE
 from sgdlaws.derivations.claims.moments.split import MORE_V, each_pass_adds
@@ -59,39 +60,15 @@ from sgdlaws.derivations.model.assumptions import (
     JOINT_LIMIT,
     SPECTRAL,
 )
-from sgdlaws.derivations.model.closed_forms import LAST, lam
-from sgdlaws.derivations.model.feedback import (
-    BACKWARD_COST,
-    FORWARD_COST,
-    L,
-    d,
-    fluctuation,
-    nu,
-)
-from sgdlaws.derivations.model.modes import N, R, c, mean_part, mu, norm, q, trace
-from sgdlaws.derivations.model.moments import (
-    F,
-    V,
-    beta_f,
-    bias,
-    excess,
-    loss,
-    r,
-    rounding,
-)
+from sgdlaws.derivations.model.closed_forms import lam
+from sgdlaws.derivations.model.feedback import BACKWARD_COST, FORWARD_COST, L, d, fluctuation, nu
+from sgdlaws.derivations.model.modes import N, R, mean_part, mu, norm, q, trace
+from sgdlaws.derivations.model.moments import F, V, beta_f, bias, excess, loss, r, rounding
 from sgdlaws.derivations.model.process import K
 from sgdlaws.derivations.model.rate_bounds import EVEN_BACKWARD, EVEN_FORWARD
 from sgdlaws.derivations.model.rates import LAST_OUTPUT, UNIFORM_OUTPUT, Output
-from sgdlaws.derivations.quantity import (
-    BACKWARD_ONLY,
-    FORWARD_ONLY,
-    RUN,
-    UNROUNDED,
-    Run,
-    sigma,
-    switched,
-)
-from sgdlaws.derivations.tactics import Proof, eq, le, over, rhs
+from sgdlaws.derivations.quantity import BACKWARD_ONLY, FORWARD_ONLY, RUN, UNROUNDED, Run, sigma, switched
+from sgdlaws.derivations.tactics import Proof, le, over, rhs
 from sgdlaws.derivations.tactics.writing import B, T, j, m, s, t, u
 
 
@@ -120,23 +97,14 @@ def stable_without(run: Run) -> Steps:
     others = {"unrounded": UNROUNDED, "forward alone": FORWARD_ONLY, "backward alone": BACKWARD_ONLY}
     for name, other in others.items():
         if run == RUN or (other == UNROUNDED and run in (FORWARD_ONLY, BACKWARD_ONLY)):
-            yield (
-                name,
-                Proof(*RUNNING, rb.stable(run)).by(rb.stable(other), rb.stable(run), *quieter.steps.values()),
-            )
+            proof = Proof(*RUNNING, rb.stable(run))
+            yield name, proof.by(rb.stable(other), rb.stable(run), *quieter.steps.values())
 
 
 @cache
 def stable_run(run: Run) -> Proof:
     proof = with_signs(*assumed(run)).noting(fluctuation_step["sign"])
     return proof.having(*dict(stable_without(run)).values())
-
-
-def _moments(proof: Proof, y: Term, start: Term, step: Term, noise: Theorem) -> Moments:
-    """From y's recursion with the noise on the left of `noise`, the one with the noise on its right."""
-    following = le(at_time(y, t + 1), KEPT * y + GAINED * rhs(noise))
-    step = proof.by(following, proof.rewrite(proof.at(step), CONSTANT_RATE), proof.times(noise, GAINED))
-    return Moments(y, proof.by(le(at_time(y, 0), 0), start), step)
 
 
 class Built(NamedTuple):
@@ -160,7 +128,9 @@ def _build(
     shaped, flat = (extra, 0) if sources.fading_shaped != 0 else (0, extra)
     most = Noise(fed_back(y, run) + sources.shaped + shaped, sources.flat + flat, run)
     bounded = proof.by(le(noise, most.in_mode), *facts)
-    moments = _moments(proof, y, start, step, bounded)
+    following = le(at_time(y, t + 1), KEPT * y + GAINED * most.in_mode)
+    step = proof.by(following, proof.rewrite(proof.at(step), CONSTANT_RATE), proof.times(bounded, GAINED))
+    moments = Moments(y, proof.by(le(at_time(y, 0), 0), start), step)
     bound = under_fading(proof, moments, sources, fading) if fading else under_steady(proof, moments, sources)
     whole = bound.steady.in_mode + (bound.rest.source if bound.rest else 0)
     return Built(
@@ -322,19 +292,14 @@ def walk(goal: Goal) -> Steps:
     assert bound.early
     kept = proof.times(proof.at(response_size["walk"], {u: t}), bound.steady.in_mode)
     shaped = proof.times(trace.definition, rb.WALK * (bound.steady.effective + bound.early.effective))
-    yield (
-        "walk",
-        proof.by(goal, proof.total(bound.moment, m), proof.total(kept, m), shaped, rb.walk_most.definition),
-    )
+    totals = proof.total(bound.moment, m), proof.total(kept, m)
+    yield "walk", proof.by(goal, *totals, shaped, rb.walk_most.definition)
 
 
 def _cross() -> Built:
     """Forward rounding reads the norm that backward rounding adds, and backward rounding reads f and r."""
-    proof = (
-        reading_run(RUN)
-        .given()
-        .noting(cross_recursion["sign"], ROUNDING_NOISE.facts["sign"], each_pass_adds["V"])
-    )
+    signs = cross_recursion["sign"], ROUNDING_NOISE.facts["sign"], each_pass_adds["V"]
+    proof = reading_run(RUN).given().noting(*signs)
     y, sources = cross_moment(t, m), rb.SOURCES["cross"]
     read_off = proof.total(proof.scaled(proof.at(EVEN_FORWARD, t, j), MORE_V).upper, j)
     added = over(m, mu(m) * (y + ROUNDING_NOISE.moment(t, m, run=FORWARD_ONLY)))
@@ -389,12 +354,6 @@ def _felt(proof: Proof, output: Output, made: Built) -> list[Theorem]:
     return facts
 
 
-@lemma(eq(excess(), over(m, mu(m) * c(T, m))), CONSTANT, LAST)
-def final_excess(proof: Proof, goal: Goal) -> Steps:
-    """Only the last iterate has any weight in the output."""
-    yield "last", proof.equal(proof.simplify(excess_in_modes(), proof.peel(T), *LAST), goal.rhs, c)
-
-
 @cache
 def excess_upper(output: Output, run: Run) -> Lemma:
     most = rb.RESPONSES[output].mean_most + rb.felt_at_most(output, rb.mean_path_sources(run))
@@ -424,21 +383,17 @@ def _forward_on_average(proof: Proof) -> list[Theorem]:
     common = f + fed_back(made.y, UNROUNDED)
     parts = proof.by(le(_driven("forward"), mu(m) * common + slope), *_rounding_parts(proof, run))
     solved = proof.times(proof.inverse(1 - rb.feedback(run=run)), rb.SOURCES["forward"].shaped)
-    facts = (
-        forward_source(),
-        made.bound.effective,
-        proof.nonnegative(rb.A_most() * over(m, made.y)),
-        rb.forward_noise.definition,
-    )
+    facts = forward_source(), made.bound.effective, rb.forward_noise.definition
     most = rb.reads_most() + rb.feedback(run=run) * noise
-    shaped = proof.by(
-        le(common, most), *facts, solved, proof.times(rb.forward_noise.definition, rb.feedback(run=run))
-    )
+    spare = proof.nonnegative(rb.A_most() * over(m, made.y))
+    fed = proof.times(rb.forward_noise.definition, rb.feedback(run=run))
+    shaped = proof.by(le(common, most), *facts, spare, solved, fed)
     weighed = over(j, beta_f(t, j) * K(j, j) * V(t, j, run=run))
     turned = proof.equal(over(m, slope / mu(m)), weighed, SPECTRAL)
     ranged = proof.equal(proof.upper(weighed, FORWARD_RANGE), BETA_LIMIT * f, F)
-    spare = proof.nonnegative(f + fed_back(made.y, UNROUNDED))
-    slopes = proof.by(le(over(m, slope / mu(m)), noise), turned, ranged, *facts, spare, proof.nonnegative(f))
+    slopes = proof.by(
+        le(over(m, slope / mu(m)), noise), turned, ranged, *facts, spare, proof.nonnegative(common)
+    )
     full = proof.times(squared(proof, proof.obvious(le(lam(T, m), 1))), AVERAGING)
     weight = proof.by(le(q(s, m), AVERAGING), average_gains["peak"], full)
     return [
@@ -467,24 +422,17 @@ def upper_rate(output: Output, term: str) -> Lemma:
         made = built(term)
         yield "effective noise", made.bound.effective
         if output == LAST_OUTPUT:
-            rules = (
-                *TERMS.values(),
-                rounding,
-                final_excess(),
-                LABEL_NOISE.moment,
-                ROUNDING_NOISE.moment,
-                cross_moment,
-            )
+            moments = LABEL_NOISE.moment, ROUNDING_NOISE.moment, cross_moment
+            rules = *TERMS.values(), rounding, final_excess(), *moments
             formula = [proof.equal(goal.lhs, over(m, mu(m) * at_time(made.y, T)), *rules)]
         elif term in ("forward", "backward"):
             formula = [one_pass(proof, term), proof.at(ROUNDING_NOISE.facts["upper"], switched(run))]
         else:
             formula = [LABEL_NOISE.facts["upper"] if term == "variance" else cross_recursion["formula"]]
-        felt = (
-            _forward_on_average(proof)
-            if (output, term) == (UNIFORM_OUTPUT, "forward")
-            else _felt(proof, output, made)
-        )
+        if (output, term) == (UNIFORM_OUTPUT, "forward"):
+            felt = _forward_on_average(proof)
+        else:
+            felt = _felt(proof, output, made)
         yield "upper", proof.by(goal, *formula, *felt)
 
     return at_most

@@ -26,8 +26,8 @@ def _extra_noise(step: Term) -> Term:
 def sensitivity_sign(proof: Proof, goal: Goals) -> Steps:
     """The backward recursion starts from zero and adds only terms that are not negative."""
     walk = proof.induction(goal["later"], u, m)
-    step = walk.here.by(walk.following, later.definition, walk.here.nonnegative(rhs(later.definition)))
-    yield "later", proof.note(walk.conclude(proof.by(walk.first, later.initial_value), step))
+    step = later.definition, walk.here.nonnegative(rhs(later.definition))
+    yield "later", proof.note(walk.by([later.initial_value], step))
     yield "sign", proof.nonnegative(sensitivity(t, m))
 
 
@@ -49,13 +49,8 @@ def adjoint(proof: Proof, goal: Goal) -> Steps:
     yield "noise", facts["noise"]
     yield "end", (end := proof.equal(aftermath(T, m), 0, aftermath, later.initial_value))
     fed = mu(m) ** 2 * sensitivity(t, m) + mu(m) * over(n, mu(n) * sensitivity(t, n))
-    back = proof.equal(
-        aftermath(t, m),
-        (1 - rate(t) * mu(m)) ** 2 * aftermath(t + 1, m) + fed,
-        sensitivity,
-        aftermath,
-        proof.at(later.definition, {t: T - 1 - t}),
-    )
+    rules = sensitivity, aftermath, proof.at(later.definition, {t: T - 1 - t})
+    back = proof.equal(aftermath(t, m), (1 - rate(t) * mu(m)) ** 2 * aftermath(t + 1, m) + fed, *rules)
     yield "backwards", back
 
     # The risk so far, plus what the present moments will still cause, grows by S·R alone.
@@ -78,7 +73,6 @@ def adjoint(proof: Proof, goal: Goal) -> Steps:
         over((s, 0, u - 1), m, body) for body in (q(s, m) * _extra_noise(s), sensitivity(s, m) * R(s, m))
     )
     walk = proof.induction(eq(paid + owed(u), weighted), u)
-    lasts = [walk.here.split(whole.subs(u, t + 1), t - 1) for whole in (paid, weighted)]
-    step = walk.here.by(walk.following, walk.hypothesis, balance, *lasts)
-    whole = proof.at(walk.conclude(proof.by_rewriting(walk.first, facts["start"]), step), {u: T})
+    lasts = [walk.last_term(whole.subs(u, t + 1)) for whole in (paid, weighted)]
+    whole = proof.at(walk.by([proof.by_rewriting(walk.first, facts["start"])], [balance, *lasts]), {u: T})
     yield "sum", proof.by(goal, facts["formula"], whole, proof.equal(owed(T), 0, end))

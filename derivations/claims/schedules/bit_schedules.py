@@ -16,6 +16,7 @@ from sgdlaws.derivations.model.process import backward_bits, forward_bits
 from sgdlaws.derivations.model.scenes import TURN, scene, tail_weights
 from sgdlaws.derivations.model.schedules import best_cost, bit_cost, coarseness, multiplier, overspent
 from sgdlaws.derivations.tactics import Proof, eq, every, le, lt, over
+from sgdlaws.derivations.tactics.products import log_form
 from sgdlaws.derivations.tactics.writing import T, t
 
 omega, chosen = sp.Symbol("Omega", real=True), sp.Symbol("phat", integer=True)
@@ -40,16 +41,18 @@ def one_step(proof: Proof, goal: Goal) -> Steps:
     exact, unit = Log(ratio) / Log(4), multiplier * coarseness(chosen)
     proof.note(proof.positive(Log(4)))
 
+    twice = log_form(sp.S(4)).equation  # products are compared in the logarithms of primes
+    four = twice, proof.times(twice, chosen)
     scaled = proof.times(proof.by(le(exact, chosen + 1)), Log(4))
-    enough = proof.times(by_logarithms(proof, le(ratio * coarseness(chosen), 4), scaled), multiplier)
+    enough = proof.times(by_logarithms(proof, le(ratio * coarseness(chosen), 4), scaled, *four), multiplier)
     enough = proof.by(le(left, 4 * multiplier), enough, proof.times(le(omega / multiplier, ratio), unit))
     yield "enough", enough
 
     # Above one bit, the last bit saved more than it cost.
     raised = proof.given(le(2, chosen))
     scaled = raised.times(raised.by(le(chosen, exact)), Log(4))
-    large = by_logarithms(raised, le(4, ratio), scaled, raised.times(le(1, chosen), Log(4)))
-    worth = raised.times(by_logarithms(raised, le(1, ratio * coarseness(chosen)), scaled), multiplier)
+    large = by_logarithms(raised, le(4, ratio), scaled, raised.times(le(1, chosen), Log(4)), *four)
+    worth = raised.times(by_logarithms(raised, le(1, ratio * coarseness(chosen)), scaled, *four), multiplier)
     same = raised.times(raised.by(eq(ratio, omega / multiplier), large), unit)
     yield "worth", (worth := raised.by(le(multiplier, left), worth, same))
 

@@ -23,6 +23,7 @@ from sgdlaws.derivations.model.schedules import (
 )
 from sgdlaws.derivations.quantity import define
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, over, square
+from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.products import Products
 from sgdlaws.derivations.tactics.writing import B, M, T, s, t, u
 
@@ -101,7 +102,7 @@ def off_the_best(proof: Proof, goal: Goal) -> Steps:
         )
         falls = proof.times(telescope(proof, root, first, last + 1), 2 * level * (power + 1))
         parts += [proof.total(proof.inside(t, first, last).at(each), (t, first, last)), falls]
-    whole = proof.at(rate_cost.definition, {})
+    whole = proof.at(rate_cost.definition)
     known = (
         proof.split(whole.conclusion.rhs, u - 1),
         proof.times(equal_noise.least["end"], 2 * mean * (1 + lag)),
@@ -121,14 +122,9 @@ _x, _y, _q = sp.symbols("x_3 x_4 x_5", real=True)
 )
 def steeper_chords(proof: Proof, goal: Goal) -> Steps:
     """A power above 1 is convex, so its chords from 1 grow steeper."""
-    below, above = (
-        proof.times(above_tangent(1, _x, _q), _y - _x),
-        proof.times(above_tangent(_y, _x, _q), _x - 1),
-    )
-    yield (
-        "chords",
-        proof.by(goal, below, above, proof.times(by_logarithms(proof, eq(Power(1, _q), 1)), _y - _x)),
-    )
+    below = proof.times(above_tangent(1, _x, _q), _y - _x)
+    above = proof.times(above_tangent(_y, _x, _q), _x - 1)
+    yield "chords", proof.by(goal, below, above, proof.times(logs.power_of_one(_q), _y - _x))
 
 
 STEEP, FLAT = (time_left(noise.power, u) for noise in (LABEL, BACKWARD))

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from sgdlaws.derivations.claims.scaling.mode_sums import squared
+from sgdlaws.derivations.claims.scaling.plans import undone
 from sgdlaws.derivations.claims.schedules.tangents import above_tangent, by_logarithms, logarithm_of
 from sgdlaws.derivations.kernel import Theorem
-from sgdlaws.derivations.kernel.terms import Imp, Log, Power, Term
+from sgdlaws.derivations.kernel.terms import Log, Power, Term
 from sgdlaws.derivations.lemma import Goal, Goals, Steps, lemma
 from sgdlaws.derivations.model.assumptions import SIZES
 from sgdlaws.derivations.model.process import rate
@@ -24,6 +26,7 @@ from sgdlaws.derivations.model.schedules import (
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, over, square
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.context import cut
+from sgdlaws.derivations.tactics.products import Products
 from sgdlaws.derivations.tactics.writing import T, s, t, u, u2
 
 # Under η ∝ (T − t)^ϰ we have τ ∝ (T − t)^(ϰ + 1), so every step leaves the same η² τ^−ϑ exactly if:
@@ -53,9 +56,9 @@ def rates_to_come(proof: Proof, goal: Goals) -> Steps:
     yield "sign", proof.note(proof.nonnegative(to_come(u)))
     yield "end", proof.by_rewriting(goal["end"], to_come)
     whole, now, later = (proof.at(to_come.definition, {u: time}) for time in (0, t, t + 1))
-    yield "step", proof.by(goal["step"], proof.split(now.conclusion.rhs, t), whole, now, later)
+    yield "step", proof.by(goal["step"], proof.split(now.conclusion.rhs, t), now, later)
     earlier = proof.nonnegative(over((s, 0, t), rate(s)))
-    yield "falls", proof.by(goal["falls"], proof.split(whole.conclusion.rhs, t), earlier, whole, now, later)
+    yield "falls", proof.by(goal["falls"], proof.split(whole.conclusion.rhs, t), earlier, whole, later)
 
 
 def telescope(proof: Proof, height: Callable[[Term], Term], first: Term, last: Term = T) -> Theorem:
@@ -71,10 +74,6 @@ def root(time: Term, decay: Term = power) -> Term:
     return Power(1 + to_come(time), 1 / (decay + 1))
 
 
-def _undone(proof: Proof, factor: Term) -> Theorem:
-    return proof.times(proof.inverse(power + 1), factor)
-
-
 @lemma(le(least_cost(power), rate_cost(steepness)), BALANCED, RATES_NOT_NEGATIVE)
 def least(proof: Proof, goal: Goal) -> Steps:
     """The square root of each step's noise is at least the fall in a root of the rates still to come, and
@@ -83,14 +82,8 @@ def least(proof: Proof, goal: Goal) -> Steps:
     proof.note(rates_to_come["sign"])
     ahead = 1 + to_come(t + 1)
     fade = Power(ahead, -steepness / 2)
-    raised = [
-        by_logarithms(
-            proof,
-            eq(Power(root(time), power + 1), 1 + to_come(time)),
-            _undone(proof, Log(1 + to_come(time))),
-        )
-        for time in (t, t + 1)
-    ]
+    known = undone(undone(Products(proof), 1 + to_come(t), power + 1), ahead, power + 1)
+    raised = [known.shows(eq(Power(root(time), power + 1), 1 + to_come(time))) for time in (t, t + 1)]
     slope = Power(root(t + 1), power)
     half = proof.by(eq(power / (power + 1), steepness / 2), BALANCE, lt(0, power), theory="real")
     cancels = by_logarithms(proof, eq(slope * fade, 1), proof.times(half, Log(ahead)))
@@ -101,31 +94,22 @@ def least(proof: Proof, goal: Goal) -> Steps:
     yield "one step", each
 
     whole, roots = (power + 1) * (root(0) - 1), over(t, rate(t) * fade)
-    ended = logs.applied(Log, proof.equal(1 + to_come(T), 1, rates_to_come["end"]))
-    ended = proof.times(proof.by(eq(Log(1 + to_come(T)), 0), ended, logs.log_one()), 1 / (power + 1))
-    ended = proof.times(by_logarithms(proof, eq(root(T), 1), ended), power + 1)
+    nothing_left = proof.equal(1 + to_come(T), 1, rates_to_come["end"])
+    ended = Products(proof).knowing(nothing_left, powers=(1 / (power + 1),)).shows(eq(root(T), 1))
+    ended = proof.times(ended, power + 1)
     yield "end", ended
     falls = proof.times(telescope(proof, root, 0), power + 1)
     yield "all steps", (summed := proof.by(le(whole, roots), proof.total(each, t), falls, ended))
 
     mean = roots / T
-    squared = proof.times(by_logarithms(proof, eq(fade**2, Power(ahead, -steepness))), rate(t) ** 2)
-    spread = proof.total(square(rate(t) * fade - mean), t), proof.total(squared, t)
+    noise = proof.times(by_logarithms(proof, eq(fade**2, Power(ahead, -steepness))), rate(t) ** 2)
+    spread = proof.total(square(rate(t) * fade - mean), t), proof.total(noise, t)
     schwarz = proof.by(le(roots**2 / T, rate_cost(steepness)), *spread, rate_cost.definition)
     yield "Cauchy-Schwarz", schwarz
 
-    grown = logarithm_of(proof, proof.by(le(1, 1 + to_come(0))), 1 / (power + 1))
-    above = proof.times(by_logarithms(proof, le(1, root(0)), grown), power + 1)
-    squares = _squared(proof, proof.by(le(0, whole), above), summed)
-    yield "least", proof.by(goal, proof.times(squares, 1 / T), schwarz, least_cost.definition)
-
-
-def _squared(proof: Proof, sign: Theorem, order: Theorem) -> Theorem:
-    """From 0 ≤ a and a ≤ b, conclude a² ≤ b²."""
-    x, y = sp.symbols("x_3 x_4", real=True)
-    law = Proof().by(Imp(le(0, x), Imp(le(x, y), le(x**2, y**2))), theory="real")
-    small, large = order.conclusion.args
-    return proof.by(le(small**2, large**2), proof.at(law, {x: small, y: large}), sign, order)
+    above = Products(proof).knowing(le(1, 1 + to_come(0)), powers=(1 / (power + 1),)).shows(le(1, root(0)))
+    proof.having(proof.by(le(0, whole + roots), proof.times(above, power + 1), summed))
+    yield "least", proof.by(goal, proof.times(squared(proof, summed), 1 / T), schwarz, least_cost.definition)
 
 
 def _left(time: Term) -> Term:
@@ -152,8 +136,7 @@ def attained(proof: Proof, goal: Goals) -> Steps:
 
     each = proof.by(le(mass(t) - mass(t + 1), rate(t)), now, above_tangent(_left(t + 1), _left(t), power + 1))
     later = proof.total(proof.inside(t, u, T - 1).at(each), (t, u, T - 1))
-    ended = by_logarithms(proof, eq(Power(1, power + 1), 1))
-    parts = later, telescope(proof, mass, u), ended, to_come.definition
+    parts = later, telescope(proof, mass, u), logs.power_of_one(power + 1), to_come.definition
     yield "mass", (enough := proof.by(le(mass(u), 1 + to_come(u)), *parts))
     proof.note(cut(rates_to_come["sign"], signs))
 
@@ -171,13 +154,11 @@ def attained(proof: Proof, goal: Goals) -> Steps:
     even = proof.by(le(rate(t) ** 2 * fade, _SLACK * height**2), noise, proof.times(even, height**2))
     yield "even", even
 
-    first = logarithm_of(proof, proof.at(enough, {u: 0}), 1 / (power + 1))
-    first = by_logarithms(proof, le(_left(0), root(0)), first, _undone(proof, Log(_left(0))))
-    squares = _squared(proof, proof.nonnegative(pace * T), proof.by(le(pace * T, root(0) - 1), first))
-    lowest = proof.by(
-        le(T * height**2, least_cost(power)),
-        proof.times(squares, (power + 1) ** 2 / T),
-        least_cost.definition,
-    )
+    grown = Products(proof).knowing(proof.at(enough, {u: 0}), powers=(1 / (power + 1),))
+    first = undone(grown, _left(0), power + 1).shows(le(_left(0), root(0)))
+    first = proof.by(le(pace * T, root(0) - 1), first)
+    proof.having(proof.by(le(0, pace * T + root(0) - 1), first, proof.nonnegative(pace * T)))
+    squares = proof.times(squared(proof, first), (power + 1) ** 2 / T)
+    lowest = proof.by(le(T * height**2, least_cost(power)), squares, least_cost.definition)
     known = proof.total(even, t), proof.times(lowest, _SLACK), rate_cost.definition
     yield "attained", proof.by(goal["attained"], *known)

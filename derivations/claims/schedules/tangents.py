@@ -4,60 +4,25 @@ import sympy as sp
 
 from sgdlaws.derivations import kernel
 from sgdlaws.derivations.kernel import Theorem, formal
-from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.terms import Disj, Inv, Log, Power, Term
+from sgdlaws.derivations.kernel.terms import Disj, Log, Power, Term
 from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.tactics import Proof, eq, le, lt, specialise
 from sgdlaws.derivations.tactics import logarithms as logs
 from sgdlaws.derivations.tactics.powers import successor
+from sgdlaws.derivations.tactics.products import Products
 
 _x, _y, _r = sp.symbols("x_3 x_4 x_5", real=True)
 _n, _size, _done = sp.symbols("n_1 size done", integer=True)
 
 
-def _expansions(term: Term) -> list[Theorem]:
-    """Equations that together write log(term) as a sum, for a product of powers."""
-    if term == 1:
-        return [logs.log_one()]
-    if isinstance(term, Power):
-        return [logs.log_power(*term.args), *_scaled(*term.args)]
-    if isinstance(term, Inv):
-        return [logs.log_inverse(*term.args), *_expansions(*term.args)]
-    if term.is_Mul or term.is_Pow:
-        first, *others = tm.factors(term)
-        rest = sp.Mul(*others)
-        return [logs.log_product(first, rest), *_expansions(first), *_expansions(rest)]
-    return []
-
-
-def _scaled(base: Term, exponent: Term) -> list[Theorem]:
-    return [logs.applied(lambda hole: hole * exponent, equation) for equation in _expansions(base)]
-
-
 def by_logarithms(proof: Proof, goal: Term, *facts: Theorem) -> Theorem:
     """Prove a ≤ b or a = b for positive products of powers, from linear facts about their logarithms."""
-    left, right = map(formal, goal.args)
-    orders = [logs.log_order(left, right)] + [logs.log_order(right, left)] * isinstance(goal, sp.Eq)
-    return proof.by(goal, *orders, *_expansions(left), *_expansions(right), *facts)
+    return Products(proof).noting(*facts).shows(goal)
 
 
-def logarithm_of(proof: Proof, fact: Term, factor: Term = 1) -> Theorem:
+def logarithm_of(proof: Proof, fact: Term, factor: Term) -> Theorem:
     """From a ≤ b, conclude log a ≤ log b with both sides expanded, times a `factor`."""
-    fact = proof.at(fact)
-    left, right = fact.conclusion.args
-    known = [logs.log_order(left, right), *_expansions(left), *_expansions(right)]
-    return proof.times(proof.by(le(_expanded(left), _expanded(right)), fact, *known), factor)
-
-
-def _expanded(term: Term) -> Term:
-    if isinstance(term, Power):
-        base, exponent = term.args
-        return exponent * _expanded(base)
-    if isinstance(term, Inv):
-        return -_expanded(*term.args)
-    if term.is_Mul or term.is_Pow:
-        return sp.Add(*map(_expanded, tm.factors(term)))
-    return sp.S.Zero if term == 1 else Log(term)
+    return proof.times(Products(proof).in_logarithms(fact), factor)
 
 
 @lemma(
