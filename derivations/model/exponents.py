@@ -101,9 +101,3 @@ def optimum(forward: bool, backward: bool) -> Optimum:
 def exponent(spectrum: Term, target: Term, forward: bool, backward: bool) -> Term:
     """The r in total − σ² ≍ C^−r, for a = `spectrum` and b = `target`, with those passes rounded."""
     return ((b - 1) / optimum(forward, backward).cost).xreplace({a: sp.S(spectrum), b: sp.S(target)})
-
-
-def loop_cost() -> Term:
-    """The power of x that the loop alone asks of the compute, once x modes are learned."""
-    (form,) = programme(True, True)["loop"]
-    return sp.expand(form + features + samples).xreplace({modes: sp.S.One})

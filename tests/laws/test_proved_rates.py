@@ -9,7 +9,7 @@ import sgdlaws
 from sgdlaws.derivations.checker import Evaluator
 from sgdlaws.derivations.claims.scaling.layers import LEFT_OUT
 from sgdlaws.derivations.model import power_law
-from sgdlaws.derivations.model.exponents import exponent, loop_cost, optimum
+from sgdlaws.derivations.model.exponents import exponent, optimum
 from sgdlaws.derivations.model.process import backward_bits, eta, forward_bits
 from sgdlaws.derivations.model.rates import OUTPUTS, loop_gain
 from sgdlaws.derivations.quantity import sigma
@@ -72,7 +72,3 @@ def test_the_sum_that_is_left_out_is_the_approximation_error(layer):
 def test_the_programme_has_these_solutions(passes, cost, most):
     assert optimum(*passes) == (cost, 1, most)
     assert exponent(3, Q(7, 5), *passes) == Q(2, 5) / cost.subs({a: 3, b: Q(7, 5)})
-
-
-def test_the_loop_alone_costs_twice_a():
-    assert loop_cost() == 2 * a
