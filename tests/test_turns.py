@@ -48,7 +48,7 @@ def neighbour():
 
 entries = [
     lambda c: sgdlaws.prove(x**2 + 4 >= c * x).status == "proved",
-    lambda c: sgdlaws.calc([c * x <= x**2 + 4, x**2 + 4 < x**2 + 5]).status == "proved",
+    lambda c: sgdlaws.calc([c * x <= x**2 + 4, ("<", x**2 + 5)]).status == "proved",
     lambda c: sgdlaws.claim("mine", x**2 + 4 >= c * x).status == "proved",
     bare,
 ]
