@@ -10,9 +10,8 @@ from sgdlaws.derivations.lemma import Goal, Steps, lemma
 from sgdlaws.derivations.model.assumptions import BETA_LIMIT, JOINT_LIMIT
 from sgdlaws.derivations.model.grid import p
 from sgdlaws.derivations.model.moments import alpha, beta, joint, p2, typical
-from sgdlaws.derivations.model.power_law import ALPHA_LIMITS
 from sgdlaws.derivations.model.process import K, saw
-from sgdlaws.derivations.model.schedules import LEAST_BETA
+from sgdlaws.derivations.model.schedules import LEAST_ALPHA, LEAST_BETA, MOST_ALPHA
 from sgdlaws.derivations.tactics import Proof, flip, le, lt, rhs, square
 from sgdlaws.derivations.tactics.writing import M, j, k
 
@@ -25,7 +24,7 @@ _SQUARE, _BOTH = joint(p, p, j, j), alpha(p, j) * alpha(p2, k)
 
 
 @claim("alpha-range", "The mean rounding variance is 0.325 to 0.363 times 4⁻ᵖ times the feature's variance")
-@lemma(le(ALPHA_LIMITS[0] * _SCALE, alpha(p, j), ALPHA_LIMITS[1] * _SCALE), ONE_FEATURE)
+@lemma(le(LEAST_ALPHA * _SCALE, alpha(p, j), MOST_ALPHA * _SCALE), ONE_FEATURE)
 @witness(
     _ONE,
     false_variant=le(alpha(p, j), _SCALE / 3),
@@ -98,6 +97,7 @@ def joint_range(proof: Proof, goal: Goal) -> Steps:
     powers of the features' correlation by Mehler's formula. The term of order 0 is the product of the means,
     and that of order 2 is not negative and outweighs all the later ones together.
     """
+    at_least, at_most = goal.args
     proof.note(alpha_is_positive())
     a, b = alpha(p, j), alpha(p2, k)
     gap = kernel.compare_means(square(b * saw(p, typical(j)) - a * saw(p2, typical(k))))
@@ -105,7 +105,7 @@ def joint_range(proof: Proof, goal: Goal) -> Steps:
     yield "square", (gap := proof.by(le(0, rhs(gap)), gap))
     squares = proof.times(square_range(), b**2), proof.times(proof.at(square_range(), _SECOND), a**2)
     scaled = proof.by(le(joint(p, p2, j, k) * _BOTH, JOINT_LIMIT * _BOTH**2), gap, *squares, square(_BOTH))
-    yield "upper", (upper := proof.by(goal.args[1], scaled, proof.positive(_BOTH), theory="real"))
+    yield "upper", (upper := proof.by(at_most, scaled, proof.positive(_BOTH), theory="real"))
 
     yield "Mehler", enclosure.mehler()
     mine, other = (
@@ -127,7 +127,7 @@ def joint_range(proof: Proof, goal: Goal) -> Steps:
     premises = le((x * c) ** 2, (y * c) ** 2), le(0, y), lt(0, c)
     root = proof.given(*premises).by(le(-y, x), *premises, theory="real")
     lower = proof.having(small).at(root, {x: REMAINDER, y: SECOND_ORDER, c: variances})
-    yield "lower", (lower := proof.by(goal.args[0], lower))
+    yield "lower", (lower := proof.by(at_least, lower))
     yield "range", proof.by(goal, lower, upper)
 
 
