@@ -2,11 +2,11 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Self
 
 from sgdlaws.derivations.kernel import Theorem
 from sgdlaws.moved import RENAMED
+from sgdlaws.turns import cached_in_turn
 
 Steps = Iterator[tuple[str, Theorem]]
 
@@ -36,7 +36,7 @@ class Derivation:
     def _run(self) -> dict[str, Theorem]:
         return dict(self._proof())
 
-    @cached_property
+    @cached_in_turn
     def steps(self) -> dict[str, Theorem]:
         # A proof keeps nearly all that it makes, so looking for garbage meanwhile only slows it down.
         collecting = gc.isenabled()

@@ -1,5 +1,6 @@
 """Threads get the verdicts that each would get alone, and Ctrl-C is never lost or taken for a failure."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -17,7 +19,8 @@ from jupyter_client.manager import start_new_kernel
 from sgdlaws import calc, claim, prove
 from sgdlaws.derivations.checker import Evaluator
 from sgdlaws.derivations.checker.values import PRECISION
-from sgdlaws.derivations.kernel import arith, procedures, time_limit
+from sgdlaws.derivations.derivation import Derivation
+from sgdlaws.derivations.kernel import arith, formula, procedures, time_limit
 from sgdlaws.derivations.kernel.clock import check_time
 from sgdlaws.derivations.kernel.procedures import decide, new_context
 from sgdlaws.turns import TURN
@@ -240,3 +243,24 @@ for _ in range(100):
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
+
+
+def test_a_proof_and_a_check_in_two_threads_do_not_wait_for_each_other():
+    def proof():
+        yield "result", arith(TRUE, theory="real")
+
+    first, second = Derivation(proof), Derivation(proof)
+    with TURN:
+        (other := threading.Thread(target=first, daemon=True)).start()
+        other.join(0.2)
+        assert second().conclusion == formula(TRUE)
+    other.join()
+
+
+def test_whoever_sets_a_working_precision_takes_a_turn():
+    root = Path(__file__).parents[1]
+    files = [file for top in ("derivations", "sim", "src") for file in (root / top).rglob("*.py")]
+    lines = [line.strip() for file in files for line in file.read_text(encoding="utf-8").splitlines()]
+    setting = [line for line in lines if re.search(r"work(dps|prec)\(", line) and "`" not in line]
+    assert setting
+    assert [line for line in setting if not line.startswith("with TURN, ")] == []

@@ -13,10 +13,10 @@ from sgdlaws.derivations.checker.source import refuse_python_logic
 from sgdlaws.derivations.claim import Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.clock import check_time
-from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.decided import to_assume
 from sgdlaws.derivations.reading.matrices import has_matrices
+from sgdlaws.turns import TURN
 
 
 def _checked_witness(question: Question, point: Point) -> Evaluator:
@@ -65,7 +65,7 @@ def prove(
         raise ValueError(f"seconds must be a positive number, got {seconds!r}")
     refuse_python_logic()
     conditions = to_assume(given)
-    with SOLVER:
+    with TURN:
         if has_matrices(statement, *conditions):
             return prove_matrices(statement, conditions, seconds, witness)
         read = within(seconds, lambda: (Question(statement, conditions), check_time()))

@@ -13,7 +13,6 @@ from sgdlaws.derivations.checker.soundness import definedness, mismatch, name_cl
 from sgdlaws.derivations.claim import Claim
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel.axioms import OF_ENCLOSURES
-from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.lemma import LemmaError
 
@@ -132,7 +131,7 @@ def check(claim: Claim, seconds: float = 120) -> Verdict:
     """Give `claim` its status and try to refute its false variant, within `seconds` for both."""
     if not seconds > 0:
         raise ValueError(f"seconds must be positive, got {seconds}")
-    with SOLVER, time_limit(seconds):
+    with time_limit(seconds):
         started, witness = time.monotonic(), Evaluator(claim.witness)
         try:
             status, axioms, reason = _status(claim, witness)

@@ -20,7 +20,6 @@ Theory = Literal["linear", "real", "integer"]
 LARGEST_PRODUCT = 32  # factors; a longer one is opaque, since z3 would overrun its time limit on it
 COMPARISONS = {sp.Eq: operator.eq, sp.Ne: operator.ne, sp.Le: operator.le, sp.Lt: operator.lt}
 CONNECTIVES = {tm.Conj: z3.And, tm.Disj: z3.Or, tm.Imp: z3.Implies}
-SOLVER = TURN
 _BRIEF = 0.1  # seconds; a longer query starts again where Ctrl-C can stop it, which costs a thread
 
 

@@ -1,7 +1,6 @@
 """The largest of finitely many terms, as a running maximum that starts at zero."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import sympy as sp
 
@@ -10,6 +9,7 @@ from sgdlaws.derivations.kernel.terms import Max, Term
 from sgdlaws.derivations.quantity import RUN, Run, recur, switched
 from sgdlaws.derivations.tactics import Proof, le, specialise
 from sgdlaws.derivations.tactics.writing import limits
+from sgdlaws.turns import cached_in_turn
 
 _seen, _next = sp.symbols("seen next", integer=True)
 
@@ -46,13 +46,13 @@ class Maximum:
         step = walk.here.by(walk.following, walk.hypothesis, *known)
         return proof.at(walk.conclude(proof.by(walk.first, base), step), {_seen: self.last + 1})
 
-    @cached_property
+    @cached_in_turn
     def sign(self) -> Theorem:
         """⊢ 0 ≤ the maximum."""
         proof = Proof(le(self.first, self.last))
         return self._induct(proof, le(0, self._until(_seen)), self.first, self.running.initial_value)
 
-    @cached_property
+    @cached_in_turn
     def bounds_each(self) -> Theorem:
         """⊢ body ≤ the maximum."""
         return self._induct(

@@ -19,6 +19,7 @@ from sgdlaws.derivations.reading.indices import (
     stepped,
 )
 from sgdlaws.derivations.reading.translation import Reading, is_undeclared
+from sgdlaws.turns import TURN
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def _note_sorts(symbols: Sequence[Term], reading: Reading) -> None:
             reading.note(f"{names} {f'is read as {one}' if len(found) == 1 else f'are read as {many}'}")
 
 
+@TURN
 def read(
     statement: Term, given: Sequence[Term], others: Sequence[Term] = (), *, every_index: bool = True
 ) -> Statement:

@@ -7,6 +7,7 @@ import sympy as sp
 from sgdlaws.derivations.kernel import KernelError
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.matrices.symbols import is_matrix
+from sgdlaws.turns import TURN
 
 
 class BatchMean:
@@ -28,6 +29,7 @@ class _MatrixMean(BatchMean, sp.MatrixExpr):
     shape = property(lambda self: self.args[0].shape)
 
 
+@TURN
 def batch_mean(expression: Term, size: Term) -> Term:
     """The mean of `expression` over `size` samples. Each has its own draws, and all share the past.
 

@@ -33,6 +33,7 @@ from sgdlaws.derivations.symbolic.computing import Computation, as_expression
 from sgdlaws.derivations.tactics import Proof, eq, rhs
 from sgdlaws.derivations.tactics.matching import heads
 from sgdlaws.derivations.tactics.writing import RANGES, M
+from sgdlaws.turns import TURN
 
 Names = Mapping[Term, str | Callable[..., Term]]
 Formula = Term | Answer
@@ -231,6 +232,7 @@ def _outcome(claim: Claim, parts: Sequence[Term], given: Sequence[Term], names: 
     return " and ".join(dict.fromkeys(places))
 
 
+@TURN
 def confirm(
     claim: Claim | str,
     expression: Formula | Sequence[Formula],

@@ -18,6 +18,7 @@ from sgdlaws.derivations.symbolic.draws import DRAWS, draws_in
 from sgdlaws.derivations.symbolic.rounding import Rounded, RoundingMoment, joint_laws
 from sgdlaws.derivations.tactics import Conversion
 from sgdlaws.derivations.tactics.writing import ranged
+from sgdlaws.turns import TURN
 
 
 class _RandomEntries(Entries):
@@ -121,6 +122,7 @@ def _described(mean: Term, random: list[Term]) -> str:
     return "E[" + " ".join(x if n == 1 else f"{x}^{n}" for x, n in Counter(names).items()) + "]"
 
 
+@TURN
 def expect(expression: Term, given: Iterable[Term] = (), *, seconds: float = 120) -> Term:
     """The mean of a number or a matrix, as a plain sympy expression that the kernel has confirmed.
 

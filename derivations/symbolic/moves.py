@@ -13,6 +13,7 @@ from sgdlaws.derivations.matrices.symbols import OrthogonalMatrix, is_matrix, sh
 from sgdlaws.derivations.matrices.writing import written
 from sgdlaws.derivations.symbolic.computing import Computation, as_expression
 from sgdlaws.derivations.tactics import eq, rhs
+from sgdlaws.turns import TURN
 
 Equations = Mapping[Term, Term] | None
 
@@ -39,6 +40,7 @@ def _entries(expression: Term, using: Equations) -> Entries:
     return Entries(expression, *(as_expression(x) for pair in (using or {}).items() for x in pair))
 
 
+@TURN
 def tidy(expression: Term, using: Equations = None) -> Term:
     """The expression multiplied out, with like terms collected and orthogonal matrices cancelled.
 
@@ -49,6 +51,7 @@ def tidy(expression: Term, using: Equations = None) -> Term:
     return work.in_matrices(_simplified(work, using))
 
 
+@TURN
 def to_eigenbasis(expression: Term, U: Term, names: Mapping[Term, Term]) -> Term:
     """Uᵀ A U for a square matrix A, Uᵀ v for a column, and a number as it is.
 
@@ -69,6 +72,7 @@ def to_eigenbasis(expression: Term, U: Term, names: Mapping[Term, Term]) -> Term
     return tidy(turned(as_expression(expression).xreplace(old), U.T))
 
 
+@TURN
 def diagonal(
     expression: Term,
     m: Term,

@@ -18,6 +18,7 @@ from sgdlaws.derivations.matrices.symbols import is_matrix
 from sgdlaws.derivations.reading import read
 from sgdlaws.derivations.reading.indices import arguments
 from sgdlaws.derivations.tactics import Proof, eq, le, ne
+from sgdlaws.turns import TURN
 
 _SECONDS = 120
 
@@ -98,6 +99,7 @@ def confirm_equal(left: Term, right: Term) -> None:
     _confirm(eq(left, right), [], _aligned, defined=True)
 
 
+@TURN
 def unroll(recursion: Term, start: Term = None) -> Term:
     """x[t] for t ≥ 0, from `Eq(x[t + 1], a*x[t] + b)` and x[0] = `start`, which by default stays x[0].
 
@@ -270,6 +272,7 @@ def _summed(term: Term, given: Sequence[Term]) -> Term:
     return _closed_sum(body, (index, first, last), given)
 
 
+@TURN
 def sum_geometric(expression: Term, given: Iterable[Term] = ()) -> Term:
     """`expression` with each geometric sum in closed form, the innermost first. Other sums stay.
 

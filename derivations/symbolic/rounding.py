@@ -16,6 +16,7 @@ from sgdlaws.derivations.matrices.symbols import RandomVector, diag, is_matrix
 from sgdlaws.derivations.model import grid
 from sgdlaws.derivations.symbolic.draws import DRAWS, SERIAL, Draw, centred, declare, law
 from sgdlaws.derivations.tactics import eq, lt
+from sgdlaws.turns import TURN
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def _copies_of(z: Term) -> list[Term]:
     return [copy for copy in _COPIES if DRAWS[copy].parent == z]
 
 
+@TURN
 def rounded(z: Term, label: str | None = None) -> Term:
     """A fresh stochastically rounded copy of a `gaussian` vector, at any precision.
 

@@ -17,6 +17,7 @@ import mpmath
 from flint import acb, acb_mat, arb, ctx, fmpq, fmpq_poly
 
 from sgdlaws.sim.numerics.arithmetic import Real
+from sgdlaws.turns import TURN
 
 FREQUENCY = 2 * math.pi / math.log(2)
 
@@ -33,7 +34,7 @@ def gaussian_harmonics(precisions: tuple[int, ...], count: int, bits: int) -> tu
     length = bits + math.ceil(1.05 * top) + 20
     # The terms reach 1.5^top before they cancel.
     working = bits + math.ceil(0.6 * top) + 30
-    with mpmath.workprec(working), ctx.workprec(working):
+    with TURN, mpmath.workprec(working), ctx.workprec(working):
         powers, weights = _weights(2 * len(precisions), count, length, working)
         moments = acb_mat([[moment] for moment in binade_moments(precisions, length)[::2]])
         return tuple(

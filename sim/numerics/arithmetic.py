@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from sgdlaws.sim.validation.fields import checked, whole
 from sgdlaws.sim.validation.limits import MAX_DIGITS
+from sgdlaws.turns import TURN
 
 Array: TypeAlias = NDArray[Any]
 Real: TypeAlias = Any  # a float or an mpmath.mpf
@@ -114,5 +115,5 @@ def arithmetic(digits: int | None) -> Iterator[Arithmetic]:
     if digits is None:
         yield Arithmetic()
     else:
-        with mpmath.workdps(checked_digits(digits)):
+        with TURN, mpmath.workdps(checked_digits(digits)):
             yield _Multiprecision()

@@ -11,6 +11,7 @@ import numpy as np
 from sgdlaws.sim.numerics.arithmetic import Arithmetic, Array, Real, arithmetic
 from sgdlaws.sim.numerics.scaled import Scaled
 from sgdlaws.sim.validation.errors import InputError
+from sgdlaws.turns import TURN
 
 _Matrix = Sequence[Sequence[float]]
 _Rows = Sequence[Sequence[mpmath.mpf]]
@@ -141,7 +142,7 @@ def hadamard_transform(values: Array) -> Array:
 def power_sum(b: float, after: int, through: int | None, bits: int) -> Real:
     """Σ i^-b over after < i ≤ through, to `bits` bits."""
     # mpmath's Hurwitz zeta has a small absolute error, not a small relative one. 80 more bits cover b near 1.
-    with mpmath.workprec(bits + math.ceil(b * math.log2(after + 1)) + 80):
+    with TURN, mpmath.workprec(bits + math.ceil(b * math.log2(after + 1)) + 80):
         return mpmath.zeta(b, after + 1) - (0 if through is None else mpmath.zeta(b, through + 1))
 
 

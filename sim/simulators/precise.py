@@ -32,6 +32,7 @@ from sgdlaws.sim.simulators.precise_steps import optimizer_step, rounded_in_plac
 from sgdlaws.sim.simulators.randomness import RandomSource
 from sgdlaws.sim.validation.errors import InputError
 from sgdlaws.sim.validation.limits import Progress, require_affordable
+from sgdlaws.turns import TURN
 
 DEFAULT_DIGITS = 50
 
@@ -125,7 +126,7 @@ class PreciseSimulator:
         for site, _ in self._slots if exports is None else ():
             raise InputError("exports", f"{site.field} needs a uniform for each step and weight")
         export_uniforms, optimizer = iter(exports if self._slots and exports else repeat(())), self._optimizer
-        with workdps(self.digits):
+        with TURN, workdps(self.digits):
             optimum, size = Scaled.of(self.geometry.optimum), len(self.geometry.optimum)
             start: Vector = list(map(mpf, self._training.start or [0] * size))
             first = (
@@ -186,7 +187,7 @@ class PreciseSimulator:
         """The batches of one run."""
         source, steps = RandomSource(seed, run), self._training.steps
         for t, size in enumerate(self._training.batches()):
-            with workdps(self.digits):
+            with TURN, workdps(self.digits):
                 batch = self._draw_batch(source, size)
             yield batch
             if progress:
@@ -199,7 +200,7 @@ class PreciseSimulator:
         """The uniforms that round one run's vectors. They are a stream apart from the data."""
         source = RandomSource(seed, -1 - run)
         for _ in range(self._training.steps):
-            with workdps(self.digits):
+            with TURN, workdps(self.digits):
                 uniforms = source.uniforms(max(len(self._slots), 1) * len(self.geometry.optimum))
             yield uniforms
 
@@ -210,7 +211,7 @@ class PreciseSimulator:
             for run in runs
         ]
         outputs = {name: np.array([r.outputs[name] for r in results]) for name in results[0].outputs}
-        with workdps(self.digits):
+        with TURN, workdps(self.digits):
             samples = samples_of(outputs, self._task.optimum, self._task.squared_norms, self._biased)
         if "served" in outputs:
             samples |= {term: np.array([getattr(r, term) for r in results]) for term in ("changed", "lag")}

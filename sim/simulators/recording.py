@@ -13,6 +13,7 @@ from sgdlaws.sim.simulators.coupling import bits_to_resolve, samples_of, squared
 from sgdlaws.sim.simulators.precise import Inputs, PreciseSimulator, working_digits
 from sgdlaws.sim.simulators.precise_samples import Vector
 from sgdlaws.sim.simulators.precise_steps import sgd_step
+from sgdlaws.turns import TURN
 
 # Past this, float64 would keep too little of a difference between a rounded and an unrounded number.
 MAX_FLOAT_BITS = 12
@@ -59,7 +60,7 @@ class Recorder:
         if self.shared_copy:
             same_bits = self.experiment.with_(backward_bits=self.experiment.training.forward_bits)
             shared = PreciseSimulator(same_bits, shared_copy=True, digits=self.digits)
-        with workdps(self.digits):
+        with TURN, workdps(self.digits):
             return joined(self._record_run(simulator, shared, run) for run in runs)
 
     def _record_run(

@@ -13,12 +13,10 @@ from joblib import Parallel, delayed
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators.tally import Tally
 from sgdlaws.sim.validation.limits import Progress
+from sgdlaws.turns import TURN
 
 Tallies = dict[str, Tally]
 MAX_WORKERS = 256
-
-# mpmath's precision belongs to the process, and a Dask worker may run several tasks in its threads.
-PRECISION_LOCK = threading.RLock()
 
 
 class Simulator(Protocol):
@@ -86,7 +84,7 @@ def _tally_task(
     blocks = (task[first : first + size] for first in range(0, len(task), size))
     if simulator.digits is None:
         return _total(map(tally, blocks))
-    with PRECISION_LOCK:
+    with TURN:
         return _total(map(tally, blocks))
 
 

@@ -15,13 +15,14 @@ from sgdlaws.sim.experiments.problems import is_typical
 from sgdlaws.sim.moments import risk
 from sgdlaws.sim.simulators.estimates import simulate
 from sgdlaws.sim.simulators.options import Options, read_workers
-from sgdlaws.sim.simulators.workers import PRECISION_LOCK, parallel
+from sgdlaws.sim.simulators.workers import parallel
 from sgdlaws.sim.sweeps.journal import open_journal
 from sgdlaws.sim.sweeps.points import Grid, Point, at_point, read_points
 from sgdlaws.sim.sweeps.table import RESULTS, TERMS, Row, Table, added_by, identity
 from sgdlaws.sim.validation.errors import InputError, StabilityWarning
 from sgdlaws.sim.validation.fields import checked
 from sgdlaws.sim.validation.limits import Progress
+from sgdlaws.turns import TURN
 
 _Outcome = tuple[int, Row | InputError, list[str]]
 
@@ -103,7 +104,7 @@ def _outcomes(points: dict[int, Point], workers: int) -> Generator[_Outcome, Non
 
 def _run(index: int, point: Point) -> _Outcome:
     # With one BLAS thread everywhere, the last bits of a decomposition do not depend on the workers.
-    with PRECISION_LOCK, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+    with TURN, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", StabilityWarning)
         try:
             cells, remarks = _measured(point)

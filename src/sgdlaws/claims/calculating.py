@@ -23,12 +23,12 @@ from sgdlaws.derivations.checker.statements import answer
 from sgdlaws.derivations.claim import Claim, Point
 from sgdlaws.derivations.kernel import KernelError, Theorem, arith, time_limit
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.decided import is_group, to_assume
 from sgdlaws.derivations.reading.matrices import has_matrices
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.turns import TURN
 
 
 def _following(question: Question, goal: Term, theorems: Sequence[Theorem], seconds: float) -> Theorem | None:
@@ -129,5 +129,5 @@ def calc(
         raise InputError("calc", f"`seconds` must be a positive number, got {seconds!r}")
     with refusing("calc"):
         refuse_python_logic()
-    with SOLVER:
+    with TURN:
         return _checked([*links] if is_group(links) else [links], given, using, witness or {}, seconds)

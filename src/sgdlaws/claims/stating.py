@@ -26,13 +26,12 @@ from sgdlaws.derivations.display.hypotheses import summary
 from sgdlaws.derivations.display.styles import Text
 from sgdlaws.derivations.kernel import KernelError, Theorem, time_limit
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.decided import flattened, refuse_decided, still_open, to_assume
 from sgdlaws.derivations.tactics import eq, lt
 from sgdlaws.refusals import refusing
 from sgdlaws.sim.experiments import InputError
-from sgdlaws.turns import cached_in_turn
+from sgdlaws.turns import TURN, cached_in_turn
 
 
 @dataclass(frozen=True, repr=False)
@@ -143,7 +142,7 @@ def claim(
         raise InputError(field, f"`seconds` must be a positive number, got {seconds!r}")
     if proof is not None and (not callable(proof) or steps or using):
         raise InputError(field, "`proof` must be a generator function, and stands in for `steps` and `using`")
-    with SOLVER, refusing(field):
+    with TURN, refusing(field):
         refuse_python_logic()
         refuse_decided(false_variant, "`false_variant`")
         labelled, variants = _labelled(field, steps), [] if false_variant is None else [false_variant]
@@ -163,10 +162,10 @@ def claim(
         has_own_variant=bool(variants),
         notes=question.as_read()["notes"],
     )
-    with SOLVER:
+    with TURN:
         prover = Prover(question, dict(zip(labelled, question.others, strict=False)), cited)
     try:
-        with SOLVER, time_limit(seconds):
+        with time_limit(seconds):
             draft = replace(draft, witness=witness_from(question, partial).reader.point)
             return _completed(draft, question, prover)
     except KernelError as error:

@@ -18,6 +18,7 @@ from sgdlaws.conjectures.schedules import Shaped, with_listed_rates
 from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.moments import TERMS
+from sgdlaws.turns import TURN
 
 DIGITS = 30
 
@@ -73,7 +74,7 @@ def case_of(experiment: Experiment, formulas: Formulas, conjecture: Conjecture, 
 
 def confirmed(experiment: Experiment, conjecture: Conjecture) -> Case | None:
     """The counterexample, if in mpmath the conditions hold and the statement fails beyond its error."""
-    with mpmath.workdps(DIGITS):
+    with TURN, mpmath.workdps(DIGITS):
         try:
             terms = terms_of(in_mpmath(experiment, DIGITS).run(), conjecture.half, DIGITS)
             formulas = read(experiment, DIGITS, **terms)

@@ -18,6 +18,7 @@ from sgdlaws.conjectures.space import Cube, Space
 from sgdlaws.derivations.evaluation.balls import Ball
 from sgdlaws.sim.experiments import Experiment, InputError
 from sgdlaws.sim.experiments.problems import has_closed_spectrum
+from sgdlaws.turns import TURN
 
 _MOST_SECONDS_A_POINT = 5
 
@@ -139,7 +140,7 @@ class Trials:
         size = experiment.problem.features
         if has_closed_spectrum(experiment.problem) or size <= 8:
             self.work += 5e-3 + 3e-5 * size * min(size, 8) ** 2
-            with mpmath.workdps(20), suppress(UnsureError):
+            with TURN, mpmath.workdps(20), suppress(UnsureError):
                 wide = {name: Ball(*map(mpmath.mpf, term)) for name, term in terms.items()}
                 try:
                     return self._if_it_applies(read(experiment, 20, **wide))

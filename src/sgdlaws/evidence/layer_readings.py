@@ -11,6 +11,7 @@ from sgdlaws.evidence.interpreter import Value
 from sgdlaws.evidence.readings import Readings, require_enough_runs
 from sgdlaws.evidence.setups import lookup
 from sgdlaws.sim.simulators import RandomSource
+from sgdlaws.turns import TURN
 
 INPUTS = frozenset({layer.inputs.function, layer.label_error.function})
 
@@ -24,7 +25,7 @@ def from_inputs(symbols: dict[Term, Value], given: Readings, runs: int, seed: in
     covariance = [
         [float(given[layer.H.function](row, column)) for column in directions] for row in directions
     ]
-    with mpmath.workdps(20):
+    with TURN, mpmath.workdps(20):
         *white, errors = np.array([source.gaussians(runs) for _ in range(len(directions) + 1)], dtype=float)
     coloured = np.linalg.cholesky(covariance) @ np.array(white)
     return {

@@ -4,8 +4,8 @@ Nothing here applies the symbolic update rule, or the symbolic law of rounding.
 """
 
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from numbers import Integral
 from typing import Any
@@ -27,6 +27,7 @@ from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, neighbours, round_stochastic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 from sgdlaws.sim.simulators.recording import Recording
+from sgdlaws.turns import TURN
 
 Readings = dict[Term, Reading]
 
@@ -91,9 +92,10 @@ def _neighbours_of_each(numbers: tuple[Value, ...], bits: int, kind: type) -> Ar
     return np.array([neighbours(number, bits) for number in numbers], dtype=kind)
 
 
-def ample_digits() -> AbstractContextManager[None]:
-    manager: AbstractContextManager[None] = mpmath.workdps(max(DEFAULT_DIGITS, mpmath.mp.dps))
-    return manager
+@contextmanager
+def ample_digits() -> Iterator[None]:
+    with TURN, mpmath.workdps(max(DEFAULT_DIGITS, mpmath.mp.dps)):
+        yield
 
 
 def require_resolved(bits: int, precise: bool) -> None:

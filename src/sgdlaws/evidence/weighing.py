@@ -26,6 +26,7 @@ from sgdlaws.evidence.statistics import LEVEL
 from sgdlaws.sim.numerics.arithmetic import arithmetic
 from sgdlaws.sim.simulators.precise import DEFAULT_DIGITS
 from sgdlaws.sim.simulators.recording import MAX_FLOAT_BITS, Recorder, Recording, stopped_early
+from sgdlaws.turns import TURN
 
 _OF_TRAINING = {x.function for x in (weight, rate, forward_bits, backward_bits, batch, seen, sample_rate)}
 # Confirming an eigenbasis takes M³ steps, and many claims assume the same one.
@@ -95,6 +96,7 @@ def _digits_for_one_number(setup: Setup) -> int | None:
     return DEFAULT_DIGITS if bits > MAX_FLOAT_BITS else None
 
 
+@TURN
 def weigh(claim: Claim, setup: Setup, seed: int, recording: Recording | None) -> Evidence:
     """Evaluate the claim's statement and its false variant on the same runs."""
     recorder = recorder_for(claim, setup, seed)

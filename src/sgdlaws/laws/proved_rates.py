@@ -33,6 +33,7 @@ from sgdlaws.sim.moments import alpha, learning_curve
 from sgdlaws.sim.moments.scale.modes import modes_of
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.numerics.spectra import power_sum
+from sgdlaws.turns import TURN
 
 RATE_TERMS = ("bias", "variance", "forward", "backward", "cross")
 _BITS = 300  # the closed forms subtract powers of M, which has at most 64
@@ -83,7 +84,7 @@ class ClosedForms(Evaluation[Any]):
                 raise InputError(
                     f"training.{symbol.function.__name__}", "the rates are for a constant precision"
                 )
-        with mpmath.workprec(_BITS):
+        with TURN, mpmath.workprec(_BITS):
             deviation = mpmath.sqrt(
                 problem.noise + power_sum(problem.b, problem.features, problem.dimension, 64)
             )
@@ -105,7 +106,7 @@ class ClosedForms(Evaluation[Any]):
         return self._inputs.get(function)
 
     def __call__(self, term: Term) -> float:
-        with mpmath.workprec(_BITS):
+        with TURN, mpmath.workprec(_BITS):
             return float(self.value(formal(term), {}))
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sgdlaws.series.simulated import Measured
 from sgdlaws.sim.numerics.arithmetic import Array
 from sgdlaws.sim.simulators import RandomSource, neighbours
+from sgdlaws.turns import TURN
 
 _DIGITS = 20
 
@@ -39,7 +40,7 @@ def noise_over_rotations(
     the real grid, whose two neighbours give the variance of its rounding.
     """
     rows: dict[str, list[Array]] = {"forward": [], "backward": [], "both": []}
-    with workdps(_DIGITS):
+    with TURN, workdps(_DIGITS):
         mu, v, e = (np.array([mpf(x) for x in np.ravel(each)]) for each in (eigenvalues, weights, error))
         source, size, deviations = RandomSource(seed), len(mu), mu**0.5
         for _ in range(rotations):

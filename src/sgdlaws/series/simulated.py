@@ -19,6 +19,7 @@ from sgdlaws.sim.simulators.fast import FastSimulator
 from sgdlaws.sim.simulators.options import require_runnable
 from sgdlaws.sim.simulators.rows import Rows
 from sgdlaws.sim.simulators.workers import tally_runs
+from sgdlaws.turns import TURN
 
 TOLERANCE = 4  # standard errors
 
@@ -70,7 +71,7 @@ def rounding_errors(
 ) -> Array:
     """The errors of `count` stochastic roundings of a number, or of fresh draws `value(source)`."""
     errors = []
-    with workdps(30 + bits // 3):
+    with TURN, workdps(30 + bits // 3):
         source = RandomSource(seed, bits)
         for _ in range(count):
             x = value(source) if callable(value) else mpf(value)
@@ -95,7 +96,7 @@ def sample_terms(experiment: Experiment, horizons: Sequence[int], runs: Iterable
     factor = geometry.factor.astype(float)
 
     def sample(run: Run) -> dict[str, Array]:
-        with workdps(digits):
+        with TURN, workdps(digits):
             outputs = {name: _outputs(np.array(v), output, horizons) for name, v in run.iterates.items()}
             gaps = differences(outputs, geometry.optimum)
         return {term: ((gap.astype(float) @ factor) ** 2).sum(1) for term, gap in gaps.items()}
@@ -158,7 +159,7 @@ def _samples(experiment: Experiment, runs: int, seed: int) -> dict[str, Array]:
     outputs = [run.outputs for run in coupled_runs(experiment, runs, seed)]
     by_process = {name: np.array([each[name] for each in outputs]) for name in outputs[0]}
     geometry = experiment.problem.geometry(digits := working_digits(experiment, split=False))
-    with workdps(digits):
+    with TURN, workdps(digits):
         return samples_of(by_process, geometry.optimum, geometry.squared_norms, added=False)
 
 

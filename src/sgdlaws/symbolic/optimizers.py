@@ -18,6 +18,7 @@ from sgdlaws.sim.experiments.named_optimizers import NamedOptimizer, read_optimi
 from sgdlaws.sim.linearity import coefficients
 from sgdlaws.sim.validation.fields import checked
 from sgdlaws.symbolic.exact_numbers import Exact
+from sgdlaws.turns import TURN
 
 eta, mu, Gamma = sp.symbols("eta mu Gamma", positive=True)
 B, theta = sp.Symbol("B", positive=True, integer=True), sp.Symbol("theta", real=True)
@@ -59,6 +60,7 @@ class MomentRecursion:
         return rf"$\displaystyle \begin{{aligned}} {rows} \end{{aligned}}$"
 
 
+@TURN
 def moment_recursion(optimizer: Any, lr: Term = eta, t: Term = _TIME) -> MomentRecursion:
     """That of an `Optimizer`, whose step may hold sympy symbols, or of a named one. The kernel confirms it.
 

@@ -9,13 +9,13 @@ from sgdlaws.derivations.checker.search import Search
 from sgdlaws.derivations.checker.soundness import duties
 from sgdlaws.derivations.kernel import KernelError, formal, formula, time_limit
 from sgdlaws.derivations.kernel import terms as tm
-from sgdlaws.derivations.kernel.procedures import SOLVER
 from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.teaching.formulas import Formula
 from sgdlaws.teaching.marks import Mark, side_by_side
 from sgdlaws.teaching.proofs import mark_bound, mark_flaw, pose_bound, pose_flaw
 from sgdlaws.teaching.questions import Bound, Exercise, Flaw, Question, question_named
 from sgdlaws.teaching.simplifying import vanishes
+from sgdlaws.turns import TURN
 
 _RIGHT = Mark("right", "Right: your formula equals the answer wherever the exercise's assumptions hold.")
 _UNDECIDED = Mark(
@@ -86,7 +86,7 @@ def _mark_formula(question: Question, answer: object, seconds: float) -> Mark:
     except KernelError as error:
         return Mark("unreadable", f"Could not read your formula: {error}.")
     try:
-        with SOLVER:
+        with TURN:
             return _mark(question, written, seconds)
     except (KernelError, RecursionError):
         return _UNDECIDED

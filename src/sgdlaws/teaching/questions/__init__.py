@@ -3,7 +3,6 @@
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ from sgdlaws.derivations.kernel.terms import Term
 from sgdlaws.derivations.reading.text import Parsed, parse
 from sgdlaws.moved import RENAMED
 from sgdlaws.sim.experiments import InputError
+from sgdlaws.turns import cached_in_turn
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Question:
     given: Sequence[Term]
     solve: Callable[[], Term]
 
-    @cached_property
+    @cached_in_turn
     def answer(self) -> Term:
         return formal(self.solve())
 
-    @cached_property
+    @cached_in_turn
     def symbols(self) -> dict[str, Term]:
         found = tm.free(self.answer).union(*(x.free_symbols for x in self.given))
         return {symbol.name: symbol for symbol in sorted(found, key=str)}
@@ -40,7 +40,7 @@ class Bound:
     statement: Term | str
     given: Sequence[Term | str] = ()
 
-    @cached_property
+    @cached_in_turn
     def _parsed(self) -> Parsed:
         return parse([self.statement], self.given)
 
@@ -63,7 +63,7 @@ class Flaw:
     links: Sequence[Any]
     given: Sequence[Term | str] = ()
 
-    @cached_property
+    @cached_in_turn
     def read(self) -> tuple[list[Link], Parsed]:
         return links_in(self.links, self.given)
 
