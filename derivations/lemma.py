@@ -47,7 +47,7 @@ def _flattened(assumptions: Iterable[Term]) -> Iterator[Term]:
     for each in assumptions:
         if isinstance(each, tuple | list):
             yield from _flattened(each)
-        else:
+        elif each is not sp.true:  # what sympy already knows need not be assumed
             yield each
 
 

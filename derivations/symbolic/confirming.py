@@ -220,11 +220,11 @@ def _parts(value: Formula | Iterable[Formula]) -> Iterator[Term]:
 
 
 def _outcome(claim: Claim, parts: Sequence[Term], given: Sequence[Term], names: Names) -> str:
-    if sp.true in (*parts, *given) or sp.false in (*parts, *given):
+    if sp.true in parts or sp.false in (*parts, *given):
         raise KernelError("sympy decided the relation before the kernel saw it")
     places = [_place(claim, formula(claim.statement), x, names) for x in parts]
     assumed = tm.Conj(*(x for each in claim.assumptions for x in _relations(formula(each))))
-    for condition in given:
+    for condition in (x for x in given if x is not sp.true):
         try:
             _place(claim, assumed, condition, names)
         except KernelError:

@@ -162,3 +162,12 @@ def test_every_proof_in_the_ledger_states_its_claim():
         if each.proof is not None:
             assert isinstance(each.proof, Lemma), each.id
             assert (each.proof.statement, each.proof.given) == (each.statement, each.given), each.id
+
+
+def test_an_assumption_that_sympy_knows_is_left_out():
+    @lemma(GOAL, LARGE, x**2 >= 0)
+    def doubled(proof, goal):
+        yield "double", proof.by(goal)
+
+    assert doubled.given == (LARGE,)
+    assert doubled().conclusion == GOAL

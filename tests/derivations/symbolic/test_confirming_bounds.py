@@ -52,6 +52,7 @@ def test_a_weak_inequality_is_not_a_strict_one():
 
 def test_what_is_given_must_be_assumed():
     assert confirm("batch-safe-rate", norm < 1, given=[eta < SAFE])
+    assert confirm("batch-safe-rate", norm < 1, given=[eta < SAFE, sp.true])
     assert not confirm("batch-safe-rate", norm < 1, given=[eta < 2 * SAFE])
 
 
