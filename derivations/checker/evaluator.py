@@ -10,6 +10,7 @@ from sgdlaws.derivations.checker.points import Reader, to_sympy
 from sgdlaws.derivations.checker.quantifiers import (
     about_numbers,
     deciding_values,
+    hides_a_pole,
     is_theorem,
     values_before_induction,
 )
@@ -119,10 +120,12 @@ class Evaluator:
             return False
         if sought is not False:
             for values in values_before_induction(statement, terms, scope):
-                return at_each(values, sought)
+                if not hides_a_pole(statement, terms, scope):
+                    return at_each(values, sought)
             closed = about_numbers(statement, terms, scope)
             further = (x for x in _FURTHER if isinstance(x, int) or not tm.is_integer(index))
-            if closed is not None and at_each(further, False) is not False and is_theorem(closed):
+            seems_true = closed is not None and at_each(further, False) is not False
+            if seems_true and is_theorem(closed) and not hides_a_pole(statement, terms, scope):
                 return True
         raise NoValueError("a ∀ over infinitely many values cannot be confirmed by trying them")
 

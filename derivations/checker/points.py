@@ -53,6 +53,8 @@ def _is_shape(function: Term, entry: Any) -> bool:
     """Whether the function is given as a sympy `Lambda`, which may use nothing but its own variables."""
     if not (isinstance(function, UndefinedFunction) and isinstance(entry, sp.Lambda)):
         return False
+    if tuple(entry.signature) != tuple(entry.variables):
+        raise PointError(f"the formula for {function} must take its variables one by one, not in a tuple")
     places, body = _admitted(entry)
     if tm.free(body) - set(places) or any(type(x) not in tm.BUILT_IN for x in body.atoms(sp.Function)):
         raise PointError(f"the formula for {function} may use only its own variables and numbers")
@@ -64,7 +66,7 @@ def applied(function: Term, shape: Term, arguments: Sequence[Term]) -> Term:
     places, body = _admitted(shape)
     if len(places) != len(arguments):
         raise PointError(f"{function} takes {len(arguments)} arguments, but is given as {shape}")
-    value = formal(tm.substitute(body, dict(zip(places, arguments, strict=True))))
+    value = tm.substitute(body, dict(zip(places, arguments, strict=True)))
     if tm.is_integer(function(0)) and not tm.is_integer(value):
         raise PointError(f"the formula for {function} may leave the integers")
     return value

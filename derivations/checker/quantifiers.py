@@ -158,12 +158,23 @@ def values_before_induction(formula: Term, terms: Terms, scope: Scope) -> Iterat
             yield span(low, high)
 
 
+def is_about_numbers(formula: Term) -> bool:
+    """Whether it has no function but the built-in ones."""
+    return not formula.has(tm.Mean) and all(type(x) in tm.BUILT_IN for x in formula.atoms(sp.Function))
+
+
 def about_numbers(formula: Term, terms: Terms, scope: Scope) -> Term:
-    """The ∀ at this point, if that leaves no function but the built-in ones. Otherwise None."""
+    """The ∀ at this point, if that `is_about_numbers`. Otherwise None."""
     if tm.is_random(formula) or formula.has(tm.Mean):
         return None
-    closed = _at_point(formula, terms, scope)
-    return closed if all(type(x) in tm.BUILT_IN for x in closed.atoms(sp.Function)) else None
+    return closed if is_about_numbers(closed := _at_point(formula, terms, scope)) else None
+
+
+def hides_a_pole(formula: Term, terms: Terms, scope: Scope) -> bool:
+    """Whether putting in the point may cancel a part that is undefined, as c = 0 does in c/(n − 7)."""
+    kept = duties(_at_point(formula, terms, scope))
+    needed = (about_numbers(duty, terms, scope) for duty in duties(formula))
+    return not all(x is None or tm.canonical(x) in kept or is_theorem(x) for x in needed)
 
 
 def is_theorem(closed: Term) -> bool:

@@ -14,6 +14,7 @@ from sgdlaws.derivations.checker.automatic import Automatic
 from sgdlaws.derivations.checker.evaluator import Evaluator
 from sgdlaws.derivations.checker.points import to_sympy
 from sgdlaws.derivations.checker.printing import plain
+from sgdlaws.derivations.checker.quantifiers import is_about_numbers
 from sgdlaws.derivations.checker.search import Search
 from sgdlaws.derivations.checker.soundness import definedness, duties, mismatch, name_clash
 from sgdlaws.derivations.checker.vacuity import cases, fixed_means, has_random_mean
@@ -77,22 +78,10 @@ class Question:
 
     def _where_defined(self, hypothesis: Term) -> Term:
         """A hypothesis for every index says nothing at one where it is undefined, as 1/t is at 0."""
-        body, indices = hypothesis, []
-        while isinstance(body, tm.ForAll):
-            indices.append(_alias(body.args[0]))
-            body = formula(tm.substitute(body.args[1], {body.args[0]: indices[-1]}))
-        is_guarded = isinstance(body, tm.Imp) and body.args[1] != tm.FALSE
-        premises, asserted = ([body.args[0]], body.args[1]) if is_guarded else ([], body)
         known = [x for x in conjuncts(*self.read.given) if x not in {hypothesis, *self.read.generalised}]
-        needs = [duty for duty, proof in definedness(asserted, [*known, *premises]).items() if proof is None]
-        needs += [duty for x in premises for duty, proof in definedness(x, known).items() if proof is None]
-        if not needs:
-            return hypothesis
-        self.reading.note("a hypothesis for every index is assumed only where it is defined")
-        body = guarded(needs, body)
-        for index in reversed(indices):
-            body = tm.ForAll(index, body)
-        return formula(body)
+        if (weaker := formula(_each_guarded(hypothesis, known))) != hypothesis:
+            self.reading.note("a hypothesis for every index is assumed only where it is defined")
+        return weaker
 
     def as_read(self) -> dict[str, Any]:
         """The fields of an `Answer` that say how the input was understood."""
@@ -218,10 +207,31 @@ class Question:
         return at or self.search.find(self.opened, near=near, effort=THOROUGH) or reason
 
 
+def _each_guarded(claim: Term, known: Sequence[Term]) -> Term:
+    """Each part under the conditions for it to be defined, so that a pole in one costs no other."""
+    if isinstance(claim, tm.ForAll):
+        index = _alias(claim.args[0])
+        body = formula(tm.substitute(claim.args[1], {claim.args[0]: index}))
+        return tm.ForAll(index, _each_guarded(body, known))
+    if isinstance(claim, tm.Conj):
+        return tm.Conj(*(_each_guarded(part, known) for part in claim.args))
+    own = claim
+    if isinstance(claim, tm.Imp) and claim.args[1] != tm.FALSE:
+        own, asserted = claim.args
+        claim = tm.Imp(own, _each_guarded(asserted, [*known, own]))
+    needs = [duty for duty, proof in definedness(own, known).items() if proof is None]
+    return guarded(needs, claim) if needs else claim
+
+
 def _is_never_defined(hypothesis: Term) -> bool:
     """Whether it is a ∀ that runs over a value at which it is undefined, whatever the point."""
-    closed = (x for x in duties(hypothesis) if isinstance(hypothesis, tm.ForAll) and not tm.free(x))
-    return any(Evaluator({}).truth(duty, sought=False) is False for duty in closed)
+
+    def is_never_met(duty: Term) -> bool:
+        if is_about_numbers(duty):
+            return Search([duty], duty).find() is None
+        return not tm.free(duty) and Evaluator({}).truth(duty, sought=False) is False
+
+    return isinstance(hypothesis, tm.ForAll) and any(map(is_never_met, duties(hypothesis)))
 
 
 def _alias(symbol: Term) -> Term:

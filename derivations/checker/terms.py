@@ -84,13 +84,14 @@ class Terms(Evaluation[Value]):
             tm.reserved("argument", n, x.rational is not None and x.rational.q == 1)
             for n, x in enumerate(arguments)
         ]
-        if len(key := [to_sympy(x.rational) for x in arguments if x.rational is not None]) == len(arguments):
-            self.reader.by_formula[function, tuple(key)] = None
         body = applied(function, self.reader.shapes[function], places)
         try:
-            return self.value(body, dict(zip(places, arguments, strict=True)))
+            value = self.value(body, dict(zip(places, arguments, strict=True)))
         except UndefinedError:  # which is no fault of the statement
             raise NoValueError(f"the formula for {function} has no value here") from None
+        if len(key := [to_sympy(x.rational) for x in arguments if x.rational is not None]) == len(arguments):
+            self.reader.by_formula[function, tuple(key)] = None
+        return value
 
     def read(self, function: Term, arguments: tuple[Value, ...]) -> Value | None:
         if (role := tm.role(function)) is None:

@@ -13,7 +13,8 @@ _CONNECTIVES = (tm.ForAll, tm.Imp, tm.Conj, tm.Disj, sp.And, sp.Or, sp.Implies, 
 
 
 def is_group(item: Any) -> bool:
-    return isinstance(item, Iterable) and not isinstance(item, str | sp.Basic | sp.MatrixBase)
+    is_term = isinstance(item, sp.Basic | sp.MatrixBase) and not isinstance(item, sp.Tuple | sp.FiniteSet)
+    return isinstance(item, Iterable) and not (is_term or isinstance(item, str))
 
 
 def flattened(items: Any) -> list[Any]:

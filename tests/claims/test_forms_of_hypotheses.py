@@ -155,3 +155,56 @@ def test_trying_values_confirms_no_quantifier(hypothesis, entry):
 def test_contradictory_quantifiers_still_have_no_witness():
     with pytest.raises(ValueError, match=r"no witness.*Lambda"):
         prove(f(1) > 5, [ForAll(y, f(y) > 0), ForAll(y, f(y) < 0)])
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        ("g(a) = 0", "g(y) = (f(y) - f(a))/(y - a) for all y"),
+        ("f(7) = 0", "f(y) = c/(y - 7) for all y"),
+        (Eq(f(7), 0), ForAll(n, Eq(f(n), x / (n - 7)))),
+    ],
+    ids=["at a parameter", "at a number", "at an integer"],
+)
+def test_a_hypothesis_says_nothing_at_its_pole(statement, given):
+    answer = prove(statement, given)
+    assert answer.status != "proved"
+    assert any("only where it is defined" in note for note in answer.notes)
+
+
+def test_a_hypothesis_with_a_pole_serves_elsewhere():
+    assert prove("f(8) = c", "f(y) = c/(y - 7) for all y")
+
+
+@pytest.mark.parametrize("index", [n, z])
+def test_a_point_cannot_cancel_a_pole(index):
+    hypothesis = ForAll(index, Eq(f(index), x / (index - y)))
+    zero = Lambda(index, 0)
+    assert Evaluator({x: 0, y: 7, f: zero}).truth(hypothesis) is None
+    assert Evaluator({x: 0, y: -7, f: zero}).truth(ForAll(index, Implies(index >= 0, hypothesis.args[1])))
+
+
+def test_a_pole_in_one_part_of_a_hypothesis_costs_no_other():
+    assert prove("u(0) >= 0", "0 <= u(n) <= 1/n^2 for all n")
+    nested = for_all((n, 1, 3), for_all((k, 0, 3), g(n, k) >= 1 / k))
+    assert prove(g(1, 1) >= 1, [nested])
+    with pytest.raises(ValueError, match="no witness"):
+        prove(g(1, 1) < 1, [nested, g(1, 1) < 0])
+
+
+def test_hypotheses_may_come_in_a_tuple_of_sympys():
+    assert prove(x + y > 0, sp.Tuple(x > 0, y > 0))
+
+
+def test_a_formula_may_hold_a_sum_or_a_pole():
+    given = [ForAll(n, Implies(n >= 0, Eq(f(n + 1), f(n) + n + 1))), Eq(f(0), 0)]
+    assert prove(f(1) >= 0, given, witness={f: Lambda(n, Sum(k, (k, 1, n)))})
+    assert prove(f(0) >= 0, [f(1) > 0], witness={f: Lambda(y, sp.Max(1 / y, 0))}).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"), [(Lambda(y, x * y), "only its own variables"), (Lambda(((y, z),), y), "one by one")]
+)
+def test_a_faulty_formula_is_refused_with_its_cause(shape, cause):
+    with pytest.raises(ValueError, match=cause):
+        claim("mine", f(0) >= 0, [ForAll(y, f(y) >= x * y**2), x > 0], witness={x: 1, f: shape})

@@ -8,6 +8,7 @@ import sympy as sp
 
 from sgdlaws.claims.problems import indices_in, problems_for
 from sgdlaws.derivations.checker import Evaluator
+from sgdlaws.derivations.checker.points import PointError
 from sgdlaws.derivations.checker.questions import Question
 from sgdlaws.derivations.checker.soundness import named_things
 from sgdlaws.derivations.claim import Claim, Point
@@ -59,6 +60,10 @@ def partial_point(field: str, question: Question, witness: Any) -> Point:
     unknown = {x for x in point.keys() - set(known) if isinstance(x, str) or not question.search.frames}
     if unknown:
         raise InputError(field, f"`witness` gives a value to {min(map(str, unknown))}, which the claim lacks")
+    try:
+        Evaluator(point)  # or the search would take a faulty formula for one more point that will not do
+    except PointError as error:
+        raise InputError(field, f"`witness`: {error}") from None
     return point
 
 
