@@ -39,7 +39,7 @@ def refuse_python_logic(*, depth: int = 1, of_rule: bool = False) -> None:
         tests = source.tests_of_parameters(arguments) if of_rule else ()
         for node in (*tests, *source.parts(arguments, set())):
             if advice := source.advice(node):
-                advice += ", and Implies for `if`, or in a conjecture Piecewise" if node in tests else ""
+                advice += ", and KroneckerDelta, Min or Max for `if`" if node in tests else ""
                 raise KernelError(f"Python works out `{ast.unparse(node)}` before sympy sees it. {advice}")
 
 

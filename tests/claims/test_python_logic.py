@@ -45,7 +45,7 @@ def run(tmp_path):
         ("whole = And(x != 0, true)\nwhole &= true\nclaim('c', whole)", "Write Ne"),
         ("def whole(z):\n    return And(z != 0, true)\nclaim('c', whole(x))", "Write Ne"),
         ("claim('c', And(true, *[z != 0 for z in (x, y)]))", "Write Ne"),
-        ("define('d', lambda t: -1 if t == 0 else 1)", "Write Eq.t, 0., and Piecewise"),
+        ("define('d', lambda t: -1 if t == 0 else 1)", "Write Eq.t, 0., and KroneckerDelta"),
         ("def f(z, t):\n    if t != 0:\n        return z\n    return 0\nrecurrence('r', 1, f)", "Write Ne"),
         ("Conjecture('c', paper.bias <= 1, [Or(paper.T == 1, paper.T > 9)])", "Write Eq"),
     ],
