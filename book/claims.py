@@ -164,7 +164,7 @@ def _dependence(row: Row, graph: Graph, rows: Sequence[Row]) -> Iterator[str]:
     if users or not resting:
         yield f"It is used by {_links(users) or 'no other claim'}."
     if resting:
-        yield f"These {len(resting)} claims assume a range that follows from it: {_links(resting)}."
+        yield f"A range that follows from it is assumed by {_links(resting)}."
     if row["uses"] or users:
         yield graph.around(name)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from book.claims import claim_pages
 from book.record import record_of
 from sgdlaws import Experiment, ledger
 from sgdlaws.cli import main
@@ -120,7 +121,11 @@ def test_the_book_has_the_steps_of_every_proved_claim(entries, monkeypatch, pyte
     folder = pytestconfig.cache.mkdir("book")
     for stale in folder.iterdir():
         stale.unlink()
-    rows = record_of((), folder)["claims"]
+    record = record_of((), folder)
+    rows, pages = record["claims"], claim_pages(record)
+    assert "It rests on [alpha\\-range](alpha-range.md)" in pages["claims/split.md"]
+    assert "This is a proof by enclosure" in pages["claims/joint-range.md"]
+    assert re.search(r"is assumed by .*\(split\.md\)", pages["claims/beta-range.md"])
     assert {row["id"]: bool(row["steps"]) for row in rows} == {x.id: bool(x.proof) for x in CLAIMS.values()}
     steps = [(row["id"], step) for row in rows for step in row["steps"]]
     grounds = ("steps", "lemmas", "sources", "method")

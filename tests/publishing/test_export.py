@@ -221,3 +221,10 @@ def test_symbols_that_are_typeset_alike_are_refused_and_an_ampersand_is_escaped(
     with pytest.raises(InputError, match="x1 and x_1 would be typeset alike"):
         export(own.claim("alike", x1 <= x_1, [x1 < x_1]))
     assert r"a\&b" in export(own.claim("joined", both <= 2, [both <= 1])).latex
+
+
+def test_a_theorem_says_what_it_trusts_and_rests_on():
+    assert "This is a proof by enclosure" in str(export("alpha-range"))
+    resting = str(export("noise-sandwich"))
+    assert "It rests on alpha-range, beta-range and joint-range." in resting
+    assert "This is a proof by enclosure" not in resting
