@@ -9,6 +9,7 @@ from sgdlaws.derivations.claims.foundations import sawtooth_ranges
 from sgdlaws.derivations.claims.foundations.assumed_ranges import RANGES, assumed_ranges
 from sgdlaws.derivations.display.grounds import reached
 from sgdlaws.derivations.kernel import Theorem, formula
+from sgdlaws.derivations.reading.statements import conjuncts
 
 ENCLOSURE_TRUSTS = "python-flint's ball arithmetic and derivations/enclosure/"
 RANGES_HOLD = (
@@ -40,7 +41,7 @@ def dependencies(proved: Iterable[Claim]) -> dict[str, tuple[str, ...]]:
 
 def rests_on(claim: Claim) -> tuple[str, ...]:
     """The claims from which the kernel derives the ranges of α, β and χ that this one assumes."""
-    assumed = set(map(formula, claim.assumptions))
+    assumed = set(conjuncts(*map(formula, claim.assumptions)))
     derived = [assumed_ranges[label] for label, each in RANGES.items() if formula(each) in assumed]
     ranges = {x.proof(): x.id for x in sawtooth_ranges.CLAIMS if x.proof and derived}
     used = {x for theorem in derived for x in nearest(theorem, ranges)}

@@ -18,6 +18,7 @@ from sgdlaws.derivations.claims.foundations.assumed_ranges import AT_LEAST_ONE_B
 from sgdlaws.derivations.display.dependence import rests_on
 from sgdlaws.derivations.enclosure import integrals, theorems
 from sgdlaws.derivations.kernel import Mean, formula
+from sgdlaws.derivations.kernel.terms import Conj
 from sgdlaws.derivations.lemma import lemma
 from sgdlaws.derivations.model import assumptions, closed_forms, comparison, moments
 from sgdlaws.derivations.model.grid import p
@@ -194,3 +195,8 @@ def test_no_claim_assumes_a_range_that_it_does_not_rest_on():
         about = {x for x in map(formula, claim.assumptions) if x.has(*heads)} - conditions
         assert about <= ranges, claim.id
         assert bool(rests_on(claim)) == bool(about), claim.id
+
+
+def test_ranges_that_are_joined_by_and_rest_on_the_same_claims():
+    apart = CLAIMS["noise-sandwich"]
+    assert rests_on(replace(apart, given=(Conj(*apart.given),))) == rests_on(apart) != ()
