@@ -54,10 +54,8 @@ def coefficient(bits: int, m: int, k: int) -> acb:
     else:
         # The shape less its mean is at most 1 in size. By symmetry it integrates to 0 against a line, and on
         # a cell of width h, z^−exponent is within h²/8 times its second derivative of its middle tangent.
-        error = abs(exponent * (exponent + 1)) / (8 * cells**2)
-        total = _MEAN_SHAPE[m] * (1 - acb(2) ** (1 - exponent)) / (exponent - 1) + acb(
-            *[error * arb(0, 1)] * 2
-        )
+        error = abs(exponent * (exponent + 1)) / (8 * cells**2) * arb(0, 1)
+        total = _MEAN_SHAPE[m] * (1 - acb(2) ** (1 - exponent)) / (exponent - 1) + acb(error, error)
     return total / arb.const_log2()
 
 

@@ -196,9 +196,9 @@ def verify(
     on how many there are.
     """
     seed = checked("seed", whole(0), seed)
-    if save is not None and not Path(save).is_dir():
-        raise InputError("save", f"{save} is not a folder")
     if save is not None:
+        if not Path(save).is_dir():
+            raise InputError("save", f"{save} is not a folder")
         require_room(Path(save), "save")
     chosen = listing(names)
     claims = [(topic, claim) for topic, claim, _ in chosen if isinstance(claim, Claim)]
